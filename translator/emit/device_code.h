@@ -1,0 +1,59 @@
+// Prints the intermediate tree as device code on the warp runtime.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ir/program.h"
+
+namespace avx2cuda::emit {
+
+enum class Math : std::uint8_t { Precise, Strict, Fast };
+
+// The pieces are for code inside `scope()` where `G` names the group type. They are not indented:
+// whole files go through `format_source`.
+class DeviceCode {
+ public:
+  // `extra_functions` are made by the planner, and share nodes with the entries. Their statements
+  // can be printed here, but they are not defined in the header.
+  DeviceCode(const ir::Program& program, const std::vector<const ir::Function*>& extra_functions,
+             const std::string& stem, Math math);
+  DeviceCode(const DeviceCode&) = delete;
+  DeviceCode& operator=(const DeviceCode&) = delete;
+  ~DeviceCode();
+
+  // All of STEM_cuda.cuh.
+  [[nodiscard]] std::string header() const;
+  // The namespace of the copied types, constants and functions.
+  [[nodiscard]] std::string scope() const;
+  // `avx2cuda::Group<...>`
+  [[nodiscard]] std::string group_type(unsigned lanes) const;
+
+  [[nodiscard]] std::string statement(const ir::Stmt& stmt) const;
+  // A Declare as an assignment, for a variable that `declaration` has already declared.
+  [[nodiscard]] std::string initialization(const ir::Stmt& declare) const;
+  [[nodiscard]] std::string expression(const ir::Expr& expr) const;
+  // `T name{};`: assignable, and a pointer even if the source wrote a reference. The variable must
+  // have `is_const` and `is_reference` unset.
+  [[nodiscard]] std::string declaration(const ir::Variable& variable) const;
+  // The type that `declaration` uses.
+  [[nodiscard]] std::string variable_type(const ir::Variable& variable) const;
+  // The type with x86's layout, for host code, arguments and frames. It does not mention `G`.
+  [[nodiscard]] std::string memory_type(const ir::Type& type) const;
+  // Statements that copy between a variable and `place`, of its memory type, that a group shares.
+  [[nodiscard]] std::string load_variable(const ir::Variable& variable,
+                                          const std::string& place) const;
+  [[nodiscard]] std::string store_variable(const ir::Variable& variable,
+                                           const std::string& place) const;
+  // A call of an entry's function, on arguments of their memory types.
+  [[nodiscard]] std::string call(const ir::Function& function,
+                                 const std::vector<std::string>& arguments) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace avx2cuda::emit

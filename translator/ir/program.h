@@ -1,0 +1,53 @@
+// One lowered source file: the chosen functions and all that they reach.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ir/signature.h"
+#include "ir/tree.h"
+
+namespace avx2cuda::ir {
+
+// A function that the user chose.
+struct Entry {
+  std::string source_name;
+  Location location;
+  const Function* function = nullptr;  // Null if there is an error among the diagnostics.
+  Signature signature;
+  std::map<std::string, unsigned> intrinsics;  // Call sites in it and in what it reaches.
+  std::vector<Diagnostic> diagnostics;
+
+  // `--extent`: how many elements a pointer parameter spans, in terms of the parameters.
+  std::map<const Variable*, const Expr*> extents;
+  // `--batch`: how many elements a pointer parameter advances for each item.
+  std::map<const Variable*, const Expr*> batch_strides;
+  bool is_batched = false;
+};
+
+class Program {
+ public:
+  std::string source_path;
+  bool is_c = false;
+  std::vector<Entry> entries;
+  std::vector<std::string> files_read;
+
+  // Nodes live as long as the program. Types that are not records may have several nodes.
+  template <class Node>
+  Node* make(Node node = {}) {
+    auto owned = std::make_shared<Node>(std::move(node));
+    nodes_.push_back(owned);
+    return owned.get();
+  }
+
+  std::string_view intern(std::string_view text) { return *strings_.emplace(text).first; }
+
+ private:
+  std::vector<std::shared_ptr<void>> nodes_;
+  std::set<std::string> strings_;
+};
+
+}  // namespace avx2cuda::ir
