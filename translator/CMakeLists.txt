@@ -10,3 +10,10 @@ function(avx2cuda_add_component name)
 endfunction()
 
 avx2cuda_add_component(ir)
+
+find_library(AVX2CUDA_CLANG_LIBRARY NAMES clang-cpp clang-cpp${LLVM_VERSION_MAJOR}
+             HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
+avx2cuda_add_component(frontend avx2cuda_ir ${AVX2CUDA_CLANG_LIBRARY} ${CMAKE_DL_LIBS})
+target_precompile_headers(avx2cuda_frontend PRIVATE frontend/clang.h)
+target_compile_definitions(avx2cuda_frontend PRIVATE
+                           AVX2CUDA_LLVM_LIBRARY_DIR="${LLVM_LIBRARY_DIR}")

@@ -1,6 +1,6 @@
 // Library functions that the runtime supplies, by their name in Expr::builtin.
 //
-// Those not listed here are pure functions of their operands, and take no pointer.
+// All but the first five are pure functions of their operands, and take no pointer.
 #pragma once
 
 #include <string_view>
@@ -13,5 +13,31 @@ inline constexpr std::string_view kFill = "memset";     // (to, byte, bytes), gi
 inline constexpr std::string_view kCompare = "memcmp";  // (a, b, bytes)
 // No operands, and never returns: a failed assertion, or abort. Expr::spelling says which.
 inline constexpr std::string_view kFail = "fail";
+
+// (a, b) of one complex record of float or double, as x86 Clang computes them: with the recovery
+// of infinities that C's Annex G asks for.
+inline constexpr std::string_view kComplexMultiply = "complex_multiply";
+inline constexpr std::string_view kComplexDivide = "complex_divide";
+
+// libm, under the name of the double function. The operands' type says whether it is the float one.
+// `ldexp` and `scalbn` take an int second; `ilogb` and the `l` forms give integers.
+inline constexpr std::string_view kMath[] = {
+    "acos",  "acosh",     "asin",  "asinh",  "atan",      "atan2",  "atanh",     "cbrt",
+    "ceil",  "copysign",  "cos",   "cosh",   "erf",       "erfc",   "exp",       "exp10",
+    "exp2",  "expm1",     "fabs",  "fdim",   "floor",     "fma",    "fmax",      "fmin",
+    "fmod",  "hypot",     "ilogb", "ldexp",  "lgamma",    "llrint", "llround",   "log",
+    "log10", "log1p",     "log2",  "logb",   "lrint",     "lround", "nearbyint", "nextafter",
+    "pow",   "remainder", "rint",  "round",  "roundeven", "scalbn", "sin",       "sinh",
+    "sqrt",  "tan",       "tanh",  "tgamma", "trunc"};
+
+// Likewise for <complex.h>, on complex records. `cabs` and `carg` give a real.
+inline constexpr std::string_view kComplexMath[] = {"cabs", "carg", "cexp", "clog", "csqrt"};
+
+// Of one unsigned integer, whose type gives the width. `bswap` and `bitreverse` give that type, the
+// rest an int. `clz` and `ctz` of zero give the width.
+inline constexpr std::string_view kBits[] = {"bitreverse", "bswap", "clz", "ctz", "popcount"};
+
+// Of one signed integer; gives its type. The most negative value stays as it is.
+inline constexpr std::string_view kAbs = "abs";
 
 }  // namespace avx2cuda::ir::builtin
