@@ -1,0 +1,31 @@
+// A port with its types erased, and the two ways in which the host runtime runs one.
+#pragma once
+
+#include <avx2cuda/host.h>
+
+#include <cstddef>
+
+namespace avx2cuda::detail {
+
+class Backend;
+class Pass;
+
+struct ErasedPort {
+  const char* name;
+  std::size_t result_bytes;  // 0 for void
+  bool result_is_pointer;
+  // Runs the port's schedule on a fresh copy of the arguments.
+  void (*schedule)(Pass& pass, const void* arguments);
+};
+
+Backend& cuda_backend();
+Backend& emulator_backend();
+
+// Returns when the results are in place. After an error, `result` holds zero.
+void call_port(Backend& backend, const ErasedPort& port, const void* arguments, void* result);
+
+// Only enqueues. `result` is device-accessible or null.
+avx2cuda_status enqueue_port(Backend& backend, const ErasedPort& port, const void* arguments,
+                             void* result, avx2cuda_stream stream);
+
+}  // namespace avx2cuda::detail
