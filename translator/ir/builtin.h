@@ -1,15 +1,11 @@
 // Library functions that the runtime supplies, by their name in Expr::builtin.
 //
-// Only the four memory functions take pointers. The rest are pure functions of their operands,
-// and are overloaded on the operands' types: `sinf` and `sin` are both "sin".
+// All but the first five are pure functions of their operands, and take no pointer.
 #pragma once
 
-#include <array>
 #include <string_view>
 
-namespace avx2cuda::ir {
-
-namespace builtin {
+namespace avx2cuda::ir::builtin {
 
 inline constexpr std::string_view kCopy = "memcpy";     // (to, from, bytes), gives `to`
 inline constexpr std::string_view kMove = "memmove";    // (to, from, bytes), gives `to`
@@ -18,38 +14,39 @@ inline constexpr std::string_view kCompare = "memcmp";  // (a, b, bytes)
 // No operands, and never returns: a failed assertion, or abort. Expr::spelling says which.
 inline constexpr std::string_view kFail = "fail";
 
-// On complex records, integer ones too. One operand may instead be a real of the parts' type.
-inline constexpr std::string_view kComplexAdd = "complex_add";
-inline constexpr std::string_view kComplexSub = "complex_sub";
-inline constexpr std::string_view kComplexMul = "complex_mul";
-inline constexpr std::string_view kComplexDiv = "complex_div";
-// (a)
-inline constexpr std::string_view kComplexNegate = "complex_negate";
-inline constexpr std::string_view kConjugate = "conj";
+// (a, b) of one complex record of float or double, as x86 Clang computes them: with the recovery
+// of infinities that C's Annex G asks for.
+inline constexpr std::string_view kComplexMultiply = "complex_multiply";
+inline constexpr std::string_view kComplexDivide = "complex_divide";
 
-}  // namespace builtin
+// libm, under the name of the double function. The operands' type says whether it is the float one.
+// `ldexp` and `scalbn` take an int second; `ilogb` and the `l` forms give integers.
+inline constexpr std::string_view kMath[] = {
+    "acos",      "acosh",    "asin",   "asinh",     "atan",   "atan2",     "atanh",     "cbrt",
+    "ceil",      "copysign", "cos",    "cosh",      "erf",    "erfc",      "exp",       "exp10",
+    "exp2",      "expm1",    "fabs",   "fdim",      "floor",  "fma",       "fmax",      "fmin",
+    "fmod",      "hypot",    "ilogb",  "ldexp",     "llrint", "llround",   "log",       "log10",
+    "log1p",     "log2",     "logb",   "lrint",     "lround", "nearbyint", "nextafter", "pow",
+    "remainder", "rint",     "round",  "roundeven", "scalbn", "sin",       "sinh",      "sqrt",
+    "tan",       "tanh",     "tgamma", "trunc"};
 
-struct BuiltinInfo {
-  std::string_view name;  // Also the function's name in avx2cuda::scalar.
-  unsigned operands = 0;
+// Likewise for <complex.h>, on complex records. `cabs` and `carg` give a real.
+inline constexpr std::string_view kComplexMath[] = {"cabs", "carg", "cexp", "clog", "csqrt"};
 
-  // How far a result may lie from glibc's, in units in the last place. 0 is exact. For a complex
-  // result the unit is that of the larger part.
+// Of one unsigned integer, whose type gives the width. `bswap` and `bitreverse` give that type, the
+// rest an int. `clz` and `ctz` of zero give the width.
+inline constexpr std::string_view kBits[] = {"bitreverse", "bswap", "clz", "ctz", "popcount"};
+
+// Of one signed integer; gives its type. The most negative value stays as it is.
+inline constexpr std::string_view kAbs = "abs";
+
+// How far a result may lie from glibc's, in units in the last place; 0 if it has the same bits. For
+// a complex result the unit is that of the larger part.
+struct ErrorBound {
   unsigned float_ulps = 0;
   unsigned double_ulps = 0;
-
-  // The C function takes one pointer more for each name here, and stores through it what that
-  // builtin gives for the same operands. The front end spells those stores out. Each of the
-  // builtins then has the type pointed to as its Expr::operation_type.
-  std::array<std::string_view, 2> outputs{};
-  bool has_result = true;  // If not, the outputs are all there is, and `name` is never called.
-
-  [[nodiscard]] bool is_exact() const { return float_ulps == 0 && double_ulps == 0; }
 };
 
-// Looks up an Expr::builtin, or a function of the C library or of Clang under any of its names
-// (`sinf`, `__builtin_sin`, `llabs`, `__builtin_ctzll`, `__builtin_uadd_overflow`). Null if the
-// runtime lacks it.
-const BuiltinInfo* find_builtin(std::string_view name);
+ErrorBound error_bound(std::string_view name);
 
-}  // namespace avx2cuda::ir
+}  // namespace avx2cuda::ir::builtin
