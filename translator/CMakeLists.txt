@@ -1,19 +1,20 @@
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+find_library(AVX2CUDA_CLANG_LIBRARY clang-cpp HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 
-# Each folder is one library. Only the front end sees Clang's headers.
+# Each folder is one library. Only the front end sees Clang's syntax tree.
 function(avx2cuda_add_component name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(NOT sources)
+    return()
+  endif()
   add_library(avx2cuda_${name} STATIC ${sources})
   target_include_directories(avx2cuda_${name} PUBLIC . ${PROJECT_SOURCE_DIR}/include)
   target_include_directories(avx2cuda_${name} SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
-  target_link_libraries(avx2cuda_${name} PUBLIC LLVM ${ARGN})
+  target_link_libraries(avx2cuda_${name} PUBLIC ${ARGN} LLVM)
 endfunction()
 
 avx2cuda_add_component(ir)
-
-find_library(AVX2CUDA_CLANG_LIBRARY NAMES clang-cpp clang-cpp${LLVM_VERSION_MAJOR}
-             HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
-avx2cuda_add_component(frontend avx2cuda_ir ${AVX2CUDA_CLANG_LIBRARY} ${CMAKE_DL_LIBS})
-target_precompile_headers(avx2cuda_frontend PRIVATE frontend/clang.h)
-target_compile_definitions(avx2cuda_frontend PRIVATE
-                           AVX2CUDA_LLVM_LIBRARY_DIR="${LLVM_LIBRARY_DIR}")
+avx2cuda_add_component(frontend avx2cuda_ir ${AVX2CUDA_CLANG_LIBRARY})
+avx2cuda_add_component(analysis avx2cuda_ir)
+avx2cuda_add_component(emit avx2cuda_ir ${AVX2CUDA_CLANG_LIBRARY})
