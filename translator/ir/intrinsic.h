@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,17 +21,50 @@ struct IntrinsicAccess {
   unsigned bytes = 0;
   unsigned element_bytes = 0;
   unsigned mask = 0;
+  bool is_aligned = false;  // The address must be a multiple of `bytes`.
+};
+
+// The type of a parameter or a result.
+struct IntrinsicType {
+  enum class Kind : std::uint8_t { Void, Integer, Float, Vector, Pointer, Immediate };
+  enum class Element : std::uint8_t { Integer, Float, Double };
+  Kind kind = Kind::Void;
+  std::string spelling;  // In C, such as "const __m128i_u *". An immediate is an "int".
+  unsigned bytes = 0;    // For a pointer, of what it points to; 0 for void.
+  Element element = Element::Integer;  // Of a vector, a scalar, or what a pointer points to.
+  int highest = 0;                     // An immediate runs from 0 to this,
+  bool is_scale = false;               // or is 1, 2, 4 or 8.
+
+  // Whether an immediate may have this value.
+  [[nodiscard]] bool accepts(std::int64_t value) const;
+};
+
+// How closely a result follows x86. <avx2cuda/intrinsics.def> explains each.
+enum class Fidelity : std::uint8_t {
+  Exact,
+  Arithmetic,
+  Commuting,
+  Estimate,
+  Undefined,
+  UndefinedHigh
 };
 
 struct IntrinsicInfo {
   std::string_view name;          // As x86 spells it.
   std::string_view runtime_name;  // In namespace avx2cuda.
   std::string_view isa;
+  IntrinsicType result;
+  std::vector<IntrinsicType> parameters;
+  Fidelity fidelity = Fidelity::Exact;
   unsigned immediates = 0;  // Bit k is set if argument k is a template argument in the runtime.
   std::vector<IntrinsicAccess> accesses;
   bool is_estimate = false;     // Matches x86's bits only under `--math strict`.
   bool crosses_words = false;   // A result word depends on another word's place,
   bool crosses_halves = false;  // or on the other 128-bit half.
+  bool crosses_pairs = false;   // It depends on a word outside its own 64 bits.
+
+  // With no vector to deduce it from, the runtime takes the group as first template argument.
+  [[nodiscard]] bool takes_group() const;
 };
 
 std::span<const IntrinsicInfo> all_intrinsics();
