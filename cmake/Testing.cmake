@@ -1,6 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_custom_target(gpu_tests)
+
 # avx2cuda_add_test(NAME SOURCES ... [LIBRARIES ...] [GPU])
 # A GoogleTest program. GPU gives it the label "gpu"; its cases must skip where there is none.
 function(avx2cuda_add_test name)
@@ -11,6 +13,7 @@ function(avx2cuda_add_test name)
   set(label cpu)
   if(arg_GPU)
     set(label gpu)
+    add_dependencies(gpu_tests ${name})
     set_target_properties(${name} PROPERTIES
                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/gpu-tests)
   endif()

@@ -1,0 +1,69 @@
+# shellcheck shell=bash disable=SC2034
+# What the scripts share: installing packages and configuring a build. Source it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+jobs=${AVX2CUDA_JOBS:-$(nproc)}
+
+# NVIDIA's installers leave nvcc off the PATH.
+if ! command -v nvcc >/dev/null && [[ -x /usr/local/cuda/bin/nvcc ]]; then
+  PATH=$PATH:/usr/local/cuda/bin
+fi
+
+die() {
+  echo "${0##*/}: $*" >&2
+  exit 2
+}
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so nothing is installed. The equivalents of these are needed: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]})) || return 0
+
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null ||
+      die "packages are missing and there is no sudo. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}"
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Acquire::Retries=3)
+  # One unreachable source need not stop us: the install fails if it mattered.
+  "${apt[@]}" update || true
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+product_packages=(g++ cmake ninja-build clang-19 libclang-19-dev libclang-cpp19-dev llvm-19-dev
+  libboost-context-dev)
+test_packages=("${product_packages[@]}" make lld libgtest-dev libgmock-dev libhwy-dev
+  libbenchmark-dev)
+lint_packages=(clang-format-19 clang-tidy-19 shellcheck jq git)
+
+# configure BUILD_DIR [CMAKE_ARGUMENT...]. An existing build keeps its generator and tools.
+configure() {
+  local build=$1 first_time=() output
+  shift
+  if [[ ! -f $build/CMakeCache.txt ]]; then
+    first_time=(-G Ninja)
+    if command -v ccache >/dev/null; then
+      first_time+=(-DCMAKE_{C,CXX}_COMPILER_LAUNCHER=ccache)
+    fi
+    if command -v ld.lld >/dev/null; then
+      first_time+=(-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld)
+    fi
+  fi
+  if ! output=$(cmake -S "$root" -B "$build" "${first_time[@]}" "$@" 2>&1); then
+    echo "$output" >&2
+    return 1
+  fi
+}
+
+has_gpu() {
+  nvidia-smi -L 2>/dev/null | grep -q '^GPU '
+}
