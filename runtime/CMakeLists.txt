@@ -4,3 +4,5 @@ target_include_directories(avx2cuda_warp INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(avx2cuda_warp INTERFACE cxx_std_17)
+
+add_subdirectory(schedule)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <avx2cuda/port/erased_port.h>
+#include <avx2cuda/port/index.h>
 
 #include <array>
 #include <cstddef>
@@ -54,8 +55,6 @@ struct Dimension {
   std::int64_t stride = 0;  // bytes, of any sign
   std::int64_t count = 1;   // at least 1
 };
-
-inline constexpr int kMaxRank = 6;
 
 // The `width` bytes at root + offset + sum(dimensions[d].stride * k[d]), for all
 // 0 <= k[d] < dimensions[d].count. Dimension 0 is always the step's outer counter, whose value is
@@ -121,6 +120,9 @@ struct Survey {
     return std::span(pieces).subspan(step.first_piece, step.piece_count);
   }
 };
+
+// Where in the scratch memory partial results begin.
+std::size_t partials_offset(const Survey& survey);
 
 // What a survey asks about the caller's memory.
 class MemoryProbe {

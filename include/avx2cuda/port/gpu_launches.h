@@ -1,0 +1,117 @@
+// The kernels that run a port's bodies on a GPU. Each group runs one iteration: inside a
+// grid-stride loop, nvcc stops issuing a body's loads together.
+#pragma once
+
+#include <avx2cuda/port/grid.h>
+#include <avx2cuda/port/reduction.h>
+#include <cuda_runtime.h>
+
+#include <cstring>
+
+namespace avx2cuda::detail {
+inline namespace AVX2CUDA_BACKEND {
+
+inline constexpr int kWarpThreads = 32;
+
+template <class Body>
+__global__ void __launch_bounds__(kWarpThreads) one_group_kernel(const Body body) {
+  body();
+}
+
+template <int Rank, class Body>
+__global__ void __launch_bounds__(kMaxBlockThreads) grid_kernel(const Body body, const Grid grid) {
+  constexpr unsigned kLanes = Body::G::lanes;
+  const std::uint32_t group = blockIdx.x * (blockDim.x / kLanes) + threadIdx.x / kLanes;
+  if (group < grid.groups) run_iteration<Rank>(body, grid, group);
+}
+
+// Combines the first `live` of a block's partial results in pairs; group 0 returns the total.
+template <int Groups, class Body>
+__device__ __forceinline__ typename Body::Partial combine_block(const Body& body,
+                                                                typename Body::Partial partial,
+                                                                int live) {
+  constexpr int kLanes = Body::G::lanes;
+  constexpr int kWords = (sizeof(partial) + 3) / 4;
+  // A warp hands on its result once, so no slot is written twice.
+  __shared__ std::uint32_t slots[Groups * kLanes / kWarpThreads][kWords][kLanes];
+  const int thread = static_cast<int>(threadIdx.x);
+  const int group = thread / kLanes;
+#pragma unroll 1
+  for (int distance = 1; distance < live; distance *= 2) {
+    const int place = group & (2 * distance - 1);
+    const bool receives = place == 0 && group + distance < live;
+    std::uint32_t words[kWords] = {};
+    std::memcpy(words, &partial, sizeof(partial));
+    if (distance * kLanes < kWarpThreads) {
+#pragma unroll
+      for (int i = 0; i < kWords; ++i)
+        words[i] = __shfl_down_sync(~0U, words[i], distance * kLanes);
+    } else {
+      if (place == distance) {
+#pragma unroll
+        for (int i = 0; i < kWords; ++i)
+          slots[thread / kWarpThreads][i][thread % kLanes] = words[i];
+      }
+      __syncthreads();
+      if (receives) {
+        const int sender = (thread + distance * kLanes) / kWarpThreads;
+#pragma unroll
+        for (int i = 0; i < kWords; ++i) words[i] = slots[sender][i][thread % kLanes];
+      }
+    }
+    if (receives) {
+      typename Body::Partial later = partial;
+      std::memcpy(static_cast<void*>(&later), words, sizeof(later));
+      partial = body.combine(partial, later);
+    }
+  }
+  return partial;
+}
+
+template <class Body>
+__global__ void __launch_bounds__(kTileLeaves* Body::G::lanes)
+    tile_kernel(const Body body, const ReductionShape shape, int first_tile, void* partials) {
+  const int tile = first_tile + static_cast<int>(blockIdx.x);
+  const int leaf = static_cast<int>(threadIdx.x) / Body::G::lanes;
+  const auto total = combine_block<kTileLeaves>(body, fold_leaf(body, shape, tile, leaf),
+                                                leaves_in_tile<Body>(shape, tile));
+  if (leaf == 0) tile_result<Body>(partials, tile) = total;
+}
+
+template <class Body>
+__global__ void __launch_bounds__(kMaxRuns* Body::G::lanes)
+    finish_kernel(const Body body, const ReductionShape shape, void* partials) {
+  const int run = static_cast<int>(threadIdx.x) / Body::G::lanes;
+  const auto total =
+      combine_block<kMaxRuns>(body, fold_run(body, shape, partials, run), shape.runs);
+  if (run == 0) body.finish(total);
+}
+
+template <class Body>
+void launch_one_group(const Body& body, void* stream) {
+  one_group_kernel<<<1, Body::G::lanes, 0, static_cast<cudaStream_t>(stream)>>>(body);
+}
+
+template <int Rank, class Body>
+void launch_grid(const Body& body, const Grid& grid, void* stream) {
+  const std::uint64_t threads = std::uint64_t{grid.groups} * Body::G::lanes;
+  const unsigned block = block_threads(threads);
+  const auto blocks = static_cast<unsigned>((threads + block - 1) / block);
+  grid_kernel<Rank><<<blocks, block, 0, static_cast<cudaStream_t>(stream)>>>(body, grid);
+}
+
+template <class Body>
+void launch_tiles(const Body& body, const ReductionShape& shape, int first_tile, int tiles,
+                  void* partials, void* stream) {
+  tile_kernel<<<tiles, kTileLeaves * Body::G::lanes, 0, static_cast<cudaStream_t>(stream)>>>(
+      body, shape, first_tile, partials);
+}
+
+template <class Body>
+void launch_finish(const Body& body, const ReductionShape& shape, void* partials, void* stream) {
+  finish_kernel<<<1, kMaxRuns * Body::G::lanes, 0, static_cast<cudaStream_t>(stream)>>>(body, shape,
+                                                                                        partials);
+}
+
+}  // namespace AVX2CUDA_BACKEND
+}  // namespace avx2cuda::detail

@@ -1,0 +1,92 @@
+// The integers and pointers in which a port's schedule describes its loops and accesses.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+
+namespace avx2cuda {
+
+namespace detail {
+inline constexpr int kMaxRank = 6;  // loop levels that are followed exactly
+}  // namespace detail
+
+namespace indexing {
+
+// A 64-bit two's-complement integer. Inside a footprint it stands for a value in every iteration at
+// once: constant + sum(coefficients[d] * k[d]) + s, where k[d] counts from 0 through the current
+// range of the loop at depth d, and s is unknown in [0, slack]. An operation that is not affine
+// over those ranges makes a loop split its range and start again; only where that would cost too
+// much does the result get slack.
+struct Index {
+  Index() = default;
+
+  template <class T, std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T>, int> = 0>
+  Index(T number) : constant(static_cast<std::int64_t>(number)) {}
+
+  std::int64_t constant = 0;
+  std::uint64_t slack = 0;
+  std::int64_t coefficients[detail::kMaxRank] = {};
+};
+
+// These compute what their namesakes in <avx2cuda/port/plain_index.h> do.
+Index operator+(const Index& a, const Index& b);
+Index operator-(const Index& a, const Index& b);
+Index operator*(const Index& a, const Index& b);
+Index operator-(const Index& a);
+Index quotient(const Index& a, const Index& b);
+Index remainder(const Index& a, const Index& b);
+Index unsigned_quotient(const Index& a, const Index& b);
+Index unsigned_remainder(const Index& a, const Index& b);
+Index shift_left(const Index& a, const Index& count);
+Index shift_right(const Index& a, const Index& count);
+Index unsigned_shift_right(const Index& a, const Index& count);
+Index bit_and(const Index& a, const Index& b);
+Index bit_or(const Index& a, const Index& b);
+Index bit_xor(const Index& a, const Index& b);
+Index less(const Index& a, const Index& b);
+Index unsigned_less(const Index& a, const Index& b);
+Index equal(const Index& a, const Index& b);
+Index select(const Index& condition, const Index& a, const Index& b);
+Index minimum(const Index& a, const Index& b);
+Index maximum(const Index& a, const Index& b);
+Index steps(const Index& distance, const Index& stride);
+Index lookup(std::initializer_list<std::int64_t> table, const Index& x);
+Index wrap_to_bits(const Index& x, int bits, bool is_signed);
+
+template <class T>
+Index wrap(const Index& x) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return 1 - equal(x, 0);
+  } else {
+    return wrap_to_bits(x, 8 * sizeof(T), std::is_signed_v<T>);
+  }
+}
+
+// The number that a counter-free Index holds.
+std::int64_t value(const Index& x);
+
+// A root plus an offset in bytes. The default is a null pointer with no root.
+struct Pointer {
+  int root = -1;
+  std::uintptr_t caller_base = 0;
+  std::uintptr_t device_base = 0;
+  Index offset;
+};
+
+Pointer operator+(const Pointer& pointer, const Index& bytes);
+Pointer operator-(const Pointer& pointer, const Index& bytes);
+Pointer select(const Index& condition, const Pointer& a, const Pointer& b);
+
+// The caller's address, which is the same in every pass.
+Index address(const Pointer& pointer);
+
+// The address that this pass's kernels must use.
+template <class T>
+T* device(const Pointer& pointer) {
+  return reinterpret_cast<T*>(pointer.device_base +
+                              static_cast<std::uintptr_t>(value(pointer.offset)));
+}
+
+}  // namespace indexing
+}  // namespace avx2cuda

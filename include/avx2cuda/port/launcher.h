@@ -1,0 +1,80 @@
+#pragma once
+
+#include <avx2cuda/config.h>
+#include <avx2cuda/estimates.h>
+#include <avx2cuda/port/pass.h>
+
+#if AVX2CUDA_GPU
+#include <avx2cuda/port/gpu_launches.h>
+#else
+#include <avx2cuda/port/emulator_launches.h>
+#endif
+
+namespace avx2cuda {
+inline namespace AVX2CUDA_BACKEND {
+
+// Launches the kernels of a parallel step, in order, over its iterations or a chunk of them. A body
+// is trivially copyable, names its group type `G`, and always gets absolute iteration numbers.
+class Launcher {
+ public:
+  explicit Launcher(detail::LaunchSite& site) : site_(site) {}
+
+  // One group runs body(i), body(i, j) or body(i, j, k) for each iteration.
+  template <class Body>
+  void for_each(const Body& body) {
+    launch<1>(body, 1, 1);
+  }
+
+  template <class Body>
+  void for_each(const Body& body, const indexing::Index& second) {
+    launch<2>(body, value(second), 1);
+  }
+
+  template <class Body>
+  void for_each(const Body& body, const indexing::Index& second, const indexing::Index& third) {
+    launch<3>(body, value(second), value(third));
+  }
+
+  // The body has these members, whose functions are all group-wide device code:
+  //   struct Partial;                  trivially copyable; each lane holds its own
+  //   static constexpr bool ordered;   whether iterations must be combined in their order
+  //   Partial identity() const;
+  //   void operator()(Partial&, std::int64_t i) const;
+  //   Partial combine(const Partial& earlier, const Partial& later) const;
+  //   void finish(const Partial& total) const;   runs once; touches only the frame and the result
+  template <class Body>
+  void reduce(const Body& body) {
+    const auto shape = detail::ReductionShape::of(site_.count);
+    const std::size_t bytes = sizeof(typename Body::Partial) * Body::G::lanes * shape.tiles;
+    ++site_.launches;
+    site_.reduces = true;
+    site_.granule = shape.tile_iterations();
+    if (bytes > site_.partial_bytes) site_.partial_bytes = bytes;
+
+    if (site_.begin < site_.end) {
+      prepare_math<Body::G::math>();
+      const int first = shape.tiles_before(site_.begin);
+      detail::launch_tiles(body, shape, first, shape.tiles_before(site_.end) - first,
+                           site_.partials, site_.stream);
+    }
+    if (site_.finish) {
+      prepare_math<Body::G::math>();
+      detail::launch_finish(body, shape, site_.partials, site_.stream);
+    }
+  }
+
+ private:
+  template <int Rank, class Body>
+  void launch(const Body& body, std::int64_t second, std::int64_t third) {
+    if (site_.count > 0 && second > 0 && third > 0) ++site_.launches;
+    detail::for_each_grid(site_.begin, site_.end, second, third, [&](const detail::Grid& grid) {
+      prepare_math<Body::G::math>();
+      detail::launch_grid<Rank>(body, grid, site_.stream);
+    });
+  }
+
+  detail::LaunchSite& site_;
+};
+
+}  // namespace AVX2CUDA_BACKEND
+}  // namespace avx2cuda

@@ -1,0 +1,243 @@
+#include "schedule/footprint.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "schedule/form.h"
+
+namespace avx2cuda::detail {
+namespace {
+
+// A step is first surveyed with few splits, and bounds in place of what would need more. Only if
+// those bounds do harm is it surveyed again, with many.
+constexpr std::int64_t kQuickSplits = 64;
+constexpr std::int64_t kThoroughSplits = std::int64_t{1} << 16;
+
+// An offset known no better than this is as good as unknown.
+constexpr Wide kMaxSlack = (Wide{1} << 32) - 2;
+
+// How many earlier accesses a new one may be merged with.
+constexpr std::size_t kMergeWindow = 16;
+
+bool is_moderate(Wide number) { return -kMaxOffset <= number && number <= kMaxOffset; }
+
+// Widens `piece` to hold `other`, if they are alike and leave no gap.
+bool try_merge(Piece& piece, const Piece& other) {
+  if (piece.root != other.root || piece.write != other.write || piece.maybe != other.maybe ||
+      other.offset > piece.offset + piece.width || piece.offset > other.offset + other.width ||
+      !std::ranges::equal(piece.dimensions, other.dimensions, {}, &Dimension::stride,
+                          &Dimension::stride)) {
+    return false;
+  }
+  const std::int64_t end = std::max(piece.offset + piece.width, other.offset + other.width);
+  piece.offset = std::min(piece.offset, other.offset);
+  piece.width = end - piece.offset;
+  return true;
+}
+
+}  // namespace
+
+void Footprint::reset(const std::vector<Root>& roots, MemoryProbe& probe) {
+  roots_ = &roots;
+  probe_ = &probe;
+  postponed_ends_.clear();
+  roll_back({});
+  doubts_ = 0;
+  check_ = in_step_ = false;
+  counters() = {};
+  counters().splits_left = kThoroughSplits;
+}
+
+void Footprint::record_step(std::int64_t count, LoopBody body, Promise promise, bool check) {
+  Counters& loops = counters();
+  const Mark start{0, 0, {findings_.verdict, false}};
+  promise_ = promise;
+  check_ = check;
+  in_step_ = true;
+  for (const std::int64_t splits : {kQuickSplits, kThoroughSplits}) {
+    roll_back(start);
+    loops = {};
+    loops.splits_left = splits;
+    loop(count, body, true);
+    const bool harmed = findings_.verdict != start.findings.verdict || !strays_.empty();
+    if (!loops.approximated || !harmed) break;
+  }
+  in_step_ = false;
+}
+
+void Footprint::spoil(Verdict verdict) { findings_.verdict = std::max(findings_.verdict, verdict); }
+
+void Footprint::roll_back(const Mark& mark) {
+  accesses_.resize(mark.accesses);
+  strays_.resize(mark.strays);
+  findings_ = mark.findings;
+}
+
+void Footprint::access(const Pointer& at, const Index& bytes, bool write, Certainty certainty) {
+  const Counters& loops = counters();
+  Wide width = bytes.constant;
+  bool exact = is_constant(bytes);
+  if (!exact) {
+    const Form size = to_form(bytes);
+    if (is_nonnegative(size + -1) == false) return;
+    enumerate(bytes);
+    width = bounds(size).high;
+  }
+  if (width <= 0) return;
+  if (at.root < 0 || !in_step_) return spoil(Verdict::Untrusted);
+
+  const Form offset = to_form(at.offset);
+  if (loops.split) return;
+  const Bounds range = bounds(offset);
+  const auto base = static_cast<std::int64_t>(at.caller_base);
+  if (offset.slack > kMaxSlack || !is_moderate(range.low) || !is_moderate(range.high + width) ||
+      !is_moderate(base)) {
+    return access_anywhere(at, write);
+  }
+  exact = exact && offset.slack == 0 && doubts_ == 0;
+
+  Access access{{}, first_, base};
+  Piece& piece = access.piece;
+  piece.root = at.root;
+  piece.write = write;
+  piece.maybe = certainty == Maybe || !exact;
+  piece.rank = loops.depth;
+  piece.offset = static_cast<std::int64_t>(offset.constant);
+  piece.width = static_cast<std::int64_t>(width + offset.slack);
+  piece.first_iteration = first_[0];
+  for (int d = 0; d < loops.depth; ++d) {
+    piece.dimensions[d] = {static_cast<std::int64_t>(offset.coefficients[d]), loops.counts[d]};
+  }
+  append(access);
+}
+
+// An unrolled loop's accesses become one. Outside loops their order is kept, since a read there may
+// be served by an earlier write.
+void Footprint::append(const Access& access) {
+  const Piece& piece = access.piece;
+  if (piece.rank > 1 || piece.dimensions[0].count > 1) {
+    const std::size_t window = std::min(accesses_.size() - mergeable_from_, kMergeWindow);
+    for (Access& earlier : std::span(accesses_).last(window)) {
+      if (try_merge(earlier.piece, piece)) return;
+    }
+  }
+  accesses_.push_back(access);
+}
+
+void Footprint::access_anywhere(const Pointer& root, bool write) {
+  if (root.root < 0 || !in_step_) return spoil(Verdict::Untrusted);
+  strays_.push_back({root.root, write});
+}
+
+void Footprint::loop(const Index& count, LoopBody body, bool independent) {
+  Counters& loops = counters();
+  std::int64_t most = count.constant;
+  const bool exact = is_constant(count);
+  if (!exact) {
+    const Form form = to_form(count);
+    if (is_nonnegative(form + -1) == false) return;
+    enumerate(count);
+    most = static_cast<std::int64_t>(bounds(form).high);
+  }
+  if (most <= 0 || loops.split) return;
+
+  const Mark start = mark();
+  const int outer_doubts = doubts_;
+  if (loops.depth < kMaxRank) {
+    if (!exact) ++doubts_;
+    run_ranges(most, body);
+    if (independent && most > 1 && !loops.split) check_independence(start, loops.depth);
+  } else {
+    ++doubts_;
+    body(to_index(Form::between(0, most - 1)));
+    if (independent && most > 1) spoil(Verdict::Dependent);
+  }
+  doubts_ = outer_doubts;
+}
+
+// Runs the body over [0, count), in as many ranges as its arithmetic asks for.
+void Footprint::run_ranges(std::int64_t count, LoopBody body) {
+  Counters& loops = counters();
+  const int level = loops.depth++;
+  const std::size_t outer_ends = postponed_ends_.size();
+  postponed_ends_.push_back(count);
+  for (std::int64_t begin = 0; postponed_ends_.size() > outer_ends;) {
+    const std::int64_t end = postponed_ends_.back();
+    const Mark start = mark();
+    mergeable_from_ = accesses_.size();
+    first_[level] = begin;
+    loops.counts[level] = end - begin;
+    Index counter = begin;
+    counter.coefficients[level] = end - begin > 1 ? 1 : 0;
+    body(counter);
+
+    if (!loops.split) {
+      if (std::exchange(loops.lost_value, false)) spoil(Verdict::Untrusted);
+      begin = end;
+      postponed_ends_.pop_back();
+    } else if (loops.split->level == level) {
+      roll_back(start);
+      postponed_ends_.push_back(begin + loops.split->count);
+      loops.split.reset();
+    } else {
+      postponed_ends_.resize(outer_ends);
+    }
+  }
+  mergeable_from_ = accesses_.size();
+  --loops.depth;
+}
+
+void Footprint::check_independence(const Mark& start, int level) {
+  if (!check_ || findings_.verdict != Verdict::Parallel) return;
+  const auto inside = std::span(accesses_).subspan(start.accesses);
+  if (!strays_conflict(start) && dependence_.independent(inside, level, false)) return;
+  if (promise_ == Promise::Given && dependence_.independent(inside, level, true)) {
+    findings_.rests_on_promise = true;
+  } else {
+    spoil(Verdict::Dependent);
+  }
+}
+
+bool Footprint::strays_conflict(const Mark& start) const {
+  const auto strays = std::span(strays_).subspan(start.strays);
+  if (std::ranges::any_of(strays, &StrayAccess::write)) return true;
+  std::pair<int, int> cleared{-1, -1};
+  for (const StrayAccess& stray : strays) {
+    for (const Access& access : std::span(accesses_).subspan(start.accesses)) {
+      if (!access.piece.write || cleared == std::pair(stray.root, access.piece.root)) continue;
+      const Range offsets = hull(access.piece);
+      if (stray.root == access.piece.root ||
+          may_stray_into(stray.root, {access.base + offsets.begin, access.base + offsets.end})) {
+        return true;
+      }
+      // Two roots in different allocations stay apart in all their accesses.
+      cleared = {stray.root, access.piece.root};
+    }
+  }
+  return false;
+}
+
+bool Footprint::may_stray_into(int root, Range addresses) const {
+  const std::uintptr_t address = (*roots_)[root].address;
+  if (address == 0) return false;
+  const Range allocation = probe_->allocation(address);
+  if (!allocation.empty()) return allocation.overlaps(addresses);
+  return probe_->allocation(addresses.begin).empty();
+}
+
+void Footprint::when(const Index& condition, FunctionRef<void()> body) {
+  const std::optional<bool> truth = is_nonzero(condition);
+  if (truth == false || counters().split) return;
+  const int outer_doubts = doubts_;
+  if (!truth) ++doubts_;
+  body();
+  doubts_ = outer_doubts;
+}
+
+void Footprint::require(const Index& condition, bool only_for_parallel) {
+  if (is_nonzero(condition) != true) {
+    spoil(only_for_parallel ? Verdict::Dependent : Verdict::Untrusted);
+  }
+}
+
+}  // namespace avx2cuda::detail

@@ -1,0 +1,87 @@
+#include "schedule/launch.h"
+
+#include <avx2cuda/port/pass.h>
+
+namespace avx2cuda::detail {
+namespace {
+
+class LaunchPass final : public Pass {
+ public:
+  LaunchPass(const Survey& survey, const LaunchRequest& request)
+      : survey_(survey), request_(request) {}
+
+  Pointer root(const char* /*name*/, std::uintptr_t address) override {
+    const int id = next_root_++;
+    return {id, address, request_.addresses.empty() ? address : request_.addresses[id], 0};
+  }
+
+  std::uint64_t peek(const Pointer& at, int /*bytes*/) override {
+    return at.root < 0 ? 0 : survey_.peeks[next_peek_++].value;
+  }
+
+  Pointer peek_pointer(const char* name, const Pointer& at) override {
+    return root(name, peek(at, sizeof(void*)));
+  }
+
+  void* frame(std::size_t /*bytes*/) override { return request_.scratch; }
+  void* result() override { return request_.result; }
+  void* stream() override { return request_.stream; }
+
+  bool fallback() override {
+    return survey_.verdict != Verdict::Parallel && request_.part == Part::Everything;
+  }
+
+  bool serial(FunctionRef<void()> /*footprint*/, bool /*always*/) override {
+    return next_step() != nullptr;
+  }
+
+  void parallel(const char* /*where*/, const Index& /*count*/,
+                FunctionRef<void(const Index&)> /*footprint*/,
+                FunctionRef<void(LaunchSite&)> launches, Promise /*promise*/) override {
+    const Step* step = next_step();
+    if (step == nullptr) return;
+    LaunchSite site;
+    site.count = step->count;
+    if (request_.part == Part::Chunk) {
+      site.begin = request_.iterations.begin;
+      site.end = request_.iterations.end;
+    } else {
+      site.end = request_.part == Part::Finish ? 0 : step->count;
+      site.finish = true;
+    }
+    site.stream = request_.stream;
+    if (request_.scratch != nullptr) {
+      site.partials = static_cast<std::byte*>(request_.scratch) + partials_offset(survey_);
+    }
+    launches(site);
+  }
+
+  void when(const Index& condition, FunctionRef<void()> body) override {
+    if (value(condition) != 0) body();
+  }
+
+ private:
+  // The step that the schedule has reached, if this pass is to launch it.
+  const Step* next_step() {
+    const int id = next_step_++;
+    const bool wanted = request_.part == Part::Everything || request_.step == id;
+    const Step& step = survey_.steps[id];
+    return wanted && step.launches && survey_.verdict == Verdict::Parallel ? &step : nullptr;
+  }
+
+  const Survey& survey_;
+  const LaunchRequest& request_;
+  int next_root_ = 0;
+  int next_peek_ = 0;
+  int next_step_ = 0;
+};
+
+}  // namespace
+
+void launch_port(const ErasedPort& port, const void* arguments, const Survey& survey,
+                 const LaunchRequest& request) {
+  LaunchPass pass(survey, request);
+  port.schedule(pass, arguments);
+}
+
+}  // namespace avx2cuda::detail

@@ -1,0 +1,195 @@
+#include "schedule/survey.h"
+
+#include <avx2cuda/port/pass.h>
+
+#include <algorithm>
+
+#include "schedule/footprint.h"
+
+namespace avx2cuda::detail {
+namespace {
+
+class SurveyPass final : public Pass {
+ public:
+  SurveyPass(Survey& survey, MemoryProbe& probe, Footprint& footprint)
+      : survey_(survey), probe_(probe), footprint_(footprint) {
+    survey.roots.clear();
+    survey.peeks.clear();
+    survey.steps.clear();
+    survey.pieces.clear();
+    survey.failed_at = nullptr;
+    survey.unknown_pointers = false;
+    survey.frame_bytes = 0;
+    footprint.reset(survey.roots, probe);
+  }
+
+  void conclude() {
+    survey_.verdict = footprint_.verdict();
+    survey_.scratch_bytes = partials_offset(survey_) + partial_bytes_;
+    for (Root& root : survey_.roots) {
+      const bool untrusted = survey_.verdict == Verdict::Untrusted && root.address != 0;
+      if (untrusted || root.needs_address) root.reads_anywhere = root.writes_anywhere = true;
+    }
+    if (survey_.unknown_pointers) {
+      for (Step& step : survey_.steps) step.chunkable = false;
+    }
+  }
+
+  Pointer root(const char* name, std::uintptr_t address) override {
+    const int id = static_cast<int>(survey_.roots.size());
+    survey_.roots.push_back({.name = name, .address = address, .object = id});
+    return {id, address, address, 0};
+  }
+
+  std::uint64_t peek(const Pointer& at, int bytes) override {
+    Peek peek{.root = at.root, .offset = value(at.offset), .bytes = bytes};
+    if (!probe_.can_peek()) {
+      footprint_.spoil(Verdict::Untrusted);
+    } else if (at.root >= 0) {
+      peek.readable = probe_.peek(value(address(at)), &peek.value, bytes);
+    }
+    if (!peek.readable) peek.value = 0;
+    if (at.root >= 0) survey_.peeks.push_back(peek);
+    return peek.value;
+  }
+
+  Pointer peek_pointer(const char* name, const Pointer& at) override {
+    const Pointer pointer = root(name, peek(at, sizeof(void*)));
+    if (at.root >= 0) survey_.peeks.back().new_root = pointer.root;
+    return pointer;
+  }
+
+  void* frame(std::size_t bytes) override {
+    survey_.frame_bytes = std::max(survey_.frame_bytes, bytes);
+    return nullptr;
+  }
+
+  bool fallback() override { return false; }
+
+  bool serial(FunctionRef<void()> footprint, bool always) override {
+    footprint_.record_step(1, [&](const Index&) { footprint(); }, Promise::None, false);
+    Step& step = add_step();
+    step.launches = always || survey_.unknown_pointers ||
+                    std::ranges::any_of(survey_.pieces_of(step), &Piece::write) ||
+                    std::ranges::any_of(footprint_.stray_accesses(), &StrayAccess::write);
+    return false;
+  }
+
+  void parallel(const char* where, const Index& count, FunctionRef<void(const Index&)> footprint,
+                FunctionRef<void(LaunchSite&)> launches, Promise promise) override {
+    LaunchSite site;
+    site.count = std::max<std::int64_t>(value(count), 0);
+    const Verdict before = footprint_.verdict();
+    footprint_.record_step(site.count, footprint, promise, true);
+    if (before == Verdict::Parallel && footprint_.verdict() != before) survey_.failed_at = where;
+    launches(site);
+    partial_bytes_ = std::max(partial_bytes_, site.partial_bytes);
+
+    Step& step = add_step();
+    step.where = where;
+    step.parallel = true;
+    step.launches = site.launches > 0;
+    step.reduces = site.reduces;
+    step.chunkable =
+        site.launches == 1 && footprint_.stray_accesses().empty() && !footprint_.rests_on_promise();
+    step.count = site.count;
+    step.granule = site.granule;
+  }
+
+  void same_object(const Pointer& a, const Pointer& b) override {
+    if (a.root < 0 || b.root < 0) return;
+    const auto [kept, joined] =
+        std::minmax({survey_.roots[a.root].object, survey_.roots[b.root].object});
+    for (Root& root : survey_.roots) {
+      if (root.object == joined) root.object = kept;
+    }
+  }
+
+  void extent(const Pointer& root, const Index& bytes) override {
+    if (root.root < 0) return;
+    survey_.roots[root.root].user_extent = std::max<std::int64_t>(value(bytes), 0);
+  }
+
+  void needs_address(const Pointer& pointer) override {
+    if (pointer.root >= 0) survey_.roots[pointer.root].needs_address = true;
+  }
+
+  void unknown_pointers() override { survey_.unknown_pointers = true; }
+
+  void access(const Pointer& at, const Index& bytes, bool write, Certainty certainty) override {
+    footprint_.access(at, bytes, write, certainty);
+  }
+
+  void access_anywhere(const Pointer& root, bool write) override {
+    footprint_.access_anywhere(root, write);
+  }
+
+  void loop(const Index& count, FunctionRef<void(const Index&)> body, bool independent) override {
+    footprint_.loop(count, body, independent);
+  }
+
+  void when(const Index& condition, FunctionRef<void()> body) override {
+    footprint_.when(condition, body);
+  }
+
+  void require(const Index& condition, bool only_for_parallel) override {
+    footprint_.require(condition, only_for_parallel);
+  }
+
+ private:
+  // Moves what the footprint recorded into the survey.
+  Step& add_step() {
+    const int id = static_cast<int>(survey_.steps.size());
+    Step& step = survey_.steps.emplace_back();
+    step.first_piece = survey_.pieces.size();
+    step.piece_count = footprint_.accesses().size();
+    for (const Access& access : footprint_.accesses()) {
+      survey_.pieces.push_back(access.piece);
+      survey_.pieces.back().step = id;
+    }
+    for (const StrayAccess& stray : footprint_.stray_accesses()) {
+      Root& root = survey_.roots[stray.root];
+      (stray.write ? root.writes_anywhere : root.reads_anywhere) = true;
+    }
+    for (const Peek& peek : survey_.peeks) {
+      if (peek.readable && is_overwritten(peek)) footprint_.spoil(Verdict::Untrusted);
+    }
+    return step;
+  }
+
+  // The translator has accounted for writes through the peek's own root, but not for aliases.
+  bool is_overwritten(const Peek& peek) const {
+    const auto begin = static_cast<std::int64_t>(survey_.roots[peek.root].address + peek.offset);
+    const Range bytes{begin, begin + peek.bytes};
+    const auto overwrites = [&](const Access& access) {
+      return access.piece.write && access.piece.root != peek.root && may_touch(access, bytes);
+    };
+    const auto may_overwrite = [&](const StrayAccess& stray) {
+      return stray.write && stray.root != peek.root && footprint_.may_stray_into(stray.root, bytes);
+    };
+    return std::ranges::any_of(footprint_.accesses(), overwrites) ||
+           std::ranges::any_of(footprint_.stray_accesses(), may_overwrite);
+  }
+
+  Survey& survey_;
+  MemoryProbe& probe_;
+  Footprint& footprint_;
+  std::size_t partial_bytes_ = 0;
+};
+
+}  // namespace
+
+std::size_t partials_offset(const Survey& survey) {
+  constexpr std::size_t kAlignment = 256;
+  return (survey.frame_bytes + kAlignment - 1) / kAlignment * kAlignment;
+}
+
+void survey_port(const ErasedPort& port, const void* arguments, MemoryProbe& probe,
+                 Survey& survey) {
+  thread_local Footprint footprint;
+  SurveyPass pass(survey, probe, footprint);
+  port.schedule(pass, arguments);
+  pass.conclude();
+}
+
+}  // namespace avx2cuda::detail
