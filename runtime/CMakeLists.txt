@@ -5,4 +5,5 @@ target_include_directories(avx2cuda_warp INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(avx2cuda_warp INTERFACE cxx_std_17)
 
+add_subdirectory(emulator)
 add_subdirectory(schedule)

@@ -1,0 +1,98 @@
+// The operations of gpu_machine.h on a CPU. Where CUDA and x86 differ, these behave as CUDA does,
+// so that a missing correction shows without a GPU.
+#pragma once
+
+#include <avx2cuda/detail/bits.h>
+
+namespace avx2cuda::detail::machine {
+inline namespace AVX2CUDA_BACKEND {
+
+// The avx2cuda_emulator library defines the functions that are only declared here.
+[[gnu::const]] unsigned warp_lane();
+Word shuffle(unsigned mask, Word word, unsigned from_lane, int width);
+unsigned ballot(unsigned mask, bool vote);
+void sync(unsigned mask, const void* same_in_all_lanes);
+bool is_local(const void* address);
+[[noreturn]] void fail(const char* message);
+[[noreturn]] void fail_misaligned(const void* address, std::size_t bytes);
+
+inline void check_alignment(const void* address, std::size_t bytes) {
+  if (reinterpret_cast<std::uintptr_t>(address) % bytes != 0) fail_misaligned(address, bytes);
+}
+
+template <int Count>
+inline void load_wide(Word* words, const void* address) {
+  check_alignment(address, sizeof(Word) * Count);
+  __builtin_memcpy(words, address, sizeof(Word) * Count);
+}
+
+template <int Count>
+inline void store_wide(void* address, const Word* words) {
+  check_alignment(address, sizeof(Word) * Count);
+  __builtin_memcpy(address, words, sizeof(Word) * Count);
+}
+
+// Single precision has one NaN. Double precision keeps payloads, as x86 does.
+inline float result(float x) { return __builtin_isnan(x) ? from_bits<float>(0x7fffffff) : x; }
+inline double result(double x) { return x; }
+
+// Conversion clamps. A NaN gives 0 from float to 32 bits and otherwise the most negative integer.
+template <class Int, class T>
+inline Int clamp_to(T whole) {
+  constexpr auto kMost = static_cast<Int>(~BitsOf<Int>{0} >> 1);
+  constexpr Int kLeast = -kMost - 1;
+  if (__builtin_isnan(whole)) return sizeof(T) == 4 && sizeof(Int) == 4 ? 0 : kLeast;
+  if (whole >= -static_cast<T>(kLeast)) return kMost;
+  return whole <= static_cast<T>(kLeast) ? kLeast : static_cast<Int>(whole);
+}
+
+#define AVX2CUDA_EMULATED_FLOAT(T, f)                                                         \
+  inline T add(T a, T b) { return result(a + b); }                                            \
+  inline T sub(T a, T b) { return result(a - b); }                                            \
+  inline T mul(T a, T b) { return result(a * b); }                                            \
+  inline T div(T a, T b) { return result(a / b); }                                            \
+  inline T sqrt(T a) { return result(__builtin_sqrt##f(a)); }                                 \
+  inline T neg(T a) { return result(-a); }                                                    \
+  inline T fma(T a, T b, T c) { return result(__builtin_fma##f(a, b, c)); }                   \
+  inline Word less(T a, T b) { return a < b ? ~0U : 0; }                                      \
+  inline Word less_equal(T a, T b) { return a <= b ? ~0U : 0; }                               \
+  inline Word equal(T a, T b) { return a == b ? ~0U : 0; }                                    \
+  inline Word less_or_greater(T a, T b) { return __builtin_islessgreater(a, b) ? ~0U : 0; }   \
+  inline Word unordered(T a, T b) { return __builtin_isunordered(a, b) ? ~0U : 0; }           \
+  inline T round_nearest(T a) { return result(__builtin_nearbyint##f(a)); }                   \
+  inline T round_down(T a) { return result(__builtin_floor##f(a)); }                          \
+  inline T round_up(T a) { return result(__builtin_ceil##f(a)); }                             \
+  inline T round_to_zero(T a) { return result(__builtin_trunc##f(a)); }                       \
+  inline std::int32_t nearest_int32(T a) { return clamp_to<std::int32_t>(round_nearest(a)); } \
+  inline std::int64_t nearest_int64(T a) { return clamp_to<std::int64_t>(round_nearest(a)); } \
+  inline std::int32_t truncate_int32(T a) { return clamp_to<std::int32_t>(a); }               \
+  inline std::int64_t truncate_int64(T a) { return clamp_to<std::int64_t>(a); }
+
+AVX2CUDA_EMULATED_FLOAT(float, f)
+AVX2CUDA_EMULATED_FLOAT(double, )
+#undef AVX2CUDA_EMULATED_FLOAT
+
+inline double other_precision(float a) { return a; }
+inline float other_precision(double a) { return result(static_cast<float>(a)); }
+
+// The approximations flush denormals as the GPU's do, but are otherwise correctly rounded.
+inline float flush(float a) {
+  return (to_bits(a) & 0x7f800000) == 0 ? from_bits<float>(to_bits(a) & 0x80000000) : a;
+}
+inline float approximate_div(float a, float b) { return flush(div(flush(a), flush(b))); }
+inline float approximate_sqrt(float a) { return sqrt(flush(a)); }
+inline float approximate_rcp(float a) { return approximate_div(1, a); }
+inline float approximate_rsqrt(float a) { return other_precision(1 / sqrt(double{flush(a)})); }
+
+inline Word opaque(Word word) { return word; }
+
+float from_half(std::uint16_t half);
+std::uint16_t round_to_half(float x, int mode);
+
+template <int Mode>
+inline std::uint16_t to_half(float x) {
+  return round_to_half(x, Mode);
+}
+
+}  // namespace AVX2CUDA_BACKEND
+}  // namespace avx2cuda::detail::machine

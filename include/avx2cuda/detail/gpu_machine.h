@@ -1,0 +1,137 @@
+// The GPU's own operations. emulated_machine.h has the same ones for the emulator.
+#pragma once
+
+#include <avx2cuda/detail/bits.h>
+
+#include <cassert>
+
+namespace avx2cuda::detail::machine {
+inline namespace AVX2CUDA_BACKEND {
+
+// Unlike threadIdx.x % 32, this is right for a block of any shape.
+AVX2CUDA_DEVICE unsigned warp_lane() {
+  unsigned lane;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
+}
+
+AVX2CUDA_DEVICE Word shuffle(unsigned mask, Word word, unsigned from_lane, int width) {
+  return __shfl_sync(mask, word, static_cast<int>(from_lane), width);
+}
+AVX2CUDA_DEVICE unsigned ballot(unsigned mask, bool vote) { return __ballot_sync(mask, vote); }
+AVX2CUDA_DEVICE void sync(unsigned mask, const void* /*same_in_all_lanes*/) { __syncwarp(mask); }
+AVX2CUDA_DEVICE bool is_local(const void* address) { return __isLocal(address) != 0; }
+
+[[noreturn]] AVX2CUDA_DEVICE void fail(const char* message) {
+  __assert_fail(message, "avx2cuda", 0, "device code");
+  __builtin_unreachable();
+}
+
+// One access of Count words, at an address that is a multiple of its size.
+template <int Count>
+AVX2CUDA_DEVICE void load_wide(Word* words, const void* address) {
+  if constexpr (Count == 4) {
+    const uint4 wide = *static_cast<const uint4*>(address);
+    words[0] = wide.x, words[1] = wide.y, words[2] = wide.z, words[3] = wide.w;
+  } else if constexpr (Count == 2) {
+    const uint2 wide = *static_cast<const uint2*>(address);
+    words[0] = wide.x, words[1] = wide.y;
+  } else {
+    words[0] = *static_cast<const Word*>(address);
+  }
+}
+
+template <int Count>
+AVX2CUDA_DEVICE void store_wide(void* address, const Word* words) {
+  if constexpr (Count == 4) {
+    *static_cast<uint4*>(address) = make_uint4(words[0], words[1], words[2], words[3]);
+  } else if constexpr (Count == 2) {
+    *static_cast<uint2*>(address) = make_uint2(words[0], words[1]);
+  } else {
+    *static_cast<Word*>(address) = words[0];
+  }
+}
+
+// Floating point is inline PTX, which -fmad, -ftz and --use_fast_math leave alone. Operands travel
+// as integers, so that the optimiser cannot turn bit operations next to them into arithmetic.
+#define AVX2CUDA_IN_float(x) "r"(to_bits(x))
+#define AVX2CUDA_IN_double(x) "l"(to_bits(x))
+#define AVX2CUDA_OUT_4 "=r"
+#define AVX2CUDA_OUT_8 "=l"
+#define AVX2CUDA_PTX(Result, bytes, signature, code, ...)   \
+  AVX2CUDA_DEVICE Result signature {                        \
+    BitsOf<Result> result;                                  \
+    asm(code : AVX2CUDA_OUT_##bytes(result) : __VA_ARGS__); \
+    return detail::bit_cast<Result>(result);                \
+  }
+#define AVX2CUDA_PTX1(Result, bytes, name, T, op) \
+  AVX2CUDA_PTX(Result, bytes, name(T a), op " %0, %1;", AVX2CUDA_IN_##T(a))
+#define AVX2CUDA_PTX2(Result, bytes, name, T, op)                                    \
+  AVX2CUDA_PTX(Result, bytes, name(T a, T b), op " %0, %1, %2;", AVX2CUDA_IN_##T(a), \
+               AVX2CUDA_IN_##T(b))
+#define AVX2CUDA_PTX_FLOAT(T, bytes, type)                                      \
+  AVX2CUDA_PTX2(T, bytes, add, T, "add.rn." type)                               \
+  AVX2CUDA_PTX2(T, bytes, sub, T, "sub.rn." type)                               \
+  AVX2CUDA_PTX2(T, bytes, mul, T, "mul.rn." type)                               \
+  AVX2CUDA_PTX2(T, bytes, div, T, "div.rn." type)                               \
+  AVX2CUDA_PTX1(T, bytes, sqrt, T, "sqrt.rn." type)                             \
+  AVX2CUDA_PTX1(T, bytes, neg, T, "neg." type)                                  \
+  AVX2CUDA_PTX(T, bytes, fma(T a, T b, T c), "fma.rn." type " %0, %1, %2, %3;", \
+               AVX2CUDA_IN_##T(a), AVX2CUDA_IN_##T(b), AVX2CUDA_IN_##T(c))      \
+  AVX2CUDA_PTX2(Word, 4, less, T, "set.lt.u32." type)                           \
+  AVX2CUDA_PTX2(Word, 4, less_equal, T, "set.le.u32." type)                     \
+  AVX2CUDA_PTX2(Word, 4, equal, T, "set.eq.u32." type)                          \
+  AVX2CUDA_PTX2(Word, 4, less_or_greater, T, "set.ne.u32." type)                \
+  AVX2CUDA_PTX2(Word, 4, unordered, T, "set.nan.u32." type)                     \
+  AVX2CUDA_PTX1(T, bytes, round_nearest, T, "cvt.rni." type "." type)           \
+  AVX2CUDA_PTX1(T, bytes, round_down, T, "cvt.rmi." type "." type)              \
+  AVX2CUDA_PTX1(T, bytes, round_up, T, "cvt.rpi." type "." type)                \
+  AVX2CUDA_PTX1(T, bytes, round_to_zero, T, "cvt.rzi." type "." type)           \
+  AVX2CUDA_PTX1(std::int32_t, 4, nearest_int32, T, "cvt.rni.s32." type)         \
+  AVX2CUDA_PTX1(std::int64_t, 8, nearest_int64, T, "cvt.rni.s64." type)         \
+  AVX2CUDA_PTX1(std::int32_t, 4, truncate_int32, T, "cvt.rzi.s32." type)        \
+  AVX2CUDA_PTX1(std::int64_t, 8, truncate_int64, T, "cvt.rzi.s64." type)
+
+AVX2CUDA_PTX_FLOAT(float, 4, "f32")
+AVX2CUDA_PTX_FLOAT(double, 8, "f64")
+AVX2CUDA_PTX1(double, 8, other_precision, float, "cvt.f64.f32")
+AVX2CUDA_PTX1(float, 4, other_precision, double, "cvt.rn.f32.f64")
+AVX2CUDA_PTX2(float, 4, approximate_div, float, "div.full.ftz.f32")
+AVX2CUDA_PTX1(float, 4, approximate_sqrt, float, "sqrt.approx.ftz.f32")
+AVX2CUDA_PTX1(float, 4, approximate_rcp, float, "rcp.approx.ftz.f32")
+AVX2CUDA_PTX1(float, 4, approximate_rsqrt, float, "rsqrt.approx.ftz.f32")
+
+#undef AVX2CUDA_PTX_FLOAT
+#undef AVX2CUDA_PTX2
+#undef AVX2CUDA_PTX1
+#undef AVX2CUDA_PTX
+#undef AVX2CUDA_OUT_8
+#undef AVX2CUDA_OUT_4
+#undef AVX2CUDA_IN_double
+#undef AVX2CUDA_IN_float
+
+// Hides where a word came from, so that an operation on its sign bit stays an integer one.
+AVX2CUDA_DEVICE Word opaque(Word word) {
+  asm("" : "+r"(word));
+  return word;
+}
+
+AVX2CUDA_DEVICE float from_half(std::uint16_t half) {
+  float result;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(result) : "h"(half));
+  return result;
+}
+
+// Mode is 0 to 3: to nearest, down, up, to zero.
+template <int Mode>
+AVX2CUDA_DEVICE std::uint16_t to_half(float x) {
+  std::uint16_t half;
+  if constexpr (Mode == 0) asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(x));
+  if constexpr (Mode == 1) asm("cvt.rm.f16.f32 %0, %1;" : "=h"(half) : "f"(x));
+  if constexpr (Mode == 2) asm("cvt.rp.f16.f32 %0, %1;" : "=h"(half) : "f"(x));
+  if constexpr (Mode == 3) asm("cvt.rz.f16.f32 %0, %1;" : "=h"(half) : "f"(x));
+  return half;
+}
+
+}  // namespace AVX2CUDA_BACKEND
+}  // namespace avx2cuda::detail::machine

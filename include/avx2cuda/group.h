@@ -1,0 +1,74 @@
+// A group of adjacent threads that together play one x86 core.
+#pragma once
+
+#include <avx2cuda/config.h>
+
+#if AVX2CUDA_GPU
+#include <avx2cuda/detail/gpu_machine.h>
+#else
+#include <avx2cuda/detail/emulated_machine.h>
+#endif
+
+namespace avx2cuda {
+inline namespace AVX2CUDA_BACKEND {
+
+// All lanes of a group must make the same calls in the same order. Groups of one warp need not.
+template <int Lanes, Math Mode = Math::Precise>
+struct Group {
+  static_assert(Lanes == 1 || Lanes == 2 || Lanes == 4 || Lanes == 8,
+                "avx2cuda: a group has 1, 2, 4 or 8 lanes");
+
+  static constexpr int lanes = Lanes;
+  static constexpr Math math = Mode;
+
+  // This thread's place in its group.
+  static AVX2CUDA_DEVICE int lane() {
+    if constexpr (Lanes == 1)
+      return 0;
+    else
+      return static_cast<int>(detail::machine::warp_lane() % Lanes);
+  }
+
+  // The group's threads within their warp.
+  static AVX2CUDA_DEVICE unsigned mask() { return kAllLanes << first_lane(); }
+
+  // The word that lane `from_lane % lanes` passes.
+  static AVX2CUDA_DEVICE Word shuffle(Word word, [[maybe_unused]] unsigned from_lane) {
+    if constexpr (Lanes == 1)
+      return word;
+    else
+      return detail::machine::shuffle(mask(), word, from_lane, Lanes);
+  }
+
+  // Bit i is the vote of lane i.
+  static AVX2CUDA_DEVICE unsigned ballot(bool vote) {
+    if constexpr (Lanes == 1)
+      return vote ? 1 : 0;
+    else
+      return detail::machine::ballot(mask(), vote) >> first_lane() & kAllLanes;
+  }
+
+  // Orders the lanes' memory accesses. The emulator checks that they all pass the same address.
+  static AVX2CUDA_DEVICE void sync([[maybe_unused]] const void* same_in_all_lanes = nullptr) {
+    if constexpr (Lanes > 1) detail::machine::sync(mask(), same_in_all_lanes);
+  }
+
+  // Whether the address is in a local variable, of which each lane has its own copy.
+  static AVX2CUDA_DEVICE bool is_local(const void* address) {
+    return detail::machine::is_local(address);
+  }
+
+ private:
+  static constexpr unsigned kAllLanes = (1U << Lanes) - 1;
+
+  static AVX2CUDA_DEVICE unsigned first_lane() {
+    return detail::machine::warp_lane() & (32U - Lanes);
+  }
+};
+
+// Stops the kernel. The GPU prints the message and reports cudaErrorAssert; the emulator throws
+// emulator::Fault out of run_groups.
+[[noreturn]] AVX2CUDA_DEVICE void fail(const char* message) { detail::machine::fail(message); }
+
+}  // namespace AVX2CUDA_BACKEND
+}  // namespace avx2cuda

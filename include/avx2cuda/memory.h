@@ -1,0 +1,198 @@
+// Loads and stores for a group. Every lane passes the same address.
+//
+// Local variables are replicated: each lane has a copy and must write all of it. Other memory is
+// shared: each byte is written by one lane, between two syncs, so that a store neither overtakes
+// another lane's earlier load nor is missed by its later one.
+#pragma once
+
+#include <avx2cuda/elements.h>
+
+namespace avx2cuda {
+namespace detail {
+
+AVX2CUDA_DEVICE unsigned misalignment(const void* address, unsigned bytes) {
+  return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(address)) & (bytes - 1);
+}
+
+// The GPU's widest access is four words.
+template <int Count>
+inline constexpr int kAccessWords = Count < 4 ? Count : 4;
+
+template <int Count, int Step = kAccessWords<Count>>
+AVX2CUDA_DEVICE void load_aligned_words(Word* words, const std::uint8_t* address) {
+  AVX2CUDA_UNROLL
+  for (int s = 0; s < Count; s += Step)
+    machine::load_wide<Step>(words + s, address + sizeof(Word) * s);
+}
+
+template <int Count, int Step = kAccessWords<Count>>
+AVX2CUDA_DEVICE void store_aligned_words(std::uint8_t* address, const Word* words) {
+  AVX2CUDA_UNROLL
+  for (int s = 0; s < Count; s += Step)
+    machine::store_wide<Step>(address + sizeof(Word) * s, words + s);
+}
+
+// A range that starts `skew` bytes into a word covers Count - 1 whole words and four loose bytes at
+// its two ends. This is the offset of the loose byte that is byte `byte` of its word.
+template <int Count>
+AVX2CUDA_DEVICE unsigned loose_byte(unsigned byte, unsigned skew) {
+  return (byte - skew) % (4 * Count);
+}
+
+// Reads Count words at any address, and no byte outside them.
+template <int Count>
+AVX2CUDA_DEVICE void load_words(Word* words, const std::uint8_t* address) {
+  const unsigned skew = misalignment(address, 4);
+  if (misalignment(address, 4 * kAccessWords<Count>) == 0) {
+    load_aligned_words<Count>(words, address);
+  } else if (skew == 0) {
+    load_aligned_words<Count, 1>(words, address);
+  } else {
+    Word covering[Count + 1] = {};
+    AVX2CUDA_UNROLL
+    for (unsigned byte = 0; byte < 4; ++byte) {
+      covering[0] |= Word{address[loose_byte<Count>(byte, skew)]} << 8 * byte;
+    }
+    covering[Count] = covering[0];
+    load_aligned_words<Count - 1, 1>(covering + 1, address + (4 - skew));
+    AVX2CUDA_UNROLL
+    for (int s = 0; s < Count; ++s) {
+      words[s] = static_cast<Word>(join_words(covering[s], covering[s + 1]) >> 8 * skew);
+    }
+  }
+}
+
+template <int Count>
+AVX2CUDA_DEVICE void store_words(std::uint8_t* address, const Word* words) {
+  const unsigned skew = misalignment(address, 4);
+  if (misalignment(address, 4 * kAccessWords<Count>) == 0) {
+    store_aligned_words<Count>(address, words);
+  } else if (skew == 0) {
+    store_aligned_words<Count, 1>(address, words);
+  } else {
+    Word covering[Count];
+    AVX2CUDA_UNROLL
+    for (int s = 0; s < Count; ++s) {
+      covering[s] =
+          static_cast<Word>(join_words(words[(s + Count - 1) % Count], words[s]) << 8 * skew >> 32);
+    }
+    AVX2CUDA_UNROLL
+    for (unsigned byte = 0; byte < 4; ++byte) {
+      address[loose_byte<Count>(byte, skew)] = static_cast<std::uint8_t>(covering[0] >> 8 * byte);
+    }
+    store_aligned_words<Count - 1, 1>(address + (4 - skew), covering + 1);
+  }
+}
+
+// Local memory is copied whole and its address never inspected, so that it can stay in registers.
+template <class V, bool Aligned>
+AVX2CUDA_DEVICE V load(const void* address) {
+  if (V::GroupType::is_local(address)) {
+    Word all[V::kWords];
+    __builtin_memcpy(all, address, sizeof all);
+    return own_part<V>(all);
+  }
+  const std::uint8_t* own = static_cast<const std::uint8_t*>(address) + 4 * V::first_word();
+  V v;
+  if constexpr (Aligned)
+    load_aligned_words<V::kLaneWords>(v.w, own);
+  else
+    load_words<V::kLaneWords>(v.w, own);
+  return v;
+}
+
+template <bool Aligned, class V>
+AVX2CUDA_DEVICE void store(void* address, const V& v) {
+  using G = typename V::GroupType;
+  if (G::is_local(address)) {
+    Word all[V::kWords];
+    collect(all, v);
+    __builtin_memcpy(address, all, sizeof all);
+    return;
+  }
+  std::uint8_t* own = static_cast<std::uint8_t*>(address) + 4 * V::first_word();
+  G::sync(address);
+  if (V::active()) {
+    if constexpr (Aligned)
+      store_aligned_words<V::kLaneWords>(own, v.w);
+    else
+      store_words<V::kLaneWords>(own, v.w);
+  }
+  G::sync();
+}
+
+}  // namespace detail
+
+// At any address. The access is wide when the address allows it.
+template <class Element, int Bits, class G>
+AVX2CUDA_DEVICE Vec<Element, Bits, G> load_vector(const void* address) {
+  return detail::load<Vec<Element, Bits, G>, false>(address);
+}
+
+template <class Element, int Bits, class G>
+AVX2CUDA_DEVICE void store_vector(void* address, Vec<Element, Bits, G> v) {
+  detail::store<false>(address, v);
+}
+
+// At a multiple of 16 bytes, such as the address of a Stored. Less code than the above.
+template <class Element, int Bits, class G>
+AVX2CUDA_DEVICE Vec<Element, Bits, G> load_aligned_vector(const void* address) {
+  return detail::load<Vec<Element, Bits, G>, true>(address);
+}
+
+template <class Element, int Bits, class G>
+AVX2CUDA_DEVICE void store_aligned_vector(void* address, Vec<Element, Bits, G> v) {
+  detail::store<true>(address, v);
+}
+
+// Runs write(), which stores to the object at `address`, once for each copy of that object.
+// write() must not shuffle, vote or sync.
+template <class G, class F>
+AVX2CUDA_DEVICE void write_once([[maybe_unused]] const void* address, F write) {
+  if (G::lanes == 1 || G::is_local(address)) {
+    write();
+    return;
+  }
+  G::sync(address);
+  if (G::lane() == 0) write();
+  G::sync();
+}
+
+// `*address = value` for a group.
+template <class G, class T>
+AVX2CUDA_DEVICE void store_scalar(T* address, detail::Exactly<T> value) {
+  write_once<G>(address, [&] { *address = value; });
+}
+
+// A trivially copyable value at any address.
+template <class T, class G>
+AVX2CUDA_DEVICE T load_unaligned(const void* address) {
+  T value;
+  if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
+    if (!G::is_local(address)) {
+      Word words[sizeof(T) / 4];
+      detail::load_words<sizeof(T) / 4>(words, static_cast<const std::uint8_t*>(address));
+      __builtin_memcpy(&value, words, sizeof value);
+      return value;
+    }
+  }
+  __builtin_memcpy(&value, address, sizeof value);
+  return value;
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE void store_unaligned(void* address, T value) {
+  write_once<G>(address, [&] {
+    if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
+      if (!G::is_local(address)) {
+        Word words[sizeof(T) / 4];
+        __builtin_memcpy(words, &value, sizeof value);
+        detail::store_words<sizeof(T) / 4>(static_cast<std::uint8_t*>(address), words);
+        return;
+      }
+    }
+    __builtin_memcpy(address, &value, sizeof value);
+  });
+}
+
+}  // namespace avx2cuda

@@ -1,0 +1,124 @@
+// run_groups, and the warp operations that device code calls during a run.
+#include <avx2cuda/detail/emulated_machine.h>
+#include <avx2cuda/emulator.h>
+
+#include <cfenv>
+#include <memory>
+#include <numeric>
+#include <sstream>
+
+#include "lanes.h"
+
+namespace avx2cuda::emulator {
+namespace {
+
+thread_local std::unique_ptr<Lanes> pooled_lanes;
+thread_local Lanes* running = nullptr;
+thread_local std::uint64_t shuffles = 0;
+
+// A GPU has no rounding mode and does not flush denormals, whatever the calling thread has set.
+class ActiveRun {
+ public:
+  explicit ActiveRun(Lanes& lanes) {
+    std::fegetenv(&callers_environment_);
+    std::fesetenv(FE_DFL_ENV);
+    running = &lanes;
+  }
+  ActiveRun(const ActiveRun&) = delete;
+  ActiveRun& operator=(const ActiveRun&) = delete;
+  ~ActiveRun() {
+    running = nullptr;
+    std::fesetenv(&callers_environment_);
+  }
+
+ private:
+  std::fenv_t callers_environment_{};
+};
+
+// A step that visits every group once, with neighbours far apart in time and in either order.
+std::uint64_t scrambling_step(std::uint64_t groups) {
+  std::uint64_t step = groups / 2 + groups / 8;
+  while (std::gcd(step, groups) != 1) ++step;
+  return step;
+}
+
+Lanes& running_lanes() {
+  if (running == nullptr) throw Fault("a group operation was called outside run_groups");
+  return *running;
+}
+
+}  // namespace
+
+void detail::run_groups(int lanes, std::uint64_t groups, Body body, void* context) {
+  if (lanes != 1 && lanes != 2 && lanes != 4 && lanes != 8) {
+    throw std::invalid_argument("a group has 1, 2, 4 or 8 lanes, not " + std::to_string(lanes));
+  }
+  if (running != nullptr) running->fault("run_groups was called from device code");
+  if (groups == 0) return;
+
+  // Taken out of the pool, so that fibers which an exception leaves halfway are dropped.
+  std::unique_ptr<Lanes> owned = pooled_lanes ? std::move(pooled_lanes) : std::make_unique<Lanes>();
+  const ActiveRun run(*owned);
+  const std::uint64_t step = scrambling_step(groups);
+  std::uint64_t group = groups - 1;
+  for (std::uint64_t done = 0; done < groups; ++done) {
+    owned->run_group(lanes, group, body, context);
+    group = group < groups - step ? group + step : group - (groups - step);
+  }
+  pooled_lanes = std::move(owned);
+}
+
+std::uint64_t shuffle_count() { return shuffles; }
+
+}  // namespace avx2cuda::emulator
+
+namespace avx2cuda::detail::machine {
+inline namespace AVX2CUDA_BACKEND {
+
+using emulator::Lanes;
+using emulator::Meeting;
+using emulator::running;
+
+unsigned warp_lane() { return running == nullptr ? 0 : running->first_lane() + running->lane(); }
+
+Word shuffle(unsigned mask, Word word, unsigned from_lane, int width) {
+  Lanes& lanes = emulator::running_lanes();
+  const Lanes::Values& words = lanes.meet(Meeting::Shuffle, mask, word);
+  if (width != lanes.count()) lanes.fault("the width of a shuffle is not that of the group");
+  if (lanes.lane() == 0) ++emulator::shuffles;
+  return static_cast<Word>(words[from_lane & (width - 1)]);
+}
+
+unsigned ballot(unsigned mask, bool vote) {
+  Lanes& lanes = emulator::running_lanes();
+  const Lanes::Values& votes = lanes.meet(Meeting::Vote, mask, vote ? 1 : 0);
+  unsigned bits = 0;
+  for (int lane = 0; lane < lanes.count(); ++lane)
+    bits |= static_cast<unsigned>(votes[lane]) << lane;
+  // Nothing is promised about the other groups' bits, so they are set.
+  return bits << lanes.first_lane() | ~mask;
+}
+
+void sync(unsigned mask, const void* same_in_all_lanes) {
+  Lanes& lanes = emulator::running_lanes();
+  const auto address = reinterpret_cast<std::uintptr_t>(same_in_all_lanes);
+  if (lanes.meet(Meeting::Sync, mask, address)[0] != address) {
+    lanes.fault("lanes disagree on the address of a store");
+  }
+}
+
+bool is_local(const void* address) { return running != nullptr && running->is_local(address); }
+
+void fail(const char* message) {
+  if (running != nullptr) running->fault(message);
+  throw emulator::Fault(message);
+}
+
+void fail_misaligned(const void* address, std::size_t bytes) {
+  std::ostringstream text;
+  text << "misaligned " << bytes << "-byte access at " << address;
+  fail(text.str().c_str());
+}
+
+}  // namespace AVX2CUDA_BACKEND
+}  // namespace avx2cuda::detail::machine
