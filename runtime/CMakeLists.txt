@@ -7,3 +7,4 @@ target_compile_features(avx2cuda_warp INTERFACE cxx_std_17)
 
 add_subdirectory(emulator)
 add_subdirectory(schedule)
+add_subdirectory(host)

@@ -79,6 +79,10 @@ AVX2CUDA_API avx2cuda_status avx2cuda_synchronize(avx2cuda_stream stream);
  * only the device's own limit. Loops that stream their data run in chunks that fit. */
 AVX2CUDA_API void avx2cuda_set_memory_limit(size_t bytes);
 
+/* Frees the idle staging buffers of the current device, which are otherwise kept for later calls.
+ */
+AVX2CUDA_API void avx2cuda_trim(void);
+
 #ifdef __cplusplus
 }
 #endif

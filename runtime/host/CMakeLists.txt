@@ -1,0 +1,26 @@
+find_package(Threads REQUIRED)
+
+# Each back end's archive holds these objects too, so that it is all the host code a port needs.
+add_library(avx2cuda_host_objects OBJECT
+  api.cpp buffer.cpp byte_set.cpp call.cpp channel.cpp crew.cpp heap.cpp layout.cpp placement.cpp
+  process.cpp safe_read.cpp stage.cpp staged_call.cpp workspace.cpp)
+target_link_libraries(avx2cuda_host_objects PRIVATE avx2cuda_warp avx2cuda_schedule)
+# Only host.h is exported: each library must use its own copy of the rest, and its own CUDA runtime.
+set(hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+set_target_properties(avx2cuda_host_objects PROPERTIES ${hidden})
+
+function(avx2cuda_add_runtime name)
+  add_library(${name} STATIC ${ARGN} $<TARGET_OBJECTS:avx2cuda_host_objects>)
+  target_link_libraries(${name}
+    PUBLIC avx2cuda_warp avx2cuda_schedule
+    PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${name} PROPERTIES ${hidden})
+endfunction()
+
+avx2cuda_add_runtime(avx2cuda_runtime_emulator emulator_backend.cpp)
+target_link_libraries(avx2cuda_runtime_emulator PUBLIC avx2cuda_emulator)
+
+if(AVX2CUDA_HAS_CUDA)
+  avx2cuda_add_runtime(avx2cuda_runtime_cuda cuda_backend.cpp cuda_errors.cpp)
+  target_link_libraries(avx2cuda_runtime_cuda PUBLIC CUDA::cudart_static)
+endif()

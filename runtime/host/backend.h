@@ -1,0 +1,63 @@
+// All that differs on the host between the GPU and the emulator.
+#pragma once
+
+#include <cstdint>
+
+#include "host/pages.h"
+#include "schedule/launch.h"
+
+namespace avx2cuda::detail {
+
+enum class MemoryKind {
+  Plain,    // only the CPU can address it
+  Pinned,   // both can
+  Device,   // only kernels can
+  Foreign,  // neither can: it is another GPU's
+};
+
+enum class Space { Device, Pinned, Plain };
+
+// A device, as buffers know it. Resetting the device gives it a new id.
+struct Context {
+  std::uint64_t id = 0;
+  void* handle = nullptr;
+};
+
+// Functions throw Failure unless they say otherwise.
+class Backend {
+ public:
+  // Makes sure that the thread's current device works, and names it.
+  virtual Context enter() = 0;
+  // Makes that device current on a helper thread.
+  virtual void adopt(Context context) = 0;
+
+  virtual MemoryKind kind_of(Address address) = 0;
+  virtual Range allocation(Address address) = 0;  // empty if it cannot be told
+  // True if a kernel that is given a plain host address gets the host's bytes, not a fault.
+  virtual bool reaches_plain_memory() = 0;
+
+  // Of Device or Pinned memory. Null if none is left.
+  virtual std::byte* allocate(Space space, std::int64_t bytes) = 0;
+  virtual void release(Space space, std::byte* memory, std::int64_t bytes) noexcept = 0;
+  // Device memory that lives in a stream's order, also in a graph captured from the stream.
+  virtual std::byte* allocate_in(avx2cuda_stream stream, std::int64_t bytes) = 0;
+  virtual void release_in(avx2cuda_stream stream, std::byte* memory) noexcept = 0;
+
+  // Each thread has a stream of its own, which follows earlier work on the default stream.
+  virtual avx2cuda_stream thread_stream() = 0;
+  virtual void copy(void* to, const void* from, std::int64_t bytes) = 0;  // enqueues there
+  virtual void wait() = 0;
+  // Also waits for the default stream, before the CPU or another thread touches the user's data.
+  virtual void wait_for_earlier_work() = 0;
+
+  virtual void launch(const ErasedPort& port, const void* arguments, const Survey& survey,
+                      const LaunchRequest& request) = 0;
+
+  // True if device memory is the CPU's, and staging should poison it and put guard pages in it.
+  virtual bool is_hostile() const = 0;
+
+ protected:
+  ~Backend() = default;
+};
+
+}  // namespace avx2cuda::detail

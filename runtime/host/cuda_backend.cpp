@@ -1,0 +1,292 @@
+// The back end that runs kernels on the current GPU.
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "host/backend.h"
+#include "host/cuda_errors.h"
+#include "host/process.h"
+#include "host/workspace.h"
+
+namespace avx2cuda::detail {
+namespace {
+
+// What the runtime API lacks. Looked up by name, so that a library loads where there is no driver.
+struct Driver {
+  decltype(&cuCtxGetCurrent) get_context = nullptr;
+  decltype(&cuCtxSetCurrent) set_context = nullptr;
+  decltype(&cuCtxGetId) get_context_id = nullptr;
+  decltype(&cuPointerGetAttributes) get_pointer_attributes = nullptr;
+};
+
+template <class Function>
+void look_up(void* library, const char* name, Function& function) {
+  function = reinterpret_cast<Function>(library != nullptr ? dlsym(library, name) : nullptr);
+  if (function == nullptr) check(cudaErrorInsufficientDriver);
+}
+
+std::atomic<bool> driver_loaded = false;
+
+const Driver& driver() {
+  static const Driver loaded = [] {
+    int count = 0;
+    check(cudaGetDeviceCount(&count));
+    if (count == 0) check(cudaErrorNoDevice);
+    void* library = dlopen("libcuda.so.1", RTLD_LAZY);
+    Driver found;
+    look_up(library, "cuCtxGetCurrent", found.get_context);
+    look_up(library, "cuCtxSetCurrent", found.set_context);
+    look_up(library, "cuCtxGetId", found.get_context_id);
+    look_up(library, "cuPointerGetAttributes", found.get_pointer_attributes);
+    driver_loaded = true;
+    return found;
+  }();
+  return loaded;
+}
+
+bool get_current_context(Context& context) {
+  CUcontext handle = nullptr;
+  unsigned long long id = 0;
+  if (driver().get_context(&handle) != CUDA_SUCCESS || handle == nullptr ||
+      driver().get_context_id(handle, &id) != CUDA_SUCCESS) {
+    return false;
+  }
+  context = {id, handle};
+  return true;
+}
+
+int current_device() {
+  int device = 0;
+  check(cudaGetDevice(&device));
+  return device;
+}
+
+// While any thread captures a graph, CUDA by default forbids all threads to allocate and to wait.
+// Neither concerns the capture when the runtime does it.
+class BesideCapture {
+ public:
+  BesideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  ~BesideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  BesideCapture(const BesideCapture&) = delete;
+  BesideCapture& operator=(const BesideCapture&) = delete;
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+// For a failure that the caller deals with, which must not show in a later cudaGetLastError.
+bool succeeded(cudaError_t error) {
+  if (error != cudaSuccess) cudaGetLastError();
+  return error == cudaSuccess;
+}
+
+// A pool apart from the device's default one, which gives its memory back at every wait.
+cudaMemPool_t scratch_pool(Context context) {
+  static std::mutex mutex;
+  static auto& pools = *new std::map<std::uint64_t, cudaMemPool_t>;
+  const std::lock_guard lock(mutex);
+  cudaMemPool_t& pool = pools[context.id];
+  if (pool == nullptr) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = current_device();
+    check(cudaMemPoolCreate(&pool, &properties));
+    std::uint64_t keep = UINT64_MAX;
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
+  }
+  return pool;
+}
+
+class CudaBackend final : public Backend {
+ public:
+  Context enter() override {
+    Context context;
+    if (!get_current_context(context)) {
+      const BesideCapture scope;
+      check(cudaSetDevice(current_device()));
+      check(cudaFree(nullptr));
+      if (!get_current_context(context)) check(cudaErrorDeviceUninitialized);
+    }
+    if (!blocks_pinned_) {
+      if (!process().pin_blocks()) {
+        throw Failure{AVX2CUDA_ERROR_OUT_OF_MEMORY, "", "cannot pin the memory of avx2cuda_alloc"};
+      }
+      blocks_pinned_ = true;
+    }
+    return context;
+  }
+  void adopt(Context context) override {
+    if (driver().set_context(static_cast<CUcontext>(context.handle)) != CUDA_SUCCESS) {
+      check(cudaErrorDeviceUninitialized);
+    }
+  }
+
+  MemoryKind kind_of(Address address) override {
+    cudaPointerAttributes attributes{};
+    const cudaError_t error = cudaPointerGetAttributes(&attributes, bytes_at(address));
+    if (error == cudaErrorInvalidValue && !succeeded(error)) return MemoryKind::Plain;
+    check(error);
+    const bool reachable = attributes.devicePointer == bytes_at(address);
+    switch (attributes.type) {
+      case cudaMemoryTypeHost:
+        return reachable ? MemoryKind::Pinned : MemoryKind::Plain;
+      case cudaMemoryTypeDevice:
+        return reachable ? MemoryKind::Device : MemoryKind::Foreign;
+      case cudaMemoryTypeManaged:
+        return MemoryKind::Device;
+      default:
+        return MemoryKind::Plain;
+    }
+  }
+  Range allocation(Address address) override {
+    if (const Block block = process().find(address); block.kind != BlockKind::None) {
+      return block.bytes;
+    }
+    CUdeviceptr begin = 0;
+    std::size_t bytes = 0;
+    CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                   CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    void* values[] = {&begin, &bytes};
+    if (driver().get_pointer_attributes(2, names, values, address) != CUDA_SUCCESS) return {};
+    return {static_cast<Address>(begin), static_cast<Address>(begin + bytes)};
+  }
+  bool reaches_plain_memory() override {
+    int reaches = 0;
+    check(cudaDeviceGetAttribute(&reaches, cudaDevAttrPageableMemoryAccess, current_device()));
+    return reaches != 0;
+  }
+
+  std::byte* allocate(Space space, std::int64_t bytes) override {
+    const BesideCapture scope;
+    void* memory = nullptr;
+    const cudaError_t error = space == Space::Device
+                                  ? cudaMalloc(&memory, bytes)
+                                  : cudaHostAlloc(&memory, bytes, cudaHostAllocMapped);
+    if (error == cudaErrorMemoryAllocation && !succeeded(error)) return nullptr;
+    check(error);
+    return static_cast<std::byte*>(memory);
+  }
+  void release(Space space, std::byte* memory, std::int64_t /*bytes*/) noexcept override {
+    const BesideCapture scope;
+    succeeded(space == Space::Device ? cudaFree(memory) : cudaFreeHost(memory));
+  }
+  std::byte* allocate_in(avx2cuda_stream stream, std::int64_t bytes) override {
+    const BesideCapture scope;
+    void* memory = nullptr;
+    check(cudaMallocFromPoolAsync(&memory, bytes, scratch_pool(enter()), stream));
+    return static_cast<std::byte*>(memory);
+  }
+  void release_in(avx2cuda_stream stream, std::byte* memory) noexcept override {
+    const BesideCapture scope;
+    succeeded(cudaFreeAsync(memory, stream));
+  }
+
+  avx2cuda_stream thread_stream() override { return cudaStreamPerThread; }
+  void copy(void* to, const void* from, std::int64_t bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread));
+  }
+  void wait() override {
+    const BesideCapture scope;
+    check(cudaStreamSynchronize(cudaStreamPerThread));
+  }
+  void wait_for_earlier_work() override {
+    const BesideCapture scope;
+    check(cudaStreamSynchronize(cudaStreamLegacy));
+    check(cudaStreamSynchronize(cudaStreamPerThread));
+  }
+
+  void launch(const ErasedPort& port, const void* arguments, const Survey& survey,
+              const LaunchRequest& request) override {
+    cudaGetLastError();  // an error that the user left unread is not this launch's
+    launch_port(port, arguments, survey, request);
+    check(cudaGetLastError());
+  }
+
+  bool is_hostile() const override { return false; }
+
+ private:
+  std::atomic<bool> blocks_pinned_ = false;
+};
+
+constinit CudaBackend backend;
+
+class CudaServices final : public GpuServices {
+ public:
+  bool available() override {
+    static const bool found = attempt([] { driver(); }).status == AVX2CUDA_SUCCESS;
+    return found;
+  }
+  bool holds(Address address) override {
+    if (!available()) return false;
+    cudaPointerAttributes attributes{};
+    return succeeded(cudaPointerGetAttributes(&attributes, bytes_at(address))) &&
+           attributes.type == cudaMemoryTypeDevice;
+  }
+  bool pin(void* memory, std::size_t bytes) override {
+    const BesideCapture scope;
+    return succeeded(
+        cudaHostRegister(memory, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped));
+  }
+  void unpin(void* memory) override {
+    const BesideCapture scope;
+    succeeded(cudaHostUnregister(memory));
+  }
+
+  void* device_alloc(std::size_t bytes) override {
+    void* memory = nullptr;
+    attempt_and_report("avx2cuda_device_alloc", [&] {
+      backend.enter();
+      const auto size = static_cast<std::int64_t>(std::clamp<std::size_t>(bytes, 1, INT64_MAX / 2));
+      memory = allocate_or_trim(backend, Space::Device, size);
+      if (memory == nullptr) throw out_of_memory("device", bytes);
+    });
+    return memory;
+  }
+  void device_free(void* memory) override {
+    attempt_and_report("avx2cuda_device_free", [&] {
+      const BesideCapture scope;
+      const cudaError_t error = cudaFree(memory);
+      if (error == cudaErrorInvalidValue && !succeeded(error)) {
+        throw Failure{AVX2CUDA_ERROR_INVALID_ARGUMENT, "memory",
+                      "it did not come from avx2cuda_device_alloc, or was already freed"};
+      }
+      // A static object's destructor may run after CUDA has shut down and freed everything.
+      if (error != cudaErrorCudartUnloading) check(error);
+    });
+  }
+  avx2cuda_status copy_and_wait(void* to, const void* from, std::size_t bytes) override {
+    return attempt_and_report("avx2cuda_copy", [&] {
+      backend.wait_for_earlier_work();
+      backend.copy(to, from, static_cast<std::int64_t>(bytes));
+      backend.wait();
+    });
+  }
+  avx2cuda_status synchronize(avx2cuda_stream stream) override {
+    return attempt_and_report("avx2cuda_synchronize", [&] {
+      const BesideCapture scope;
+      check(cudaStreamSynchronize(stream));
+    });
+  }
+};
+
+constinit CudaServices services;
+
+[[gnu::constructor(101)]] void announce() {
+  process().add_backend(&services, [] {
+    Context context;
+    if (driver_loaded && get_current_context(context)) trim_pool(backend, context);
+  });
+}
+
+}  // namespace
+
+Backend& cuda_backend() { return backend; }
+
+[[gnu::weak]] void link_backend() {}
+
+}  // namespace avx2cuda::detail

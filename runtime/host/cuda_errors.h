@@ -1,0 +1,16 @@
+// CUDA's error codes in plain words.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "host/failure.h"
+
+namespace avx2cuda::detail {
+
+// `driver_version` is 0 if no driver is installed.
+Failure explain(cudaError_t error, int driver_version);
+
+// Throws the explanation, and leaves no error behind for the user's own cudaGetLastError.
+void check(cudaError_t error);
+
+}  // namespace avx2cuda::detail

@@ -1,0 +1,77 @@
+// The back end that runs kernels on the CPU, at once, with the CPU's memory as the device's.
+#include <cstdlib>
+#include <cstring>
+
+#include "host/backend.h"
+#include "host/failure.h"
+#include "host/process.h"
+#include "host/workspace.h"
+
+namespace avx2cuda::detail {
+namespace {
+
+class EmulatorBackend final : public Backend {
+ public:
+  Context enter() override { return {}; }
+  void adopt(Context /*context*/) override {}
+
+  MemoryKind kind_of(Address address) override {
+    const BlockKind kind = process().find(address).kind;
+    if (kind == BlockKind::Shared) return MemoryKind::Pinned;
+    if (kind == BlockKind::EmulatedDevice) return MemoryKind::Device;
+    GpuServices* gpu = process().gpu();
+    return gpu != nullptr && gpu->holds(address) ? MemoryKind::Foreign : MemoryKind::Plain;
+  }
+  Range allocation(Address address) override { return process().find(address).bytes; }
+  bool reaches_plain_memory() override { return true; }
+
+  std::byte* allocate(Space /*space*/, std::int64_t bytes) override { return map_pages(bytes); }
+  void release(Space /*space*/, std::byte* memory, std::int64_t bytes) noexcept override {
+    munmap(memory, bytes);
+  }
+  std::byte* allocate_in(avx2cuda_stream /*stream*/, std::int64_t bytes) override {
+    auto* memory = static_cast<std::byte*>(
+        std::aligned_alloc(kDeviceAlignment, round_up(bytes, kDeviceAlignment)));
+    if (memory == nullptr) throw out_of_memory("device", bytes);
+    poison(memory, bytes);
+    return memory;
+  }
+  void release_in(avx2cuda_stream /*stream*/, std::byte* memory) noexcept override {
+    std::free(memory);
+  }
+
+  avx2cuda_stream thread_stream() override { return nullptr; }
+  void copy(void* to, const void* from, std::int64_t bytes) override {
+    std::memcpy(to, from, bytes);
+  }
+  void wait() override {}
+  void wait_for_earlier_work() override {}
+
+  void launch(const ErasedPort& port, const void* arguments, const Survey& survey,
+              const LaunchRequest& request) override {
+    try {
+      launch_port(port, arguments, survey, request);
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (const std::exception& fault) {
+      throw Failure{AVX2CUDA_ERROR_KERNEL_FAULT, "",
+                    std::string("a kernel faulted on the emulator: ") + fault.what()};
+    }
+  }
+
+  bool is_hostile() const override { return true; }
+};
+
+constinit EmulatorBackend backend;
+
+[[gnu::constructor(101)]] void announce() {
+  process().add_backend(nullptr, [] { trim_pool(backend, {}); });
+}
+
+}  // namespace
+
+Backend& emulator_backend() { return backend; }
+
+[[gnu::weak]] void link_backend() {}
+
+}  // namespace avx2cuda::detail

@@ -1,0 +1,267 @@
+#include "host/placement.h"
+
+#include <cstring>
+#include <string>
+
+#include "host/failure.h"
+#include "host/safe_read.h"
+
+namespace avx2cuda::detail {
+namespace {
+
+constexpr Address kLowestAddress = 16 * kPageBytes;
+constexpr Address kAddressLimit = Address{1} << 57;
+
+bool is_plausible(Address address) { return address >= kLowestAddress && address < kAddressLimit; }
+
+bool shares_object(const Survey& survey, const Root& root) {
+  return std::ranges::count(survey.roots, root.object, &Root::object) > 1;
+}
+
+void measure(const Survey& survey, Placement& placement) {
+  placement.roots.assign(survey.roots.size(), {});
+  placement.stages = placement.stages_pinned = placement.stages_plain = placement.clipped = false;
+  for (const Piece& piece : survey.pieces) {
+    const Root& root = survey.roots[piece.root];
+    if (!is_plausible(address_of(root))) {
+      // The original can only have survived such a pointer by leaving it alone.
+      if (piece.maybe || survey.verdict == Verdict::Untrusted) continue;
+      throw Failure{AVX2CUDA_ERROR_INVALID_ARGUMENT, root.name,
+                    std::string(root.address == 0 ? "it is null" : "it is no valid address") +
+                        ", but the function " + (piece.write ? "writes" : "reads") + " through it"};
+    }
+    RootPlacement& place = placement.roots[piece.root];
+    Range& range = piece.maybe ? place.maybe : place.exact;
+    range = covering(range, shifted(hull(piece), address_of(root)));
+  }
+  for (const Peek& peek : survey.peeks) {
+    Range& range = placement.roots[peek.root].exact;
+    if (peek.readable) range = covering(range, bytes_of(peek, survey));
+  }
+}
+
+// An address that belongs to the root's buffer if any does; the root itself may lie at its end.
+Address anchor(const Root& root, const RootPlacement& place) {
+  const Range range = place.exact.empty() ? place.maybe : place.exact;
+  return range.empty() ? address_of(root)
+                       : std::clamp(address_of(root), range.begin, range.end - 1);
+}
+
+void classify(Backend& backend, const Survey& survey, Placement& placement) {
+  measure(survey, placement);
+  for (int index = 0; const Root& root : survey.roots) {
+    RootPlacement& place = placement.roots[index];
+    place.leader = index++;
+    place.used =
+        is_plausible(address_of(root)) && (root.unknown_extent() || !place.touched().empty());
+    if (!place.used) continue;
+    const Address address =
+        survey.verdict == Verdict::Untrusted ? address_of(root) : anchor(root, place);
+    place.kind = backend.kind_of(address);
+    if (place.kind == MemoryKind::Plain && place.exact.empty() && address % 256 == 0 &&
+        (!is_readable(address) || (place.maybe.empty() && shares_object(survey, root)))) {
+      place.kind = backend.kind_of(address - 1);  // a pointer to an allocation's end
+    }
+    if (place.kind == MemoryKind::Foreign) require_accessible(place.kind, root.name);
+  }
+}
+
+Failure unknown_extent(const Survey& survey, const Root& root) {
+  const std::string name = root.name;
+  std::string cause = "it is plain host memory, and ";
+  if (root.needs_address) {
+    cause += "the function keeps its address, so a copy will not do whatever --extent says; ";
+  } else if (survey.verdict == Verdict::Untrusted && survey.failed_at != nullptr) {
+    cause += std::string("with these arguments the bytes that the loop at ") + survey.failed_at +
+             " touches cannot be worked out; translate with --extent " + name + "=EXPR, or ";
+  } else {
+    cause +=
+        "the bytes that the function touches through it cannot be worked out; translate with "
+        "--extent " +
+        name + "=EXPR, or ";
+  }
+  return {AVX2CUDA_ERROR_UNKNOWN_EXTENT, name,
+          cause + "pass device memory or memory from avx2cuda_alloc"};
+}
+
+// A pointer that a kernel loads cannot be checked in general, but the usual mistake can: a table of
+// pointers to plain memory, which would fault on a GPU.
+void check_pointer_table(Backend& backend, const Root& root, Range table) {
+  Address words[512] = {};
+  table.begin = round_up(table.begin, sizeof(Address));
+  table.end = std::min(round_down(table.end, sizeof(Address)), table.begin + Address{sizeof words});
+  safe_read(reinterpret_cast<std::byte*>(words), table);
+  for (const Address word : words) {
+    if (is_plausible(word) && backend.kind_of(word) == MemoryKind::Plain && is_readable(word)) {
+      throw Failure{AVX2CUDA_ERROR_UNKNOWN_EXTENT, root.name,
+                    "it holds a pointer to plain host memory, and the function follows pointers "
+                    "that it loads, which --extent cannot describe; let them point to device "
+                    "memory or memory from avx2cuda_alloc"};
+    }
+  }
+}
+
+void check_pointer_tables(Backend& backend, const Survey& survey, const Placement& placement) {
+  constexpr std::size_t kPiecesChecked = 64;
+  const std::span pieces(survey.pieces);
+  for (const Piece& piece : pieces.first(std::min(pieces.size(), kPiecesChecked))) {
+    const RootPlacement& place = placement.roots[piece.root];
+    const bool peeked = std::ranges::count(survey.peeks, piece.root, &Peek::root) > 0;
+    if (piece.write || peeked || !place.used || place.kind == MemoryKind::Device) continue;
+    const Root& root = survey.roots[piece.root];
+    const Piece row = normalized(piece);
+    // Bytes that only might be read can lie past the table's end; its first entry does not.
+    const std::int64_t width = piece.maybe ? std::min<std::int64_t>(row.width, 8) : row.width;
+    check_pointer_table(backend, root, shifted({0, width}, address_of(root) + row.offset));
+  }
+}
+
+// Pinned memory is faster copied than used in place, but a copy must be the only way to its bytes.
+bool pinned_stays_in_place(const Survey& survey, const Placement& placement) {
+  if (survey.unknown_pointers) return true;
+  for (std::size_t index = 0; index < survey.roots.size(); ++index) {
+    const RootPlacement& place = placement.roots[index];
+    if (place.kind == MemoryKind::Pinned && survey.roots[index].unknown_extent()) return true;
+  }
+  return std::ranges::any_of(survey.peeks, [&](const Peek& peek) {
+    return peek.new_root >= 0 && placement.roots[peek.root].kind == MemoryKind::Device;
+  });
+}
+
+// A loop that leaves early may be given a bound far beyond its buffer.
+bool clip(const Root& root, RootPlacement& place) {
+  constexpr std::int64_t kCheapBytes = 64 * kMiB;
+  constexpr std::int64_t kAbsurdBytes = std::int64_t{1} << 36;
+  const Range maybe = place.maybe;
+  if (maybe.size() <= kCheapBytes ||
+      (maybe.size() < kAbsurdBytes && is_readable(maybe.begin) && is_readable(maybe.end - 1))) {
+    return false;
+  }
+  const Range readable = readable_around(anchor(root, place), place.touched());
+  if (readable.empty()) return false;
+  place.maybe = common(maybe, covering(readable, place.exact));
+  return true;
+}
+
+Range gap_between(Range a, Range b) { return {std::min(a.end, b.end), std::max(a.begin, b.begin)}; }
+
+// Code also compares pointers to different objects, which may lie terabytes apart.
+bool can_be_one_object(Range gap) {
+  constexpr std::int64_t kSamples = 32;
+  if (gap.size() <= kMiB) return true;
+  for (std::int64_t sample = 1; sample < kSamples; ++sample) {
+    if (!is_readable(gap.begin + (gap.size() / kSamples * sample))) return false;
+  }
+  return true;
+}
+
+void tie(Placement& placement, const RootPlacement& a, const RootPlacement& b) {
+  const int from = std::max(a.leader, b.leader);
+  const int to = std::min(a.leader, b.leader);
+  for (RootPlacement& place : placement.roots) {
+    if (place.leader == from) place.leader = to;
+  }
+}
+
+// Makes equal pointers, and pointers that the code subtracts or orders, move together.
+void tie_roots(const Survey& survey, Placement& placement) {
+  for (std::size_t index = 0; index < survey.roots.size(); ++index) {
+    const Root& root = survey.roots[index];
+    const RootPlacement& place = placement.roots[index];
+    if (root.address == 0 || (place.used && !place.staged)) continue;
+    const Address address = std::clamp(address_of(root), -kAddressLimit, kAddressLimit);
+    const Range here = place.used ? place.touched() : Range{address, address};
+    const RootPlacement* nearest = nullptr;
+    std::int64_t nearest_gap = INT64_MAX;
+    for (std::size_t other = 0; other < survey.roots.size(); ++other) {
+      const RootPlacement& mate = placement.roots[other];
+      const bool equal = survey.roots[other].address == root.address;
+      if (other == index || !mate.used || (!equal && survey.roots[other].object != root.object)) {
+        continue;
+      }
+      const Range gap = gap_between(here, mate.touched());
+      if (mate.staged && mate.leader != place.leader && (equal || can_be_one_object(gap))) {
+        tie(placement, place, mate);
+      }
+      if (gap.size() < nearest_gap) {
+        nearest_gap = gap.size();
+        nearest = &mate;
+      }
+    }
+    // A pointer that is only a bound costs nothing to move, however far out it lies.
+    const bool alone =
+        std::ranges::count(placement.roots, place.leader, &RootPlacement::leader) == 1;
+    if (!place.used && alone && nearest != nullptr && nearest->staged) {
+      tie(placement, place, *nearest);
+    }
+  }
+}
+
+// A kernel finds a peeked pointer in memory, so it can only be moved if that memory is a copy.
+void check_peeked_pointers(const Survey& survey, const Placement& placement) {
+  for (const Peek& peek : survey.peeks) {
+    if (peek.new_root >= 0 && placement.roots[peek.new_root].staged &&
+        !placement.roots[peek.root].staged) {
+      throw Failure{AVX2CUDA_ERROR_HOST_MEMORY, survey.roots[peek.new_root].name,
+                    std::string("it points to plain host memory, but the GPU uses '") +
+                        survey.roots[peek.root].name +
+                        "', which holds it, in place; let it point to device memory or memory "
+                        "from avx2cuda_alloc"};
+    }
+  }
+}
+
+}  // namespace
+
+void require_accessible(MemoryKind kind, const char* argument) {
+  if (kind == MemoryKind::Plain) {
+    throw Failure{AVX2CUDA_ERROR_HOST_MEMORY, argument,
+                  "it is plain host memory, which an _async function cannot use; pass device "
+                  "memory, pinned memory or memory from avx2cuda_alloc"};
+  }
+  if (kind == MemoryKind::Foreign) {
+    throw Failure{AVX2CUDA_ERROR_INVALID_ARGUMENT, argument,
+                  "it is the memory of a GPU that the current device cannot reach"};
+  }
+}
+
+void place_enqueued_call(Backend& backend, const Survey& survey, Placement& placement) {
+  classify(backend, survey, placement);
+  for (std::size_t index = 0; index < survey.roots.size(); ++index) {
+    const RootPlacement& place = placement.roots[index];
+    if (place.used) require_accessible(place.kind, survey.roots[index].name);
+  }
+}
+
+void place_call(Backend& backend, const Survey& survey, Placement& placement) {
+  classify(backend, survey, placement);
+  for (std::size_t index = 0; index < survey.roots.size(); ++index) {
+    const RootPlacement& place = placement.roots[index];
+    if (place.used && place.kind == MemoryKind::Plain && survey.roots[index].unknown_extent()) {
+      throw unknown_extent(survey, survey.roots[index]);
+    }
+  }
+  if (survey.unknown_pointers) {
+    backend.wait_for_earlier_work();
+    check_pointer_tables(backend, survey, placement);
+    // Where a stray pointer to a staged buffer would not fault, it would silently miss the copy.
+    if (backend.reaches_plain_memory()) return;
+  }
+
+  const bool stage_pinned = !pinned_stays_in_place(survey, placement);
+  for (std::size_t index = 0; index < survey.roots.size(); ++index) {
+    RootPlacement& place = placement.roots[index];
+    const bool pinned = place.kind == MemoryKind::Pinned;
+    place.staged = place.used && (pinned ? stage_pinned : place.kind == MemoryKind::Plain);
+    if (!place.staged) continue;
+    placement.stages = true;
+    (pinned ? placement.stages_pinned : placement.stages_plain) = true;
+    if (pinned) place.pinned = backend.allocation(anchor(survey.roots[index], place));
+    if (clip(survey.roots[index], place)) placement.clipped = true;
+  }
+  if (!placement.stages) return;
+  check_peeked_pointers(survey, placement);
+  tie_roots(survey, placement);
+}
+
+}  // namespace avx2cuda::detail

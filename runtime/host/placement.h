@@ -1,0 +1,43 @@
+// Decides which of a call's pointers are used as they are and which get a copy on the device.
+#pragma once
+
+#include <vector>
+
+#include "host/backend.h"
+
+namespace avx2cuda::detail {
+
+struct RootPlacement {
+  Range exact;  // the addresses that the call touches
+  Range maybe;  // those that it might, less what cannot belong to the buffer
+  bool used = false;
+  bool staged = false;
+  MemoryKind kind = MemoryKind::Plain;  // if used
+  Range pinned;                         // if staged from pinned memory, the allocation
+  int leader = 0;                       // roots with one leader move by one distance
+
+  Range touched() const { return covering(exact, maybe); }
+};
+
+struct Placement {
+  std::vector<RootPlacement> roots;
+  bool stages = false;
+  bool stages_pinned = false;
+  bool stages_plain = false;
+  bool clipped = false;  // some root's `maybe` was cut short at an unreadable page
+};
+
+// Both throw a Failure for an argument that cannot be used. An enqueued call stages nothing.
+void place_call(Backend& backend, const Survey& survey, Placement& placement);
+void place_enqueued_call(Backend& backend, const Survey& survey, Placement& placement);
+
+// Throws unless kernels can address memory of this kind.
+void require_accessible(MemoryKind kind, const char* argument);
+
+inline Address address_of(const Root& root) { return static_cast<Address>(root.address); }
+
+inline Range bytes_of(const Peek& peek, const Survey& survey) {
+  return shifted({0, peek.bytes}, address_of(survey.roots[peek.root]) + peek.offset);
+}
+
+}  // namespace avx2cuda::detail

@@ -1,0 +1,75 @@
+// The state that all copies of the runtime in a process share.
+//
+// Each generated library holds its own copy of the runtime. The first to load provides the Process,
+// and later ones call it through these interfaces. They therefore pass only plain data and never
+// throw, and any change to them needs a new note type in process.cpp.
+#pragma once
+
+#include <avx2cuda/host.h>
+
+#include <cstddef>
+
+#include "host/pages.h"
+
+namespace avx2cuda::detail {
+
+// What a copy with the CUDA back end does for the functions of host.h.
+class GpuServices {
+ public:
+  virtual bool available() = 0;
+  virtual bool holds(Address address) = 0;  // true of the GPU's own memory
+  virtual bool pin(void* memory, std::size_t bytes) = 0;
+  virtual void unpin(void* memory) = 0;
+
+  // These report their own errors.
+  virtual void* device_alloc(std::size_t bytes) = 0;
+  virtual void device_free(void* memory) = 0;
+  virtual avx2cuda_status copy_and_wait(void* to, const void* from, std::size_t bytes) = 0;
+  virtual avx2cuda_status synchronize(avx2cuda_stream stream) = 0;
+
+ protected:
+  ~GpuServices() = default;
+};
+
+enum class BlockKind { None, Shared, EmulatedDevice };
+
+// An allocation of avx2cuda_alloc or of the emulator's avx2cuda_device_alloc.
+struct Block {
+  BlockKind kind = BlockKind::None;
+  Range bytes;
+};
+
+struct ErrorHandler {
+  avx2cuda_error_handler function = nullptr;
+  void* user_data = nullptr;
+};
+
+class Process {
+ public:
+  virtual ErrorHandler handler() = 0;
+  virtual void set_handler(ErrorHandler handler) = 0;
+  virtual std::size_t memory_limit() = 0;
+  virtual void set_memory_limit(std::size_t bytes) = 0;
+
+  virtual void* allocate(BlockKind kind, std::size_t bytes) = 0;  // null if there is no memory
+  virtual bool release(BlockKind kind, void* memory) = 0;         // false if it is no such block
+  virtual Block find(Address address) = 0;  // one past a block's end counts as in it
+  // Pins the Shared blocks that were made before the CUDA back end was loaded.
+  virtual bool pin_blocks() = 0;
+
+  // A back end announces itself when it is loaded. `trim` frees the buffers that it keeps.
+  virtual void add_backend(GpuServices* gpu_or_null, void (*trim)()) = 0;
+  virtual GpuServices* gpu() = 0;
+  virtual bool has_emulator() = 0;
+  virtual void trim() = 0;
+
+ protected:
+  ~Process() = default;
+};
+
+Process& process();
+
+// Each back end defines this weakly, so that a program that uses only host.h still links one.
+void link_backend();
+
+}  // namespace avx2cuda::detail

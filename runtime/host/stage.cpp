@@ -1,0 +1,161 @@
+#include "host/stage.h"
+
+#include <cstring>
+
+#include "host/failure.h"
+#include "host/safe_read.h"
+
+namespace avx2cuda::detail {
+namespace {
+
+// Stores to `to` only those bytes of `now` that differ from `before`.
+void store_changes(std::byte* to, const std::byte* now, const std::byte* before,
+                   std::int64_t bytes) {
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  const auto store_bytes = [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t at = begin; at < end; ++at) {
+      if (now[at] != before[at]) to[at] = now[at];
+    }
+  };
+  std::int64_t at = 0;
+  for (; at + 8 <= bytes; at += 8) {
+    std::uint64_t word = 0;
+    std::uint64_t old_word = 0;
+    std::memcpy(&word, now + at, 8);
+    std::memcpy(&old_word, before + at, 8);
+    const std::uint64_t changed = word ^ old_word;
+    const bool some_byte_is_kept = ((changed - kOnes) & ~changed & (kOnes << 7)) != 0;
+    if (!some_byte_is_kept) {
+      std::memcpy(to + at, &word, 8);
+    } else if (changed != 0) {
+      store_bytes(at, at + 8);
+    }
+  }
+  store_bytes(at, bytes);
+}
+
+// The byte of a little-endian pointer that lies `offset` bytes into it.
+const std::byte* part_of(const std::uintptr_t& pointer, std::int64_t offset) {
+  return reinterpret_cast<const std::byte*>(&pointer) + offset;
+}
+
+}  // namespace
+
+bool Stage::try_reserve(std::int64_t bytes) {
+  if (bytes > device_.capacity()) guard_pages_.clear();
+  return device_.try_reserve(bytes);
+}
+
+void Stage::release() {
+  guard_pages_.clear();
+  device_.release();
+  sent_.release();
+}
+
+void Stage::prepare(const Call& call) {
+  if (!try_reserve(layout_.buffer_bytes())) throw out_of_memory("device", layout_.buffer_bytes());
+  layout_.plan_transfers(call);
+  if (!layout_.maybe_written().bounds({INT64_MIN / 2, INT64_MAX / 2}).empty()) {
+    sent_.reserve(device_.capacity());
+  }
+  if (backend_.is_hostile()) set_traps();
+
+  addresses_.clear();
+  for (int index = 0; const Root& root : call.survey.roots) {
+    const Region* region = layout_.region_of(index++);
+    const std::int64_t distance =
+        region == nullptr ? 0 : address_of(device_.data()) + region->offset - region->host.begin;
+    addresses_.push_back(root.address + distance);
+  }
+  patches_.clear();
+  for (const Peek& peek : call.survey.peeks) {
+    if (peek.new_root < 0 || !peek.readable) continue;
+    patches_.push_back({bytes_of(peek, call.survey), call.survey.roots[peek.new_root].address,
+                        addresses_[peek.new_root]});
+  }
+}
+
+void Stage::set_traps() {
+  const auto guard_page = [](const Region& region) {
+    return round_up(region.offset + region.host.size(), kPageBytes);
+  };
+  if (!std::ranges::equal(guard_pages_, layout_.regions(), {}, {}, guard_page)) {
+    if (!guard_pages_.empty() &&
+        mprotect(device_.data(), device_.capacity(), PROT_READ | PROT_WRITE) != 0) {
+      throw out_of_memory("device", device_.capacity());
+    }
+    guard_pages_.clear();
+    for (const Region& region : layout_.regions()) {
+      guard_pages_.push_back(guard_page(region));
+      mprotect(device_.data() + guard_pages_.back(), kPageBytes, PROT_NONE);
+    }
+  }
+  for (const Region& region : layout_.regions()) {
+    const std::int64_t begin = round_down(region.offset, kPageBytes);
+    poison(device_.data() + begin, guard_page(region) - begin);
+  }
+}
+
+void Stage::gather(const Transfer& transfer, std::byte* bounce) const {
+  const Range host = transfer.host;
+  const auto place_of = [&](Range bytes) { return bounce + (bytes.begin - host.begin); };
+  if (backend_.is_hostile()) poison(bounce, host.size());
+  if (const Range maybe = layout_.maybe_touched().bounds(host); !maybe.empty()) {
+    safe_read(place_of(maybe), maybe);
+  }
+  layout_.reads().for_each_run(
+      host, [&](Range run) { std::memcpy(place_of(run), bytes_at(run.begin), run.size()); });
+  if (!layout_.maybe_written().bounds(host).empty()) {
+    std::memcpy(sent_.data() + transfer.offset, bounce, host.size());
+  }
+  for (const Patch& patch : patches_) {
+    const Range part = common(patch.bytes, host);
+    if (part.empty()) continue;
+    std::memcpy(place_of(part), part_of(patch.staged, part.begin - patch.bytes.begin), part.size());
+  }
+}
+
+void Stage::scatter(const Transfer& transfer, std::byte* bounce) const {
+  const Range host = transfer.host;
+  const auto place_of = [&](Range bytes) { return bounce + (bytes.begin - host.begin); };
+  for (const Patch& patch : patches_) {
+    const Range part = common(patch.bytes, host);
+    const std::int64_t offset = part.begin - patch.bytes.begin;
+    if (!part.empty() &&
+        std::memcmp(place_of(part), part_of(patch.staged, offset), part.size()) == 0) {
+      std::memcpy(place_of(part), part_of(patch.original, offset), part.size());
+    }
+  }
+  if (const Range maybe = layout_.maybe_written().bounds(host); !maybe.empty()) {
+    store_changes(bytes_at(maybe.begin), place_of(maybe),
+                  sent_.data() + transfer.offset + (maybe.begin - host.begin), maybe.size());
+  }
+  layout_.writes().for_each_run(
+      host, [&](Range run) { std::memcpy(bytes_at(run.begin), place_of(run), run.size()); });
+}
+
+Address Stage::to_host(const Call& call, Address result) const {
+  for (std::size_t root = 0; root < addresses_.size(); ++root) {
+    if (static_cast<Address>(addresses_[root]) == result)
+      return address_of(call.survey.roots[root]);
+  }
+  for (const Region& region : layout_.regions()) {
+    const Address begin = address_of(device_.data()) + region.offset;
+    if (result >= begin - kResultMargin && result <= begin + region.host.size() + kResultMargin) {
+      return region.host.begin + (result - begin);
+    }
+  }
+  // Otherwise it is a sentinel such as null or -1, or comes from a pointer that did not move.
+  if (result > -kMiB && result < kMiB) return result;
+  const Range buffer = shifted({0, device_.capacity()}, address_of(device_.data()));
+  const bool in_buffer = result >= buffer.begin && result <= buffer.end;
+  for (int root = 0; !in_buffer && root < std::ssize(addresses_); ++root) {
+    if (layout_.region_of(root) == nullptr && addresses_[root] != 0) return result;
+  }
+  if (call.survey.unknown_pointers && !in_buffer) return result;
+  throw Failure{AVX2CUDA_ERROR_UNKNOWN_EXTENT, "",
+                "the function returned a pointer far from any byte that it touched, which cannot "
+                "be traced back to plain host memory; pass device memory"};
+}
+
+}  // namespace avx2cuda::detail
