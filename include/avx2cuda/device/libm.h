@@ -1,0 +1,180 @@
+// <math.h> for float and double. Floats go through the double functions, which no flag of nvcc
+// replaces with approximations and which leave a float result all but correctly rounded.
+#pragma once
+
+#include <avx2cuda/device/scalar.h>
+#include <math.h>
+
+namespace avx2cuda {
+namespace detail {
+
+template <class G, class T>
+AVX2CUDA_DEVICE double widen(T x) {
+  return fp::convert<double, G>(x);
+}
+
+template <class T>
+AVX2CUDA_DEVICE T infinity() {
+  return from_bits<T>(~kSignBit<T> & ~(2 * kQuietBit<T> - 1));
+}
+
+template <class T>
+AVX2CUDA_DEVICE bool is_infinite(T x) {
+  return fp::equal(fp::abs(x), infinity<T>());
+}
+
+template <class T>
+AVX2CUDA_DEVICE bool is_finite(T x) {
+  return fp::less(fp::abs(x), infinity<T>());
+}
+
+}  // namespace detail
+
+namespace scalar {
+
+// `in_float` says whether Math::Fast may call the float function, which is less accurate.
+#define AVX2CUDA_LIBM(name, in_float)                                             \
+  template <class G, class T, class... Rest>                                      \
+  AVX2CUDA_DEVICE T name(T x, Rest... rest) {                                     \
+    if constexpr ((in_float) && G::math == Math::Fast && sizeof(T) == 4) {        \
+      return ::name##f(x, rest...);                                               \
+    } else {                                                                      \
+      const double wide = ::name(detail::widen<G>(x), detail::widen<G>(rest)...); \
+      return detail::with_x86_nan<G>(fp::convert<T, G>(wide), x, rest...);        \
+    }                                                                             \
+  }
+AVX2CUDA_LIBM(acos, true)
+AVX2CUDA_LIBM(acosh, true)
+AVX2CUDA_LIBM(asin, true)
+AVX2CUDA_LIBM(asinh, true)
+AVX2CUDA_LIBM(atan, true)
+AVX2CUDA_LIBM(atan2, true)
+AVX2CUDA_LIBM(atanh, true)
+AVX2CUDA_LIBM(cbrt, true)
+AVX2CUDA_LIBM(cos, true)
+AVX2CUDA_LIBM(cosh, true)
+AVX2CUDA_LIBM(erf, true)
+AVX2CUDA_LIBM(erfc, true)
+AVX2CUDA_LIBM(exp, true)
+AVX2CUDA_LIBM(exp10, true)
+AVX2CUDA_LIBM(exp2, true)
+AVX2CUDA_LIBM(expm1, true)
+AVX2CUDA_LIBM(hypot, true)
+AVX2CUDA_LIBM(log, true)
+AVX2CUDA_LIBM(log10, true)
+AVX2CUDA_LIBM(log1p, true)
+AVX2CUDA_LIBM(log2, true)
+AVX2CUDA_LIBM(pow, true)
+AVX2CUDA_LIBM(sin, true)
+AVX2CUDA_LIBM(sinh, true)
+AVX2CUDA_LIBM(tan, true)
+AVX2CUDA_LIBM(tanh, true)
+AVX2CUDA_LIBM(tgamma, true)
+AVX2CUDA_LIBM(fmod, false)
+AVX2CUDA_LIBM(logb, false)
+AVX2CUDA_LIBM(remainder, false)
+#undef AVX2CUDA_LIBM
+
+#define AVX2CUDA_ROUNDING(name, mode) \
+  template <class G, class T>         \
+  AVX2CUDA_DEVICE T name(T x) {       \
+    return fp::round<mode, G>(x);     \
+  }
+AVX2CUDA_ROUNDING(ceil, fp::kUp)
+AVX2CUDA_ROUNDING(floor, fp::kDown)
+AVX2CUDA_ROUNDING(nearbyint, fp::kNearest)
+AVX2CUDA_ROUNDING(rint, fp::kNearest)
+AVX2CUDA_ROUNDING(roundeven, fp::kNearest)
+AVX2CUDA_ROUNDING(trunc, fp::kToZero)
+#undef AVX2CUDA_ROUNDING
+
+template <class G, class T>
+AVX2CUDA_DEVICE T sqrt(T x) {
+  return fp::sqrt<G>(x);
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE T fma(T a, T b, T c) {
+  return fp::fma<G>(a, b, c);
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE T fabs(T x) {
+  return fp::abs(x);
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE T copysign(T magnitude, T sign) {
+  const auto top = static_cast<Word>(detail::to_bits(sign) >> (8 * sizeof(T) - 32));
+  return detail::change_sign(magnitude, 0x7fffffff, top & 0x80000000);
+}
+
+// Of two zeros, these give the first.
+template <class G, class T>
+AVX2CUDA_DEVICE T fmax(T a, T b) {
+  return detail::is_nan(a) ? b : fp::max(b, a);
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE T fmin(T a, T b) {
+  return detail::is_nan(a) ? b : fp::min(b, a);
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE T fdim(T a, T b) {
+  return fp::less_equal(a, b) ? T{0} : fp::sub<G>(a, b);
+}
+
+// Halves go away from zero: adding the largest number below a half never rounds too far.
+template <class G, class T>
+AVX2CUDA_DEVICE T round(T x) {
+  const T almost_half = detail::from_bits<T>(detail::to_bits(T{0.5}) - 1);
+  return fp::round<fp::kToZero, G>(fp::add<G>(x, scalar::copysign<G>(almost_half, x)));
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE long lrint(T x) {
+  return fp::nearest_integer<long>(x);
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE long long llrint(T x) {
+  return scalar::lrint<G>(x);
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE long lround(T x) {
+  return fp::truncate<long>(scalar::round<G>(x));
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE long long llround(T x) {
+  return scalar::lround<G>(x);
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE int ilogb(T x) {
+  return ::ilogb(detail::widen<G>(x));
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE T ldexp(T x, int exponent) {
+  return fp::convert<T, G>(::ldexp(detail::widen<G>(x), exponent));
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE T scalbn(T x, int exponent) {
+  return scalar::ldexp<G>(x, exponent);
+}
+
+template <class G, class T>
+AVX2CUDA_DEVICE T nextafter(T from, T to) {
+  if (fp::unordered(from, to)) return fp::add<G>(from, to);
+  if (fp::equal(from, to)) return to;
+  if (fp::equal(from, T{0})) return scalar::copysign<G>(detail::from_bits<T>(1), to);
+  const bool grows = fp::less(from, to) == fp::less(T{0}, from);
+  return detail::from_bits<T>(grows ? detail::to_bits(from) + 1 : detail::to_bits(from) - 1);
+}
+
+}  // namespace scalar
+}  // namespace avx2cuda

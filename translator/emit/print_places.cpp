@@ -1,0 +1,281 @@
+#include <algorithm>
+
+#include "emit/definitions.h"
+#include "emit/operators.h"
+#include "emit/printer.h"
+#include "ir/intrinsic.h"
+#include "ir/walk.h"
+
+namespace avx2cuda::emit {
+namespace {
+
+using ir::ExprKind;
+using ir::TypeKind;
+
+enum class Writes : std::uint8_t { Nothing, ThroughPointers, Anything };
+
+Writes possible_writes(const ir::Expr& root) {
+  Writes writes = Writes::Nothing;
+  const auto is_pointer = [](const ir::Expr* operand) {
+    return operand->type->is(TypeKind::Pointer);
+  };
+  ir::Visitor visitor;
+  visitor.on_expr = [&](const ir::Expr& expr) {
+    if (expr.kind == ExprKind::Assign || expr.kind == ExprKind::Update ||
+        expr.kind == ExprKind::Statements) {
+      writes = Writes::Anything;
+    } else if (expr.kind == ExprKind::Call ||
+               (expr.kind == ExprKind::Builtin && std::ranges::any_of(expr.operands, is_pointer)) ||
+               (expr.kind == ExprKind::Intrinsic &&
+                std::ranges::any_of(expr.intrinsic->accesses, &ir::IntrinsicAccess::writes))) {
+      writes = std::max(writes, Writes::ThroughPointers);
+    }
+  };
+  ir::walk(root, visitor);
+  return writes;
+}
+
+}  // namespace
+
+Printer::Place Printer::lvalue(const Code& code, const ir::Type& type, Form form) {
+  Place result;
+  result.code = code;
+  result.address = prefix("&", code);
+  result.type = &type;
+  result.form = form;
+  result.is_local = form == Form::Register && !is_indirect(type);
+  return result;
+}
+
+Printer::Place Printer::variable_place(const ir::Variable& variable) const {
+  Place result = lvalue({variable.name}, *variable.type, context_.forms.of(instance_, variable));
+  if (context_.uses.can_be_reference(variable)) result.code = result.address;
+  result.is_local = true;
+  return result;
+}
+
+Printer::Place Printer::place(const ir::Expr& expr) const {
+  const auto& operands = expr.operands;
+  Place result;
+  switch (expr.kind) {
+    case ExprKind::Local:
+      return variable_place(*expr.variable);
+    case ExprKind::Global:
+      result = lvalue(constant_place(context_, *expr.constant), *expr.type, Form::Memory);
+      result.is_const = true;
+      return result;
+    case ExprKind::Deref:
+      result = dereference(*operands[0]);
+      break;
+    case ExprKind::Index: {
+      const ir::Expr& pointer = *operands[0];
+      Place base;
+      if (pointer.kind == ExprKind::Decay) {
+        base = place(*pointer.operands[0]);
+      } else {
+        base.code = value(pointer);
+        base.is_const = is_const_pointee(*pointer.type->element);
+      }
+      const Code index = converted(*operands[1], *operands[1]->type, Form::Memory);
+      result = lvalue({base.code.at(Precedence::Postfix) + "[" + index.argument() + "]"},
+                      *expr.type, form_of(expr));
+      result.is_local |= base.is_local;
+      result.is_const = base.is_const;
+      break;
+    }
+    case ExprKind::Member:
+      result = member(place(*operands[0]), *expr.field);
+      break;
+    default:
+      result = element(place(*operands[0]), *operands[1]);
+      break;
+  }
+  // Vectors are loaded and stored at any address anyway.
+  const bool is_exempt = result.kind == Place::Kind::Proxy || expr.type->is(TypeKind::Vector) ||
+                         (result.form == Form::Register && !is_indirect(*expr.type));
+  if (!is_exempt) {
+    const bool is_aligned = context_.alignments.of_place(expr) >= natural_alignment(*expr.type);
+    result.kind = is_aligned ? Place::Kind::Plain : Place::Kind::Unaligned;
+  }
+  return result;
+}
+
+Printer::Place Printer::dereference(const ir::Expr& pointer) const {
+  if (pointer.kind == ExprKind::AddressOf) return place(*pointer.operands[0]);
+  const ir::Type& type = *pointer.type->element;
+  const ir::Variable* variable =
+      pointer.kind == ExprKind::Load ? pointer.operands[0]->variable : nullptr;
+  Place result;
+  if (variable != nullptr && context_.uses.can_be_reference(*variable)) {
+    result = lvalue({variable->name}, type, form_of(pointer));
+  } else {
+    const Code code = value(pointer);
+    result = lvalue(prefix("*", code), type, form_of(pointer));
+    result.address = code;
+    result.is_dereference = true;
+  }
+  result.is_const = is_const_pointee(variable != nullptr ? *variable->type->element : type);
+  return result;
+}
+
+Printer::Place Printer::member(const Place& object, const ir::Field& field) const {
+  const ir::Type& type = *field.type;
+  Form form = has_register_form(type) ? object.form : Form::Memory;
+  if (form == Form::Register && is_indirect(type)) form = context_.forms.of(field);
+  const std::string name = " /* " + field.name + " */";
+  Place result;
+  if (field.bit_width != 0) {
+    result = lvalue(invoke("memory::bit_field<G, " + types_.name(type, form) + ", " +
+                               std::to_string((field.offset * 8) + field.bit_offset) + ", " +
+                               std::to_string(field.bit_width) + name + ">",
+                           {object.code}),
+                    type, form);
+    result.kind = Place::Kind::Proxy;
+  } else if (!is_member(*object.type->record, field)) {
+    const Code pointer = invoke("memory::field<" + types_.name(type, form) + ", " +
+                                    std::to_string(field.offset) + name + ">",
+                                {object.code});
+    result = lvalue(prefix("*", pointer), type, form);
+    result.address = pointer;
+    result.is_dereference = true;
+    if (!type.is(TypeKind::Vector)) result.kind = Place::Kind::Unaligned;
+  } else {
+    const std::string base = object.is_dereference ? object.address.at(Precedence::Postfix) + "->"
+                                                   : object.code.at(Precedence::Postfix) + ".";
+    result = lvalue({base + field.name}, type, form);
+    result.is_const = object.is_const;
+  }
+  result.is_local |= object.is_local;
+  return result;
+}
+
+Printer::Place Printer::element(const Place& vector, const ir::Expr& index) const {
+  const ir::Type& type = *vector.type->element;
+  const Code position = converted(index, *index.type, Form::Memory);
+  if (vector.form == Form::Register) {
+    Place result = lvalue(invoke("gnu::element", {vector.code, position}), type, Form::Memory);
+    result.kind = Place::Kind::Proxy;
+    return result;
+  }
+  const Code elements = cast(types_.name(type, Form::Memory) + "*", vector.address);
+  Place result = lvalue({elements.at(Precedence::Postfix) + "[" + position.argument() + "]"}, type,
+                        Form::Memory);
+  result.is_local = vector.is_local;
+  return result;
+}
+
+// Of an AddressOf or a Decay.
+Code Printer::address(const ir::Expr& expr) const {
+  const Place target = place(*expr.operands[0]);
+  const Code code = expr.kind == ExprKind::Decay ? target.code : target.address;
+  const ir::Type& actual = expr.kind == ExprKind::Decay ? *target.type->element : *target.type;
+  const ir::Type& wanted = *expr.type->element;
+  const bool fits = (!target.is_const || is_const_pointee(wanted)) &&
+                    types_.name(actual, target.form) == types_.name(wanted, target.form);
+  return fits ? code : cast(types_.name(*expr.type, target.form), code);
+}
+
+Printer::Value Printer::read(const Place& place) const {
+  if (place.kind == Place::Kind::Proxy) return {{place.code.text + ".get()"}, Form::Memory};
+  if (place.type->is(TypeKind::Vector) && place.form == Form::Memory) {
+    return {invoke("memory::load<G>", {place.address}), Form::Register};
+  }
+  if (place.kind == Place::Kind::Unaligned && !place.type->is(TypeKind::Array)) {
+    return {{invoke("memory::unaligned<G>", {place.address}).text + ".get()"}, place.form};
+  }
+  return {place.code, place.form};
+}
+
+// Whether C++'s own assignment is right: each lane has its own copy, in the form of the value.
+bool Printer::is_assignable(const Place& place) {
+  return place.kind == Place::Kind::Plain && place.is_local && !place.is_const &&
+         !(place.type->is(TypeKind::Vector) && place.form == Form::Memory);
+}
+
+Form Printer::form_written(const Place& place) {
+  const bool converts =
+      !is_assignable(place) && place.kind == Place::Kind::Plain && !is_indirect(*place.type);
+  return converts ? Form::Register : place.form;
+}
+
+Printer::Value Printer::write(const Place& place, const Code& value) const {
+  Code target = place.code;
+  if (place.kind == Place::Kind::Unaligned) {
+    target = invoke("memory::unaligned<G>", {place.address});
+  } else if (place.kind == Place::Kind::Plain && !is_assignable(place)) {
+    target = invoke("memory::at<G>", {place.address});
+  }
+  return {assignment(target, "=", value), form_written(place)};
+}
+
+Printer::Value Printer::assign(const Place& place, const ir::Expr& source) const {
+  if (place.type->is(TypeKind::Array)) {
+    return {invoke("memory::transfer<G>", {place.code, natural_value(source, place.form).code}),
+            place.form};
+  }
+  return write(place, converted(source, *place.type, form_written(place)));
+}
+
+// Whether `a op= b` can be printed as `a = a op b`.
+bool Printer::can_repeat_place(const ir::Expr& update) const {
+  const ir::Expr& target = *update.operands[0];
+  const bool is_private =
+      target.kind == ExprKind::Local && !context_.uses.is_addressed(*target.variable);
+  return possible_writes(target) == Writes::Nothing &&
+         possible_writes(*update.operands[1]) <=
+             (is_private ? Writes::ThroughPointers : Writes::Nothing);
+}
+
+Code Printer::updated_value(const ir::Expr& expr, const Code& old, const Code& operand) const {
+  const ir::Type& type = *expr.operands[0]->type;
+  if (type.is(TypeKind::Pointer)) return pointer_add(expr.op, type, old, operand);
+  const ir::Type& common = *expr.operation_type;
+  const Code left = conversion(type, common, Form::Memory, old, types_);
+  return conversion(common, type, Form::Memory, binary_operation(expr.op, common, left, operand),
+                    types_);
+}
+
+Code Printer::update(const ir::Expr& expr, bool is_used) const {
+  Place target = place(*expr.operands[0]);
+  const ir::Type& type = *target.type;
+  const ir::Type& common = *expr.operation_type;
+  const ir::Expr& right = *expr.operands[1];
+
+  Code operand = value(right);
+  if (type.is(TypeKind::Pointer) || (is_shift(expr.op) && common.is_integral())) {
+    operand = converted(right, *right.type, Form::Memory);
+    if (is_shift(expr.op) && needs_count_mask(common, right))
+      operand = masked_count(common, operand);
+  } else {
+    operand = conversion(*right.type, common, Form::Memory, operand, types_);
+  }
+
+  const bool has_native_operator = type.is(TypeKind::Pointer)
+                                       ? !type.element->is(TypeKind::Void)
+                                       : type.is(TypeKind::Integer) && common.is(TypeKind::Integer);
+  if (has_native_operator && is_assignable(target)) {
+    const std::string sign(symbol(expr.op));
+    if (!expr.is_increment) return assignment(target.code, sign + "=", operand);
+    if (!expr.gives_old_value) return prefix(sign + sign, target.code);
+    return {target.code.at(Precedence::Postfix) + sign + sign};
+  }
+
+  const bool needs_old = is_used && expr.gives_old_value;
+  if (!needs_old && can_repeat_place(expr)) {
+    return write(target, updated_value(expr, read(target).code, operand)).code;
+  }
+
+  std::string steps = "const auto avx2cuda_operand = " + operand.argument() + ";\n";
+  const bool is_proxy = target.kind == Place::Kind::Proxy;
+  steps +=
+      "const auto avx2cuda_place = " + (is_proxy ? target.code : target.address).argument() + ";\n";
+  target.address = {"avx2cuda_place"};
+  target.code = is_proxy ? target.address : prefix("*", target.address);
+  steps += "const auto avx2cuda_old = " + read(target).code.text + ";\n";
+  const Code old{"avx2cuda_old"};
+  const Code store = write(target, updated_value(expr, old, {"avx2cuda_operand"})).code;
+  return needs_old ? statement_expression(steps + store.text + ";\n", old)
+                   : statement_expression(steps, store);
+}
+
+}  // namespace avx2cuda::emit

@@ -1,0 +1,114 @@
+// Prints the code of one instance of a function. The members are defined in print_*.cpp.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "emit/code.h"
+#include "emit/context.h"
+
+namespace avx2cuda::emit {
+
+class Printer {
+ public:
+  Printer(const Context& context, Instance instance)
+      : context_(context), types_(context.types), instance_(std::move(instance)) {}
+
+  // print_statements.cpp
+  [[nodiscard]] std::string definition() const;
+  [[nodiscard]] std::string statement(const ir::Stmt& stmt) const;
+  [[nodiscard]] std::string initialization(const ir::Stmt& declare) const;
+
+  // print_values.cpp. `form` matters only for a vector or a record that holds one.
+  [[nodiscard]] Code value(const ir::Expr& expr, Form form = Form::Register) const;
+  [[nodiscard]] Code change_form(const Code& value, const ir::Type& type, Form from, Form to) const;
+
+  // print_calls.cpp
+  [[nodiscard]] std::string function_name(const Instance& callee) const;
+
+ private:
+  // A value in whichever form came most cheaply.
+  struct Value {
+    Code code;
+    Form form = Form::Register;
+  };
+
+  struct Place {
+    enum class Kind : std::uint8_t {
+      Plain,      // An lvalue.
+      Unaligned,  // An lvalue of which only the address may be used.
+      Proxy,      // A runtime object with `get` and `=`: a bit-field, or part of a register.
+    };
+    Code code;
+    Code address;
+    const ir::Type* type = nullptr;
+    Form form = Form::Memory;
+    Kind kind = Kind::Plain;
+    bool is_local = false;  // Known to be the thread's own copy.
+    bool is_const = false;
+    bool is_dereference = false;
+  };
+
+  // print_statements.cpp
+  [[nodiscard]] std::string bare_statement(const ir::Stmt& stmt) const;
+  [[nodiscard]] std::string contents(const ir::Stmt& block) const;
+  [[nodiscard]] std::string block(const ir::Stmt& block) const;
+  [[nodiscard]] std::string declarator(const ir::Variable& variable) const;
+  [[nodiscard]] std::string declare(const ir::Stmt& stmt) const;
+  [[nodiscard]] std::string evaluate(const ir::Expr& expr) const;
+  [[nodiscard]] std::string if_statement(const ir::Stmt& stmt) const;
+  [[nodiscard]] std::string for_statement(const ir::Stmt& stmt) const;
+  [[nodiscard]] std::string condition(const ir::Expr& expr) const;
+
+  // print_places.cpp
+  [[nodiscard]] Place place(const ir::Expr& expr) const;
+  [[nodiscard]] Place variable_place(const ir::Variable& variable) const;
+  [[nodiscard]] Place dereference(const ir::Expr& pointer) const;
+  [[nodiscard]] Place member(const Place& object, const ir::Field& field) const;
+  [[nodiscard]] Place element(const Place& vector, const ir::Expr& index) const;
+  [[nodiscard]] Code address(const ir::Expr& expr) const;
+  [[nodiscard]] Value read(const Place& place) const;
+  [[nodiscard]] Value write(const Place& place, const Code& value) const;
+  [[nodiscard]] Value assign(const Place& place, const ir::Expr& source) const;
+  [[nodiscard]] Code update(const ir::Expr& expr, bool is_used) const;
+  [[nodiscard]] Code updated_value(const ir::Expr& expr, const Code& old,
+                                   const Code& operand) const;
+  [[nodiscard]] bool can_repeat_place(const ir::Expr& update) const;
+  [[nodiscard]] static Place lvalue(const Code& code, const ir::Type& type, Form form);
+  [[nodiscard]] static bool is_assignable(const Place& place);
+  [[nodiscard]] static Form form_written(const Place& place);
+
+  // print_values.cpp
+  [[nodiscard]] Value natural_value(const ir::Expr& expr, Form preferred) const;
+  // For a position that converts to `target` by itself.
+  [[nodiscard]] Code converted(const ir::Expr& expr, const ir::Type& target, Form form) const;
+  [[nodiscard]] Code promoted(const ir::Expr& expr) const;
+  [[nodiscard]] Code effect(const ir::Expr& expr) const;
+  [[nodiscard]] std::string initializer(const ir::Expr& expr, const ir::Type& target,
+                                        Form form) const;
+  [[nodiscard]] std::string element_list(const Value& array, const ir::Type& type, Form form) const;
+  [[nodiscard]] Code zero(const ir::Type& type, Form form) const;
+  [[nodiscard]] Code aggregate(const ir::Expr& expr, Form form) const;
+  [[nodiscard]] Value extract(const ir::Expr& expr) const;
+  [[nodiscard]] Code binary(const ir::Expr& expr) const;
+  [[nodiscard]] Code pointer_add(ir::Op op, const ir::Type& type, const Code& pointer,
+                                 const Code& offset) const;
+  [[nodiscard]] Code conditional(const ir::Expr& expr, Form form) const;
+  [[nodiscard]] Value bit_cast(const ir::Expr& expr) const;
+  [[nodiscard]] Form form_of(const ir::Expr& expr) const;
+
+  // print_calls.cpp
+  [[nodiscard]] Value call(const ir::Expr& expr) const;
+  [[nodiscard]] Code reference_to(const ir::Expr& pointer, const ir::Type& target, Form form) const;
+  [[nodiscard]] Code intrinsic(const ir::Expr& expr) const;
+  [[nodiscard]] Code builtin(const ir::Expr& expr) const;
+  [[nodiscard]] Code memory_builtin(const ir::Expr& expr) const;
+  [[nodiscard]] Code shuffle(const ir::Expr& expr) const;
+
+  const Context& context_;
+  const TypeNames& types_;
+  Instance instance_;
+};
+
+}  // namespace avx2cuda::emit

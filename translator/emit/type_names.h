@@ -1,0 +1,34 @@
+// Spells types, in either form.
+#pragma once
+
+#include <string>
+
+#include "emit/inventory.h"
+#include "emit/layout.h"
+
+namespace avx2cuda::emit {
+
+std::string arithmetic_type_name(const ir::Type& type);
+
+// Whether something that a pointer points to is const; an array is if its elements are.
+bool is_const_pointee(const ir::Type& pointee);
+
+class TypeNames {
+ public:
+  explicit TypeNames(const Inventory& inventory) : inventory_(&inventory) {}
+
+  // The name goes wholly before a declarator.
+  [[nodiscard]] std::string name(const ir::Type& type, Form form) const;
+  // With its `const`.
+  [[nodiscard]] std::string pointee(const ir::Type& pointer, Form form) const;
+  // `float name[2][8]`
+  [[nodiscard]] std::string declare(const ir::Type& type, Form form, const std::string& declarator,
+                                    bool is_const = false) const;
+
+ private:
+  [[nodiscard]] std::string qualified(const ir::Type& type, Form form, bool is_const) const;
+
+  const Inventory* inventory_;
+};
+
+}  // namespace avx2cuda::emit

@@ -1,0 +1,27 @@
+// What the code does to each variable, which decides how it can be declared.
+#pragma once
+
+#include <unordered_set>
+#include <vector>
+
+#include "ir/tree.h"
+
+namespace avx2cuda::emit {
+
+class VariableUses {
+ public:
+  explicit VariableUses(const std::vector<const ir::Function*>& functions);
+
+  [[nodiscard]] bool is_addressed(const ir::Variable& variable) const;
+  // A jump passes over its declaration, which C++ allows only if there is no initialiser.
+  [[nodiscard]] bool is_bypassed(const ir::Variable& variable) const;
+  [[nodiscard]] bool can_be_const(const ir::Variable& variable) const;
+  [[nodiscard]] bool can_be_reference(const ir::Variable& variable) const;
+
+ private:
+  std::unordered_set<const ir::Variable*> addressed_;
+  std::unordered_set<const ir::Variable*> assigned_;
+  std::unordered_set<const ir::Variable*> bypassed_;
+};
+
+}  // namespace avx2cuda::emit
