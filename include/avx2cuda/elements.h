@@ -20,12 +20,12 @@ AVX2CUDA_DEVICE V own_part(const Word* all) {
   return result;
 }
 
-// Gives every lane all the words of v.
-template <class V>
-AVX2CUDA_DEVICE void collect(Word* all, const V& v) {
+// Gives every lane Count words of v, from word First on.
+template <int First, int Count, class V>
+AVX2CUDA_DEVICE void collect(Word* words, const V& v) {
   AVX2CUDA_UNROLL
-  for (int k = 0; k < V::kWords; ++k) {
-    all[k] = V::GroupType::shuffle(v.w[k % V::kLaneWords], k / V::kLaneWords);
+  for (int k = First; k < First + Count; ++k) {
+    words[k - First] = V::GroupType::shuffle(v.w[k % V::kLaneWords], k / V::kLaneWords);
   }
 }
 
@@ -113,7 +113,7 @@ AVX2CUDA_DEVICE V insert(V v, unsigned index, detail::Exactly<T> value) {
 template <class Element, int Bits, class G>
 AVX2CUDA_DEVICE Stored<Element, Bits> to_stored(Vec<Element, Bits, G> v) {
   Word all[Bits / 32];
-  detail::collect(all, v);
+  detail::collect<0, Bits / 32>(all, v);
   Stored<Element, Bits> stored;
   __builtin_memcpy(&stored, all, sizeof stored);
   return stored;

@@ -101,22 +101,27 @@ AVX2CUDA_DEVICE V load(const void* address) {
   return v;
 }
 
-template <bool Aligned, class V>
+// Stores Count words of v, from word First on, which is a multiple of Count.
+template <bool Aligned, int First, int Count, class V>
 AVX2CUDA_DEVICE void store(void* address, const V& v) {
   using G = typename V::GroupType;
   if (G::is_local(address)) {
-    Word all[V::kWords];
-    collect(all, v);
+    Word all[Count];
+    collect<First, Count>(all, v);
     __builtin_memcpy(address, all, sizeof all);
     return;
   }
-  std::uint8_t* own = static_cast<std::uint8_t*>(address) + 4 * V::first_word();
+  constexpr int kOwnWords = Count < V::kLaneWords ? Count : V::kLaneWords;
+  constexpr unsigned kWriters = Count / kOwnWords;
+  const unsigned writer = G::lane() - First / V::kLaneWords;
   G::sync(address);
-  if (V::active()) {
-    if constexpr (Aligned)
-      store_aligned_words<V::kLaneWords>(own, v.w);
-    else
-      store_words<V::kLaneWords>(own, v.w);
+  if (writer < kWriters) {
+    std::uint8_t* own = static_cast<std::uint8_t*>(address) + 4 * kOwnWords * writer;
+    if constexpr (Aligned) {
+      store_aligned_words<kOwnWords>(own, v.w + First % V::kLaneWords);
+    } else {
+      store_words<kOwnWords>(own, v.w + First % V::kLaneWords);
+    }
   }
   G::sync();
 }
@@ -131,7 +136,7 @@ AVX2CUDA_DEVICE Vec<Element, Bits, G> load_vector(const void* address) {
 
 template <class Element, int Bits, class G>
 AVX2CUDA_DEVICE void store_vector(void* address, Vec<Element, Bits, G> v) {
-  detail::store<false>(address, v);
+  detail::store<false, 0, Bits / 32>(address, v);
 }
 
 // At a multiple of 16 bytes, such as the address of a Stored. Less code than the above.
@@ -142,7 +147,7 @@ AVX2CUDA_DEVICE Vec<Element, Bits, G> load_aligned_vector(const void* address) {
 
 template <class Element, int Bits, class G>
 AVX2CUDA_DEVICE void store_aligned_vector(void* address, Vec<Element, Bits, G> v) {
-  detail::store<true>(address, v);
+  detail::store<true, 0, Bits / 32>(address, v);
 }
 
 // Runs write(), which stores to the object at `address`, once for each copy of that object.

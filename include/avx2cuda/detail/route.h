@@ -96,6 +96,13 @@ AVX2CUDA_HOST_DEVICE constexpr ByteTable wanted_in_slot(ByteTable pattern, int l
   return wanted;
 }
 
+// The first slot in which every lane wants what it wants in `slot`. A broadcast has only one.
+AVX2CUDA_HOST_DEVICE constexpr int first_equal_slot(ByteTable pattern, int lanes, int slot) {
+  int first = 0;
+  while (wanted_in_slot(pattern, lanes, first) != wanted_in_slot(pattern, lanes, slot)) ++first;
+  return first;
+}
+
 #if AVX2CUDA_GPU
 
 AVX2CUDA_HOST_DEVICE constexpr unsigned first_register(ByteTable table) {
@@ -150,8 +157,14 @@ AVX2CUDA_DEVICE void route_words(Word* result, const Word* registers) {
     for (int s = 0; s < Slots; ++s) result[s] = registers[entry(Pattern, s)];
   } else {
     if constexpr (Slots > 1) route_words<G, Pattern, Slots - 1>(result, registers);
-    result[Slots - 1] =
-        follow_route<G, wanted_in_slot(Pattern, G::lanes, Slots - 1)>(registers, G::lane());
+    constexpr int kSlot = Slots - 1;
+    constexpr int kEqual = first_equal_slot(Pattern, G::lanes, kSlot);
+    if constexpr (kEqual < kSlot) {
+      result[kSlot] = result[kEqual];
+    } else {
+      result[kSlot] =
+          follow_route<G, wanted_in_slot(Pattern, G::lanes, kSlot)>(registers, G::lane());
+    }
   }
 }
 
@@ -160,16 +173,23 @@ AVX2CUDA_DEVICE void route_words(Word* result, const Word* registers) {
 // The emulator follows the same routes, but plans them on first use, which compiles much faster.
 struct Routes {
   [[gnu::noinline]] Routes(ByteTable pattern, int lanes) {
-    for (int s = 0; s < 8 / lanes; ++s)
+    for (int s = 0; s < 8 / lanes; ++s) {
       slots[s] = plan_route(wanted_in_slot(pattern, lanes, s), lanes);
+      equal_slots[s] = first_equal_slot(pattern, lanes, s);
+    }
   }
   Route slots[4];
+  int equal_slots[4] = {};
 };
 
 template <class G>
 inline void follow_routes(const Routes& routes, int slots, Word* result, const Word* registers) {
   const int lane = G::lane();
   for (int s = 0; s < slots; ++s) {
+    if (routes.equal_slots[s] < s) {
+      result[s] = result[routes.equal_slots[s]];
+      continue;
+    }
     const Route& route = routes.slots[s];
     result[s] = registers[entry(route.keeps, lane)];
     for (int index = 0; index < route.round_count; ++index) {
