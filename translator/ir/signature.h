@@ -16,7 +16,7 @@ struct Namespace {
 // Packs are spread out.
 struct TemplateArgument {
   bool is_type = false;
-  std::string text;        // `4`, `true`, `(ns::Mode)1`, `float`, `ns::Pixel`
+  std::string text;        // `4`, `true`, `(ns::Mode)1`, `float`; empty if it cannot be named.
   std::string value_type;  // Of a value: `int`, `bool`, `ns::Mode`
   // The same without the user's declarations: an enumeration is its integer, and any other type
   // of the user's gives an empty text.
@@ -36,7 +36,8 @@ struct Passing {
   };
   enum class Eightbyte : std::uint8_t { Integer, Float };
   Kind kind = Kind::Scalar;
-  std::vector<Eightbyte> eightbytes;
+  std::vector<Eightbyte> eightbytes;  // Without those that hold only padding.
+  std::uint64_t first_offset = 0;     // Of the first of them.
   std::uint64_t size = 0;
   std::uint64_t alignment = 1;
 };
@@ -56,10 +57,15 @@ struct SignatureValue {
 };
 
 struct Include {
-  std::string spelling;  // As the source has it, with its quotes or angle brackets.
+  std::string spelling;  // As the source has it, with quotes or angle brackets, if it has it.
   std::string path;      // Absolute. Empty for a system header.
 
   auto operator<=>(const Include&) const = default;
+};
+
+struct PrivateType {
+  std::string name;
+  std::uint64_t size = 0;  // 0 if it is incomplete.
 };
 
 // The C++ symbol of a free function NAME is `prefix`, NAME's length, NAME and one of the endings.
@@ -87,10 +93,11 @@ struct Signature {
 
   // What a header needs before it can declare the function.
   std::set<Include> includes;
-  std::set<std::string> forward_declarations;
+  std::vector<std::string> forward_declarations;
   bool has_substitute_types = false;  // A pointer to a type that cannot be named became `void*`.
-  // Types that are passed by value or reference but that no other file can include or declare.
-  std::set<std::string> private_types;
+  // Types that are passed by value or reference but that no other file can include or declare,
+  // the result's first. They are spelled as plain identifiers, and the caller supplies them.
+  std::vector<PrivateType> private_types;
 
   std::string original_symbol;
   Mangling mangling;

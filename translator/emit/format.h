@@ -1,0 +1,11 @@
+// Indents and wraps generated code.
+#pragma once
+
+#include <string>
+
+namespace avx2cuda::emit {
+
+// Changes only white space.
+std::string format_source(const std::string& text);
+
+}  // namespace avx2cuda::emit

@@ -1,0 +1,18 @@
+// Prints STEM_cuda.h, which declares the generated functions in the source's own language.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "analysis/planner.h"
+
+namespace avx2cuda::emit {
+
+// `directory` is where the header will lie: the user's headers are included relative to it.
+std::string print_host_header(const ir::Program& program, std::span<const analysis::Plan> plans,
+                              const std::string& suffix, const std::string& directory);
+
+// The comment that opens a generated file.
+std::string banner(const ir::Program& program);
+
+}  // namespace avx2cuda::emit
