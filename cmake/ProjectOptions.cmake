@@ -1,9 +1,10 @@
 include(CheckLanguage)
-include(GNUInstallDirs)
 
 option(AVX2CUDA_TRANSLATOR "Build the translator, which needs Clang 19" ON)
 option(AVX2CUDA_CUDA "Build the GPU back end if nvcc is present" ON)
 option(AVX2CUDA_WERROR "Treat warnings as errors" OFF)
+set(AVX2CUDA_PREBUILT_PROGRAM "" CACHE FILEPATH
+    "An avx2cuda program of this version, to be used instead of building the translator")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -12,10 +13,16 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 
 set(AVX2CUDA_HAS_CUDA OFF)
-if(AVX2CUDA_CUDA)
+if(AVX2CUDA_CUDA AND NOT (PROJECT_IS_TOP_LEVEL AND BUILD_TESTING))
+  # What is installed has no kernels, and enabling CUDA here would get in a parent project's way.
+  find_package(CUDAToolkit QUIET)
+  set(AVX2CUDA_HAS_CUDA ${CUDAToolkit_FOUND})
+elseif(AVX2CUDA_CUDA)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)

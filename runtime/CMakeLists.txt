@@ -2,7 +2,7 @@ add_library(avx2cuda_warp INTERFACE)
 add_library(avx2cuda::warp ALIAS avx2cuda_warp)
 target_include_directories(avx2cuda_warp INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  $<INSTALL_INTERFACE:include>)
 target_compile_features(avx2cuda_warp INTERFACE cxx_std_17)
 
 add_subdirectory(emulator)

@@ -6,6 +6,7 @@ function(avx2cuda_add_component name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   if(NOT sources)
+    add_library(avx2cuda_${name} INTERFACE)
     return()
   endif()
   add_library(avx2cuda_${name} STATIC ${sources})
@@ -16,5 +17,22 @@ endfunction()
 
 avx2cuda_add_component(ir)
 avx2cuda_add_component(frontend avx2cuda_ir ${AVX2CUDA_CLANG_LIBRARY})
+target_precompile_headers(avx2cuda_frontend PRIVATE frontend/clang.h)
+target_compile_definitions(avx2cuda_frontend PRIVATE AVX2CUDA_LLVM_LIBRARY_DIR="${LLVM_LIBRARY_DIR}")
 avx2cuda_add_component(analysis avx2cuda_ir)
-avx2cuda_add_component(emit avx2cuda_ir ${AVX2CUDA_CLANG_LIBRARY})
+avx2cuda_add_component(emit avx2cuda_analysis avx2cuda_ir ${AVX2CUDA_CLANG_LIBRARY})
+avx2cuda_add_component(driver avx2cuda_frontend avx2cuda_emit)
+
+# A runtime that was compiled with a sanitizer must be linked with it.
+string(REGEX MATCH "-fsanitize=[^ ]+" sanitizer_flag "${CMAKE_CXX_FLAGS}")
+target_compile_definitions(avx2cuda_driver PRIVATE
+  AVX2CUDA_VERSION="${PROJECT_VERSION}"
+  AVX2CUDA_LLVM_TOOLS_DIR="${LLVM_TOOLS_BINARY_DIR}"
+  AVX2CUDA_SANITIZER_FLAG="${sanitizer_flag}")
+
+add_executable(avx2cuda_program EXCLUDE_FROM_ALL driver/main.cpp)
+target_link_libraries(avx2cuda_program PRIVATE avx2cuda_driver)
+set_target_properties(avx2cuda_program PROPERTIES
+  OUTPUT_NAME avx2cuda
+  RUNTIME_OUTPUT_DIRECTORY ${AVX2CUDA_PREFIX}/bin
+  INSTALL_RPATH_USE_LINK_PATH ON)

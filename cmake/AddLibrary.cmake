@@ -1,0 +1,144 @@
+# avx2cuda_add_library(NAME [STATIC|SHARED] SOURCES FILE... [FUNCTIONS NAME...]
+#                      [BACKEND cuda|emulator] [OPTIONS OPTION...])
+#
+# The avx2cuda program both translates and compiles, and the runtime is linked by its path. So the
+# calling project need not enable C++ or CUDA.
+cmake_policy(VERSION 3.25)
+
+# Writes the flags with which the target would compile a source in this language, one a line.
+function(_avx2cuda_write_flags target language path)
+  get_property(enabled GLOBAL PROPERTY ENABLED_LANGUAGES)
+  set(evaluated_as ${language})
+  if(NOT CMAKE_${language}_COMPILER_LOADED)
+    list(GET enabled 0 evaluated_as)
+  endif()
+
+  separate_arguments(lines UNIX_COMMAND "${CMAKE_${language}_FLAGS}")
+  list(JOIN lines "\n" text)
+  foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)
+    string(TOUPPER ${config} upper)
+    separate_arguments(lines UNIX_COMMAND "${CMAKE_${language}_FLAGS_${upper}}")
+    list(JOIN lines "\n" lines)
+    string(APPEND text "\n$<$<CONFIG:${config}>:${lines}>")
+  endforeach()
+
+  set(standard_flag -std=gnu)
+  if(language STREQUAL CXX)
+    set(standard_flag -std=gnu++)
+  endif()
+  set(properties ${language}_STANDARD INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS)
+  set(flags ${standard_flag} -I -D "")
+  foreach(property flag IN ZIP_LISTS properties flags)
+    set(values "$<TARGET_PROPERTY:${target},${property}>")
+    string(APPEND text "\n$<$<NOT:$<STREQUAL:${values},>>:${flag}$<JOIN:${values},\n${flag}>>")
+  endforeach()
+  file(GENERATE OUTPUT "${path}" CONTENT "${text}\n" CONDITION $<COMPILE_LANGUAGE:${evaluated_as}>)
+endfunction()
+
+# Sets `runtime` to the back end's archive, `dependencies` to what must be linked after it, and
+# `environment` to what tells the program which compilers this build uses.
+function(_avx2cuda_find_backend backend)
+  get_property(prefix GLOBAL PROPERTY AVX2CUDA_PREFIX)
+  get_property(backends GLOBAL PROPERTY AVX2CUDA_BACKENDS)
+  if(NOT backend MATCHES "^(cuda|emulator)$")
+    message(FATAL_ERROR "avx2cuda_add_library: BACKEND takes cuda or emulator, not '${backend}'")
+  elseif(NOT backend IN_LIST backends)
+    message(FATAL_ERROR "avx2cuda_add_library: avx2cuda was built without nvcc, so it has no GPU "
+                        "back end. Build it again, or pass BACKEND emulator.")
+  endif()
+  set(environment "")
+  if(CMAKE_CXX_COMPILER_LOADED)
+    set(environment "CXX=${CMAKE_CXX_COMPILER}")
+  endif()
+  set(dependencies "${prefix}/lib/avx2cuda/libboost_context.a")
+  if(backend STREQUAL cuda)
+    if(NOT TARGET CUDA::cudart_static OR NOT CUDAToolkit_NVCC_EXECUTABLE)
+      find_package(CUDAToolkit REQUIRED)
+    endif()
+    set(dependencies CUDA::cudart_static)
+    list(APPEND environment "CUDACXX=${CUDAToolkit_NVCC_EXECUTABLE}")
+  endif()
+  set(runtime "${prefix}/lib/avx2cuda/libavx2cuda-${backend}.a")
+  list(APPEND dependencies stdc++ m pthread ${CMAKE_DL_LIBS})
+  return(PROPAGATE runtime dependencies environment)
+endfunction()
+
+function(avx2cuda_add_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED" "BACKEND" "SOURCES;FUNCTIONS;OPTIONS")
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "avx2cuda_add_library: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  elseif(NOT arg_SOURCES)
+    message(FATAL_ERROR "avx2cuda_add_library: SOURCES is required")
+  endif()
+  if(NOT DEFINED arg_BACKEND)
+    set(arg_BACKEND cuda)
+  endif()
+  _avx2cuda_find_backend(${arg_BACKEND})
+
+  # An empty argument would be lost on the way to the command line.
+  string(REGEX REPLACE "(^|;)--suffix;(;|$)" "\\1--suffix=\\2" options "${arg_OPTIONS}")
+  list(TRANSFORM arg_FUNCTIONS PREPEND --function=)
+  list(APPEND options ${arg_FUNCTIONS} --backend=${arg_BACKEND})
+  if(arg_BACKEND STREQUAL cuda AND NOT options MATCHES "(^|;)--arch")
+    foreach(architecture IN LISTS CMAKE_CUDA_ARCHITECTURES)
+      if(architecture MATCHES "^[0-9]+[af]?")
+        list(APPEND options --arch=sm_${CMAKE_MATCH_0})
+      endif()
+    endforeach()
+  endif()
+  set(stem_suffix "")
+  if(options MATCHES "(^|;)--stem-suffix[=;]([^;]*)")
+    set(stem_suffix ${CMAKE_MATCH_2})
+  endif()
+
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.avx2cuda")
+  if(CMAKE_CONFIGURATION_TYPES)
+    string(APPEND folder /$<CONFIG>)
+  endif()
+  set(object "${folder}/${name}.o")
+  set(sources "")
+  set(headers "")
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source STEM LAST_ONLY stem)
+    list(APPEND sources "${source}")
+    list(APPEND headers "${folder}/${stem}${stem_suffix}_cuda.h"
+                        "${folder}/${stem}${stem_suffix}_cuda.cuh")
+  endforeach()
+
+  get_property(prefix GLOBAL PROPERTY AVX2CUDA_PREFIX)
+  get_property(include_folder GLOBAL PROPERTY AVX2CUDA_INCLUDE_DIR)
+  file(GLOB_RECURSE runtime_headers "${include_folder}/avx2cuda/*")
+  _avx2cuda_write_flags(${name} C "${folder}/c_flags.txt")
+  _avx2cuda_write_flags(${name} CXX "${folder}/cxx_flags.txt")
+  add_custom_command(OUTPUT "${object}" BYPRODUCTS ${headers}
+    COMMAND ${CMAKE_COMMAND} -E env ${environment}
+            "${prefix}/bin/avx2cuda" build ${sources} -o "${object}" ${options}
+            --keep-unchanged --depfile "${object}.d"
+            --c-flags "${folder}/c_flags.txt" --cxx-flags "${folder}/cxx_flags.txt"
+    DEPENDS ${sources} "${folder}/c_flags.txt" "${folder}/cxx_flags.txt" "${prefix}/bin/avx2cuda"
+            ${runtime_headers}
+    DEPFILE "${object}.d"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    COMMENT "Porting ${name} with avx2cuda"
+    VERBATIM)
+
+  if(arg_SHARED OR (BUILD_SHARED_LIBS AND NOT arg_STATIC))
+    add_library(${name} SHARED "${object}" ${headers})
+    # All of it, so that the library exports every function of <avx2cuda/host.h>.
+    set(runtime "$<LINK_LIBRARY:WHOLE_ARCHIVE,${runtime}>")
+  else()
+    add_library(${name} STATIC "${object}" ${headers})
+  endif()
+  if(CMAKE_CXX_COMPILER_LOADED)
+    set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+  else()
+    set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
+  endif()
+  target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:${folder}>"
+                                               "$<BUILD_INTERFACE:${include_folder}>")
+  target_link_libraries(${name} PRIVATE "${runtime}" ${dependencies})
+  if(TARGET avx2cuda_bundle_${arg_BACKEND})
+    add_dependencies(${name} avx2cuda_program avx2cuda_bundle_${arg_BACKEND})
+  endif()
+endfunction()

@@ -1,0 +1,47 @@
+#include "driver/generate.h"
+
+#include "emit/entry_points.h"
+#include "emit/format.h"
+#include "emit/host_header.h"
+
+namespace avx2cuda::driver {
+namespace {
+
+constexpr const char* kRuntimeIncludes =
+    "#include <avx2cuda/port.h>\n#include <avx2cuda/port/abi.h>\n\n";
+
+std::string without_pragma_once(std::string header) {
+  constexpr llvm::StringLiteral kPragma = "\n#pragma once";
+  const std::size_t place = ("\n" + header).find(kPragma);
+  return place == std::string::npos ? header : header.erase(place, kPragma.size());
+}
+
+}  // namespace
+
+GeneratedFiles generate(const Unit& unit, const Options& options, const std::string& directory) {
+  std::vector<const ir::Function*> extra_functions;
+  for (const analysis::Plan& plan : unit.plans) {
+    llvm::append_range(extra_functions, plan.extra_functions);
+  }
+  const emit::DeviceCode device_code(*unit.program, extra_functions, unit.stem, options.math);
+
+  GeneratedFiles files;
+  files.host_header = emit::format_source(
+      emit::print_host_header(*unit.program, unit.plans, options.suffix, directory));
+  files.device_header = emit::format_source(device_code.header());
+  const std::string ports = kRuntimeIncludes + emit::format_source(emit::print_entry_points(
+                                                   unit.plans, options.suffix, device_code));
+  files.standalone_source = without_pragma_once(files.device_header) + "\n" + ports;
+  const bool can_be_included = unit.stem.find_first_of("\"\r\n") == std::string::npos;
+  files.source = can_be_included ? emit::banner(*unit.program) + "#include \"" + unit.stem +
+                                       "_cuda.cuh\"\n\n" + ports
+                                 : files.standalone_source;
+  for (const analysis::Plan& plan : unit.plans) {
+    files.port_names.push_back(plan.schedule ? emit::qualified_port_name(plan, device_code) : "");
+    files.batch_port_names.push_back(
+        plan.batch_schedule ? emit::qualified_port_name(plan, device_code, true) : "");
+  }
+  return files;
+}
+
+}  // namespace avx2cuda::driver

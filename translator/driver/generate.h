@@ -1,0 +1,24 @@
+// The text of a unit's three files.
+#pragma once
+
+#include <string>
+
+#include "driver/units.h"
+
+namespace avx2cuda::driver {
+
+struct GeneratedFiles {
+  std::string host_header;    // STEM_cuda.h
+  std::string device_header;  // STEM_cuda.cuh
+  std::string source;         // STEM.cu
+  // STEM.cu with the device header in place of its #include. It needs only <avx2cuda/...>.
+  std::string standalone_source;
+  // For each plan, the qualified name of its port and of its batch's port, or nothing.
+  std::vector<std::string> port_names;
+  std::vector<std::string> batch_port_names;
+};
+
+// No plan may have an error. `directory` is where the host header will lie.
+GeneratedFiles generate(const Unit& unit, const Options& options, const std::string& directory);
+
+}  // namespace avx2cuda::driver

@@ -1,0 +1,62 @@
+// The command line, parsed and checked.
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/Support/Error.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/planner.h"
+#include "emit/device_code.h"
+#include "frontend/frontend.h"
+
+namespace avx2cuda::driver {
+
+// A command that returns an llvm::Error ends with BadInput.
+enum class ExitStatus : std::uint8_t {
+  Done = 0,
+  Failed = 1,    // A function could not be ported, or results differ.
+  BadInput = 2,  // A usage error, or input that cannot be read or parsed.
+};
+
+// None: the help or the version was asked for, and has been printed.
+enum class Command : std::uint8_t { None, Scan, Translate, Build, Verify, Tune };
+enum class Format : std::uint8_t { Text, Json };
+enum class Backend : std::uint8_t { Cuda, Emulator };
+
+struct Options {
+  Command command = Command::None;
+  std::vector<std::string> command_line;  // As typed, with the program's name.
+
+  std::vector<std::string> sources;
+  std::string database_directory;
+  std::vector<std::string> compiler_flags;
+  std::string c_flags_path;
+  std::string cxx_flags_path;
+
+  std::vector<std::string> functions;
+  std::vector<frontend::ParameterOption> extents;
+  std::vector<frontend::ParameterOption> batch_strides;
+  std::vector<frontend::SourceLine> parallel_loops;
+  analysis::Options analysis;
+  emit::Math math = emit::Math::Precise;
+  std::string suffix = "_cuda";
+  std::string stem_suffix;
+
+  std::string output;
+  std::string depfile;
+  bool keep_unchanged = false;
+  Format format = Format::Text;
+  std::optional<Backend> backend;
+  std::vector<std::string> architectures;  // `sm_90`
+
+  std::vector<frontend::ParameterOption> arguments;  // `--arg`
+  std::string emit_path;
+};
+
+llvm::Expected<Options> parse_options(llvm::ArrayRef<const char*> command_line);
+
+}  // namespace avx2cuda::driver

@@ -1,0 +1,229 @@
+// `scan`: each function's verdict, as text or JSON.
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Format.h>
+#include <llvm/Support/JSON.h>
+
+#include <map>
+#include <set>
+
+#include "driver/commands.h"
+#include "driver/diagnostic_printer.h"
+#include "driver/units.h"
+
+namespace avx2cuda::driver {
+namespace {
+
+using analysis::Plan;
+using analysis::Status;
+
+constexpr std::size_t kCausesShown = 3;
+
+struct Blocker {
+  std::string id;
+  bool refuses = false;  // Else it keeps a function on one group.
+  std::size_t functions = 0;
+  std::map<std::string, std::size_t> functions_by_message;
+};
+
+const char* status_name(Status status) {
+  constexpr const char* kNames[] = {"parallel", "serial", "device-only", "unsupported"};
+  return kNames[static_cast<std::size_t>(status)];
+}
+
+const char* direction_name(const analysis::PointerReport& pointer) {
+  if (pointer.is_read) return pointer.is_written ? "read and written" : "read";
+  return pointer.is_written ? "written" : "unused";
+}
+
+std::string counted(std::size_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+// Those that stop the most functions come first.
+std::vector<Blocker> find_blockers(const std::vector<Unit>& units) {
+  std::map<std::pair<std::string, bool>, Blocker> found;
+  for (const Unit& unit : units) {
+    for (const Plan& plan : unit.plans) {
+      const bool refuses = plan.status == Status::Unsupported;
+      if (!refuses && plan.status != Status::Serial) continue;
+      std::map<std::string, std::set<std::string>> messages;
+      for (const ir::Diagnostic& diagnostic : plan.diagnostics) {
+        if (diagnostic.severity >= (refuses ? ir::Severity::Error : ir::Severity::Warning)) {
+          messages[diagnostic.id].insert(diagnostic.message);
+        }
+      }
+      for (const auto& [id, texts] : messages) {
+        Blocker& blocker =
+            found.try_emplace({id, refuses}, Blocker{id, refuses, 0, {}}).first->second;
+        ++blocker.functions;
+        for (const std::string& text : texts) ++blocker.functions_by_message[text];
+      }
+    }
+  }
+  std::vector<Blocker> blockers;
+  llvm::append_range(blockers, llvm::make_second_range(found));
+  std::ranges::stable_sort(blockers, std::greater{}, &Blocker::functions);
+  return blockers;
+}
+
+void print_plan(const Plan& plan, DiagnosticPrinter& printer) {
+  llvm::raw_ostream& out = llvm::outs();
+  const ir::Entry& entry = *plan.entry;
+  out << printable(entry.location.file) << ":" << entry.location.line << ": "
+      << printable(entry.source_name) << ": " << status_name(plan.status);
+  if (plan.schedule != nullptr) out << ", " << counted(plan.lanes, "lane");
+  out << "\n";
+  for (const analysis::LoopReport& loop : plan.loops) {
+    out << "  loop at ";
+    if (loop.location.file == entry.location.file) {
+      out << "line ";
+    } else {
+      out << printable(loop.location.file) << ":";
+    }
+    out << loop.location.line << ": " << counted(loop.lanes, "lane")
+        << (loop.reason.empty() ? "" : " (" + loop.reason + ")") << "\n";
+  }
+  for (const analysis::PointerReport& pointer : plan.pointers) {
+    out << "  " << printable(pointer.name) << ": " << direction_name(pointer) << ", extent "
+        << (pointer.has_extent ? "known" : "unknown") << "\n";
+  }
+  for (const ir::Diagnostic& diagnostic : plan.diagnostics) printer.print(diagnostic);
+  out << "\n";
+}
+
+void print_blockers(const std::vector<Blocker>& blockers) {
+  llvm::raw_ostream& out = llvm::outs();
+  if (!blockers.empty()) out << "\nWhat blocks the most functions:\n";
+  for (const Blocker& blocker : blockers) {
+    out << llvm::format("%6zu  ", blocker.functions) << blocker.id
+        << (blocker.refuses ? " (unsupported)\n" : " (serial)\n");
+    std::vector<std::pair<std::string, std::size_t>> causes(blocker.functions_by_message.begin(),
+                                                            blocker.functions_by_message.end());
+    std::ranges::stable_sort(causes, std::greater{}, [](const auto& each) { return each.second; });
+    for (const auto& [message, count] : llvm::ArrayRef(causes).take_front(kCausesShown)) {
+      out << llvm::format("%12zu  ", count) << printable(message) << "\n";
+    }
+  }
+}
+
+void print_text(const std::vector<Unit>& units, const std::vector<UnreadFile>& unread) {
+  std::map<Status, std::size_t> counts;
+  std::size_t total = 0;
+  for (const Unit& unit : units) {
+    DiagnosticPrinter printer(llvm::outs(), unit.source.working_directory);
+    for (const Plan& plan : unit.plans) {
+      print_plan(plan, printer);
+      ++counts[plan.status];
+      ++total;
+    }
+  }
+  std::vector<std::string> parts;
+  for (const auto& [status, count] : counts) {
+    parts.push_back(std::to_string(count) + " " + status_name(status));
+  }
+  llvm::outs() << counted(total, "function") << " in " << counted(units.size(), "file") << ": "
+               << (total == 0 ? "none that is externally visible reaches an intrinsic; name "
+                                "others with --function"
+                              : llvm::join(parts, ", "))
+               << "\n";
+  if (!unread.empty()) llvm::outs() << counted(unread.size(), "file") << " could not be parsed\n";
+  print_blockers(find_blockers(units));
+}
+
+// Paths and source text may be in any encoding.
+std::string utf8(llvm::StringRef text) {
+  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
+}
+
+class JsonReport {
+ public:
+  void write(const std::vector<Unit>& units, const std::vector<UnreadFile>& unread) {
+    json_.object([&] {
+      json_.attribute("version", 1);
+      json_.attributeArray("functions", [&] {
+        for (const Unit& unit : units) {
+          for (const Plan& plan : unit.plans) json_.object([&] { write_plan(plan); });
+        }
+      });
+      write_list("blockers", find_blockers(units), [&](const Blocker& blocker) {
+        json_.attribute("id", blocker.id);
+        json_.attribute("status",
+                        status_name(blocker.refuses ? Status::Unsupported : Status::Serial));
+        json_.attribute("functions", blocker.functions);
+      });
+      write_list("unread", unread, [&](const UnreadFile& file) {
+        json_.attribute("file", utf8(file.path));
+        json_.attribute("message", utf8(file.problem));
+      });
+    });
+    llvm::outs() << "\n";
+  }
+
+ private:
+  template <class Items, class Write>
+  void write_list(llvm::StringRef key, const Items& items, Write write_item) {
+    json_.attributeArray(key, [&] {
+      for (const auto& item : items) json_.object([&] { write_item(item); });
+    });
+  }
+
+  void write_location(const ir::Location& location) {
+    json_.attribute("file", utf8(location.file));
+    json_.attribute("line", location.line);
+  }
+
+  void write_diagnostic(const ir::Diagnostic& diagnostic) {
+    json_.attribute("id", diagnostic.id);
+    json_.attribute("severity", severity_name(diagnostic.severity));
+    write_location(diagnostic.location);
+    json_.attribute("column", diagnostic.location.column);
+    json_.attribute("message", utf8(diagnostic.message));
+    json_.attribute("remedy", utf8(diagnostic.remedy));
+    write_list("call_chain", diagnostic.call_chain, [&](const ir::CallSite& call) {
+      json_.attribute("caller", utf8(call.caller));
+      write_location(call.location);
+    });
+  }
+
+  void write_plan(const Plan& plan) {
+    json_.attribute("name", utf8(plan.entry->source_name));
+    write_location(plan.entry->location);
+    json_.attribute("status", status_name(plan.status));
+    json_.attribute("lanes", plan.lanes);
+    json_.attributeObject("intrinsics", [&] {
+      for (const auto& [name, count] : plan.entry->intrinsics) json_.attribute(name, count);
+    });
+    write_list("loops", plan.loops, [&](const analysis::LoopReport& loop) {
+      write_location(loop.location);
+      json_.attribute("lanes", loop.lanes);
+      json_.attribute("reason", utf8(loop.reason));
+    });
+    write_list("pointers", plan.pointers, [&](const analysis::PointerReport& pointer) {
+      json_.attribute("name", utf8(pointer.name));
+      json_.attribute("read", pointer.is_read);
+      json_.attribute("written", pointer.is_written);
+      json_.attribute("extent_known", pointer.has_extent);
+    });
+    write_list("diagnostics", plan.diagnostics,
+               [&](const ir::Diagnostic& diagnostic) { write_diagnostic(diagnostic); });
+  }
+
+  llvm::json::OStream json_{llvm::outs(), 2};
+};
+
+}  // namespace
+
+llvm::Expected<ExitStatus> run_scan(const Options& options) {
+  std::vector<UnreadFile> unread;
+  auto units = load_units(options, &unread);
+  if (!units) return units.takeError();
+  if (options.format == Format::Json) {
+    JsonReport().write(*units, unread);
+  } else {
+    print_text(*units, unread);
+  }
+  // A whole project usually has some file that Clang cannot parse; one named outright is an error.
+  return unread.empty() || options.sources.empty() ? ExitStatus::Done : ExitStatus::BadInput;
+}
+
+}  // namespace avx2cuda::driver

@@ -1,0 +1,149 @@
+#include "driver/units.h"
+
+#include <llvm/Support/Path.h>
+
+#include "driver/diagnostic_printer.h"
+#include "driver/nearest.h"
+#include "driver/progress.h"
+
+namespace avx2cuda::driver {
+namespace {
+
+void merge(std::vector<bool>& total, const std::vector<bool>& more) {
+  total.resize(std::max(total.size(), more.size()));
+  for (std::size_t i = 0; i < more.size(); ++i) total[i] = total[i] || more[i];
+}
+
+void merge(frontend::Matches& total, const frontend::Matches& more) {
+  merge(total.function_patterns, more.function_patterns);
+  merge(total.extents, more.extents);
+  merge(total.batch_strides, more.batch_strides);
+  merge(total.parallel_loops, more.parallel_loops);
+  llvm::append_range(total.defined_functions, more.defined_functions);
+}
+
+template <class Option, class Describe>
+void add_unmatched(llvm::Error& errors, const std::vector<Option>& options,
+                   const std::vector<bool>& matched, Describe describe) {
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    if (i < matched.size() && matched[i]) continue;
+    errors = llvm::joinErrors(std::move(errors), llvm::createStringError(describe(options[i])));
+  }
+}
+
+std::vector<std::string> pointer_parameters(const std::vector<Unit>& units) {
+  std::vector<std::string> names;
+  for (const Unit& unit : units) {
+    for (const ir::Entry& entry : unit.program->entries) {
+      if (entry.function == nullptr) continue;
+      for (const ir::Variable* parameter : entry.function->parameters) {
+        if (parameter->type->is(ir::TypeKind::Pointer)) names.push_back(parameter->name);
+      }
+    }
+  }
+  return names;
+}
+
+llvm::Error check_matches(const Options& options, const frontend::Matches& matches,
+                          const std::vector<Unit>& units) {
+  llvm::Error errors = llvm::Error::success();
+  add_unmatched(errors, options.functions, matches.function_patterns, [&](const std::string& name) {
+    return "no function with a definition matches '" + name + "'" +
+           did_you_mean(name, matches.defined_functions);
+  });
+  if (errors) return errors;
+  const auto describe_for = [&](const std::string& flag) {
+    return [&units, flag](const frontend::ParameterOption& option) {
+      const std::string owner = option.function.empty()
+                                    ? "no chosen function"
+                                    : "no chosen function named '" + option.function + "'";
+      const std::vector<std::string> names = pointer_parameters(units);
+      return flag + ": " + owner + " has a pointer parameter '" + option.parameter + "'" +
+             (llvm::is_contained(names, option.parameter) ? ""
+                                                          : did_you_mean(option.parameter, names));
+    };
+  };
+  add_unmatched(errors, options.extents, matches.extents, describe_for("--extent"));
+  add_unmatched(errors, options.batch_strides, matches.batch_strides, describe_for("--batch"));
+  add_unmatched(errors, options.parallel_loops, matches.parallel_loops,
+                [](const frontend::SourceLine& loop) {
+                  return "--parallel: no loop of a chosen function starts at " + loop.file + ":" +
+                         std::to_string(loop.line);
+                });
+  return errors;
+}
+
+}  // namespace
+
+void plan_unit(Unit& unit, const analysis::Options& options) {
+  unit.plans.clear();
+  for (const ir::Entry& entry : unit.program->entries) {
+    unit.plans.push_back(analysis::plan_entry(*unit.program, entry, options));
+  }
+}
+
+llvm::Expected<std::vector<Unit>> load_units(const Options& options,
+                                             std::vector<UnreadFile>* unread) {
+  auto sources = find_sources(options);
+  if (!sources) return sources.takeError();
+  std::vector<Unit> units;
+  frontend::Matches matches;
+  llvm::Error errors = llvm::Error::success();
+  Progress progress(sources->size());
+  for (const Source& source : *sources) {
+    progress.begin_item(source.path);
+    auto result = frontend::lower_source({.source_path = source.path,
+                                          .compiler_flags = source.flags,
+                                          .working_directory = source.working_directory,
+                                          .function_patterns = options.functions,
+                                          .extents = options.extents,
+                                          .batch_strides = options.batch_strides,
+                                          .parallel_loops = options.parallel_loops});
+    if (!result) {
+      const std::string problem = llvm::toString(result.takeError());
+      if (unread != nullptr) unread->push_back({source.path, problem});
+      errors = llvm::joinErrors(std::move(errors), llvm::createStringError(problem));
+      continue;
+    }
+    merge(matches, result->matches);
+    units.push_back({.source = source,
+                     .stem = llvm::sys::path::stem(source.path).str() + options.stem_suffix,
+                     .effective_flags = std::move(result->effective_flags),
+                     .program = std::move(result->program),
+                     .plans = {}});
+    plan_unit(units.back(), options.analysis);
+  }
+  if (errors && (unread == nullptr || units.empty())) return errors;
+  if (errors) print_error(std::move(errors));
+  if (auto error = check_matches(options, matches, units)) return error;
+  return units;
+}
+
+bool report_diagnostics(const std::vector<Unit>& units) {
+  std::size_t chosen = 0;
+  std::size_t failed = 0;
+  for (const Unit& unit : units) {
+    DiagnosticPrinter printer(llvm::errs(), unit.source.working_directory);
+    for (const analysis::Plan& plan : unit.plans) {
+      bool has_error = plan.status == analysis::Status::Unsupported;
+      for (const ir::Diagnostic& diagnostic : plan.diagnostics) {
+        printer.print(diagnostic);
+        has_error = has_error || diagnostic.severity == ir::Severity::Error;
+      }
+      ++chosen;
+      if (has_error) ++failed;
+    }
+  }
+  if (chosen == 0) {
+    print_error(llvm::createStringError(
+        "nothing to port: no externally visible function reaches an intrinsic. Name one with "
+        "--function, or pass the flags that enable its code after '--'"));
+  } else if (failed > 0) {
+    print_error(llvm::createStringError(llvm::Twine(failed) + " of " + llvm::Twine(chosen) +
+                                        (chosen == 1 ? " function" : " functions") +
+                                        " cannot be ported"));
+  }
+  return chosen > 0 && failed == 0;
+}
+
+}  // namespace avx2cuda::driver

@@ -1,0 +1,37 @@
+// Source files that have been lowered and planned.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "driver/options.h"
+#include "driver/sources.h"
+
+namespace avx2cuda::driver {
+
+struct Unit {
+  Source source;
+  std::string stem;
+  std::vector<std::string> effective_flags;  // With which Clang compiles the original.
+  std::unique_ptr<ir::Program> program;
+  std::vector<analysis::Plan> plans;  // One for each entry of the program.
+};
+
+struct UnreadFile {
+  std::string path;
+  std::string problem;
+};
+
+// Fails if a file cannot be read or parsed, or if an option matches nothing in any file.
+// With `unread`, such files are listed there instead, and only all of them failing is an error.
+llvm::Expected<std::vector<Unit>> load_units(const Options& options,
+                                             std::vector<UnreadFile>* unread = nullptr);
+
+// Replaces the unit's plans, as for another width.
+void plan_unit(Unit& unit, const analysis::Options& options);
+
+// Prints every diagnostic on standard error. True if there is something to port and no error.
+bool report_diagnostics(const std::vector<Unit>& units);
+
+}  // namespace avx2cuda::driver
