@@ -9,7 +9,7 @@ function(avx2cuda_add_component name)
     add_library(avx2cuda_${name} INTERFACE)
     return()
   endif()
-  add_library(avx2cuda_${name} STATIC ${sources})
+  add_library(avx2cuda_${name} STATIC EXCLUDE_FROM_ALL ${sources})
   target_include_directories(avx2cuda_${name} PUBLIC . ${PROJECT_SOURCE_DIR}/include)
   target_include_directories(avx2cuda_${name} SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
   target_link_libraries(avx2cuda_${name} PUBLIC ${ARGN} LLVM)
@@ -30,6 +30,9 @@ target_compile_definitions(avx2cuda_driver PRIVATE
   AVX2CUDA_LLVM_TOOLS_DIR="${LLVM_TOOLS_BINARY_DIR}"
   AVX2CUDA_SANITIZER_FLAG="${sanitizer_flag}")
 
+if(AVX2CUDA_PREBUILT_PROGRAM)
+  return()
+endif()
 add_executable(avx2cuda_program EXCLUDE_FROM_ALL driver/main.cpp)
 target_link_libraries(avx2cuda_program PRIVATE avx2cuda_driver)
 set_target_properties(avx2cuda_program PROPERTIES

@@ -75,9 +75,9 @@ std::string entry_point(const analysis::Plan& plan, const HostFunction& host,
     value = run("enqueue");
     if (has_result) add(result + "*");
     value += ", " + (has_result ? arguments.back() : "nullptr");
-    add("avx2cuda_stream");
+    add("::avx2cuda_stream");
     value += ", " + arguments.back() + ")";
-    result = "avx2cuda_status";
+    result = "::avx2cuda_status";
   } else {
     if (has_result) add(result + "*");
     add("::std::size_t");
@@ -120,10 +120,11 @@ std::string print_entry_points(std::span<const analysis::Plan> plans, const std:
     }
   }
   const std::string scope = device_code.scope() + "::" + kNamespace;
-  return "namespace " + scope + " {\nnamespace {\n\n" + ports + "}  // namespace\n\n" +
+  return "AVX2CUDA_BEGIN_PORTED_CODE\nnamespace " + scope + " {\nnamespace {\n\n" + ports +
+         "}  // namespace\n\n" +
          "// The labels are the symbols of the header's functions, whose types are not known "
          "here.\n\n" +
-         entries + "}  // namespace " + scope + "\n";
+         entries + "}  // namespace " + scope + "\nAVX2CUDA_END_PORTED_CODE\n";
 }
 
 }  // namespace avx2cuda::emit
