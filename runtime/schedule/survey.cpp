@@ -90,8 +90,9 @@ class SurveyPass final : public Pass {
     step.parallel = true;
     step.launches = site.launches > 0;
     step.reduces = site.reduces;
+    step.rests_on_promise = footprint_.rests_on_promise();
     step.chunkable =
-        site.launches == 1 && footprint_.stray_accesses().empty() && !footprint_.rests_on_promise();
+        site.launches == 1 && footprint_.stray_accesses().empty() && !step.rests_on_promise;
     step.count = site.count;
     step.granule = site.granule;
   }

@@ -90,8 +90,9 @@ struct Step {
   bool reduces = false;   // when run in chunks, it needs a last pass with Part::Finish
   // False if it holds several launches or accesses that no piece describes.
   bool chunkable = false;
-  std::int64_t count = 1;    // of outer iterations
-  std::int64_t granule = 1;  // a chunk begins at a multiple of this
+  bool rests_on_promise = false;  // only the user's word makes its iterations independent
+  std::int64_t count = 1;         // of outer iterations
+  std::int64_t granule = 1;       // a chunk begins at a multiple of this
   std::size_t first_piece = 0;
   std::size_t piece_count = 0;
 };

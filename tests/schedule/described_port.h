@@ -1,0 +1,76 @@
+// Lets a test give a port's schedule as a lambda.
+#pragma once
+
+#include <avx2cuda/port.h>
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "schedule/launch.h"
+
+namespace schedule_test {
+inline namespace AVX2CUDA_BACKEND {
+
+using namespace avx2cuda::indexing;
+using avx2cuda::Launcher;
+using avx2cuda::Schedule;
+using avx2cuda::detail::Piece;
+using avx2cuda::detail::Range;
+using avx2cuda::detail::Survey;
+using avx2cuda::detail::Verdict;
+
+// Peeks succeed only inside the listed allocations.
+struct KnownMemory final : avx2cuda::detail::MemoryProbe {
+  bool can_peek() const override { return peeks_allowed; }
+
+  bool peek(std::uintptr_t address, void* out, std::size_t bytes) override {
+    if (allocation(address).empty()) return false;
+    std::memcpy(out, reinterpret_cast<const void*>(address), bytes);
+    return true;
+  }
+
+  Range allocation(std::uintptr_t address) override {
+    const auto at = static_cast<std::int64_t>(address);
+    const auto found = std::ranges::find_if(
+        allocations, [&](const Range& range) { return range.overlaps({at, at + 1}); });
+    return found == allocations.end() ? Range{} : *found;
+  }
+
+  std::vector<Range> allocations;
+  bool peeks_allowed = true;
+};
+
+using Description = avx2cuda::detail::FunctionRef<void(Schedule&)>;
+
+inline constexpr avx2cuda::detail::ErasedPort kDescribedPort{
+    "described", 0, false, [](avx2cuda::detail::Pass& pass, const void* description) {
+      Schedule schedule(pass);
+      (*static_cast<const Description*>(description))(schedule);
+    }};
+
+inline Survey survey_of(Description description, KnownMemory memory = {}) {
+  Survey survey;
+  survey_port(kDescribedPort, &description, memory, survey);
+  return survey;
+}
+
+inline void launch(Description description, const Survey& survey,
+                   const avx2cuda::detail::LaunchRequest& request = {}) {
+  launch_port(kDescribedPort, &description, survey, request);
+}
+
+// A survey never touches memory, so any number will do for an address.
+inline Pointer root_at(Schedule& s, std::int64_t address) {
+  char* slot = reinterpret_cast<char*>(address);
+  return s.pointer("root", slot);
+}
+
+// A parallel step with nothing to launch.
+inline void spread(Schedule& s, const Index& count, Schedule::LoopBody footprint,
+                   Promise promise = Promise::None) {
+  s.parallel("here", count, footprint, [](Launcher&) {}, promise);
+}
+
+}  // namespace AVX2CUDA_BACKEND
+}  // namespace schedule_test

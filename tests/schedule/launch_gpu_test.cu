@@ -1,0 +1,1 @@
+#include "schedule/launch_cases.inc"
