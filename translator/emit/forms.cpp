@@ -1,6 +1,6 @@
 #include "emit/forms.h"
 
-#include "ir/builtin.h"
+#include "emit/idioms.h"
 
 namespace avx2cuda::emit {
 namespace {
@@ -18,21 +18,6 @@ bool have_same_elements(const ir::Type& first, const ir::Type& second) {
 }
 
 }  // namespace
-
-const ir::Expr* cleared_place(const ir::Stmt& stmt) {
-  if (stmt.kind != ir::StmtKind::Evaluate) return nullptr;
-  const ir::Expr& call = *stmt.expr;
-  if (call.kind != ExprKind::Builtin || call.builtin != ir::builtin::kFill) return nullptr;
-  const ir::Expr* pointer = call.operands[0];
-  while (pointer->kind == ExprKind::Convert) pointer = pointer->operands[0];
-  if (pointer->kind != ExprKind::AddressOf && pointer->kind != ExprKind::Decay) return nullptr;
-  const ir::Expr* place = pointer->operands[0];
-  const auto equals = [](const ir::Expr* expr, std::uint64_t value) {
-    return expr->kind == ExprKind::Integer && expr->bits == value;
-  };
-  const bool clears = equals(call.operands[1], 0) && equals(call.operands[2], place->type->size);
-  return clears && has_register_form(*place->type) ? place : nullptr;
-}
 
 Forms::Forms(const std::vector<const ir::Function*>& functions,
              const std::vector<const ir::Function*>& entries,
@@ -222,6 +207,13 @@ void Forms::visit(const ir::Stmt& stmt) {
     visit(*place);
     return;
   }
+  if (const auto copy = vector_copy(stmt)) {
+    for (const ir::Expr* side : {copy->to, copy->from}) {
+      const Node node = visit(*side);
+      if (!side->is_place()) expose(node);
+    }
+    return;
+  }
   for (const ir::Stmt* child : stmt.children) visit(*child);
   const Node value = stmt.expr != nullptr ? visit(*stmt.expr) : Node{};
   if (stmt.kind == ir::StmtKind::Declare) {
@@ -237,6 +229,15 @@ void Forms::visit(const ir::Stmt& stmt) {
 Forms::Node Forms::visit(const ir::Expr& expr) {
   if (const auto found = scope_->exprs.find(&expr); found != scope_->exprs.end()) {
     return found->second;
+  }
+  if (const auto element = punned_element(expr)) {
+    if (element->index != nullptr) visit(*element->index);
+    const Node vector = visit(*element->vector);
+    return scope_->exprs[&expr] = vector;
+  }
+  if (const ir::Expr* vector = punned_vector(expr)) {
+    visit(*vector);
+    return scope_->exprs[&expr] = {};
   }
   if (expr.body != nullptr) visit(*expr.body);
   std::vector<Node> operands;
@@ -257,7 +258,9 @@ Forms::Node Forms::transfer(const ir::Expr& expr, const std::vector<Node>& opera
     case ExprKind::Local:
       return variable(*expr.variable);
     case ExprKind::AddressOf:
-      if (expr.operands[0]->kind == ExprKind::Element) expose(operands[0]);
+      if (expr.operands[0]->kind == ExprKind::Element || punned_element(*expr.operands[0])) {
+        expose(operands[0]);
+      }
       return operands[0];
     case ExprKind::Deref:
     case ExprKind::Index:

@@ -25,9 +25,6 @@ struct Instance {
   auto operator<=>(const Instance&) const = default;
 };
 
-// The place that a statement such as `memset(sums, 0, sizeof sums)` clears without exposing it.
-const ir::Expr* cleared_place(const ir::Stmt& stmt);
-
 class Forms {
  public:
   // `functions` lists callees before callers.

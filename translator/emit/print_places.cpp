@@ -56,8 +56,9 @@ Printer::Place Printer::variable_place(const ir::Variable& variable) const {
 
 Printer::Place Printer::place(const ir::Expr& expr) const {
   const auto& operands = expr.operands;
+  const auto punned = punned_element(expr);
   Place result;
-  switch (expr.kind) {
+  switch (punned ? ExprKind::Element : expr.kind) {
     case ExprKind::Local:
       return variable_place(*expr.variable);
     case ExprKind::Global:
@@ -87,7 +88,8 @@ Printer::Place Printer::place(const ir::Expr& expr) const {
       result = member(place(*operands[0]), *expr.field);
       break;
     default:
-      result = element(place(*operands[0]), *operands[1]);
+      result = punned ? element(place(*punned->vector), *expr.type, punned->index)
+                      : element(place(*operands[0]), *expr.type, operands[1]);
       break;
   }
   // Vectors are loaded and stored at any address anyway.
@@ -149,11 +151,13 @@ Printer::Place Printer::member(const Place& object, const ir::Field& field) cons
   return result;
 }
 
-Printer::Place Printer::element(const Place& vector, const ir::Expr& index) const {
-  const ir::Type& type = *vector.type->element;
-  const Code position = converted(index, *index.type, Form::Memory);
+Printer::Place Printer::element(const Place& vector, const ir::Type& type,
+                                const ir::Expr* index) const {
+  const Code position =
+      index != nullptr ? converted(*index, *index->type, Form::Memory) : Code{"0"};
   if (vector.form == Form::Register) {
-    Place result = lvalue(invoke("gnu::element", {vector.code, position}), type, Form::Memory);
+    const std::string function = "gnu::element<" + arithmetic_type_name(type) + ">";
+    Place result = lvalue(invoke(function, {vector.code, position}), type, Form::Memory);
     result.kind = Place::Kind::Proxy;
     return result;
   }

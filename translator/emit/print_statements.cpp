@@ -17,6 +17,13 @@ bool has_comments(const ir::Stmt& stmt) {
   return !stmt.comments_before.empty() || !stmt.comments_after.empty();
 }
 
+// Compilers may do anything with an unset value, even one that the source only copies, and lanes
+// could then disagree. Clearing what fits into registers is free wherever it was not needed.
+bool is_cleared_if_unset(const ir::Type& type) {
+  constexpr std::uint64_t kLargestClearedObject = 256;
+  return type.size <= kLargestClearedObject;
+}
+
 // Such as the other arm of an assertion.
 bool does_nothing(const ir::Expr& expr) {
   if (expr.kind == ExprKind::Convert) return does_nothing(*expr.operands[0]);
@@ -68,14 +75,8 @@ std::string Printer::bare_statement(const ir::Stmt& stmt) const {
     case StmtKind::Declare:
       return declare(stmt);
     case StmtKind::Evaluate:
-      if (const ir::Expr* cleared = cleared_place(stmt)) {
-        const Place target = place(*cleared);
-        if (target.form == Form::Register) return invoke("memory::clear", {target.code}).text + ";";
-        return invoke("memory::memset<G>",
-                      {target.address, {"0"}, {std::to_string(cleared->type->size)}})
-                   .text +
-               ";";
-      }
+      if (const ir::Expr* cleared = cleared_place(stmt)) return clear(place(*cleared)).text + ";";
+      if (const auto copy = vector_copy(stmt)) return copy_vector(*copy).text + ";";
       return evaluate(*stmt.expr);
     case StmtKind::If:
       return if_statement(stmt);
@@ -120,8 +121,7 @@ std::string Printer::declare(const ir::Stmt& stmt) const {
   const Form form = context_.forms.of(instance_, variable);
   const std::string head = alignment_specifier(variable) + declarator(variable);
   if (context_.uses.is_bypassed(variable)) return head + ";\n" + initialization(stmt);
-  // The lanes of a group must agree even on a value that the source leaves unset.
-  if (stmt.expr == nullptr) return head + "{};";
+  if (stmt.expr == nullptr) return head + (is_cleared_if_unset(type) ? "{};" : ";");
   if (context_.uses.can_be_reference(variable)) {
     return head + " = " + reference_to(*stmt.expr, type, form).argument() + ";";
   }
@@ -134,8 +134,8 @@ std::string Printer::declare(const ir::Stmt& stmt) const {
 
 std::string Printer::initialization(const ir::Stmt& declare) const {
   const Place target = variable_place(*declare.variable);
-  if (declare.expr == nullptr) return invoke("memory::clear", {target.code}).text + ";";
-  return assign(target, *declare.expr).code.text + ";";
+  if (declare.expr != nullptr) return assign(target, *declare.expr).code.text + ";";
+  return is_cleared_if_unset(*target.type) ? invoke("memory::clear", {target.code}).text + ";" : "";
 }
 
 std::string Printer::evaluate(const ir::Expr& expr) const {
@@ -151,6 +151,28 @@ std::string Printer::evaluate(const ir::Expr& expr) const {
            evaluate(*operands[2]) + "\n}";
   }
   return effect(expr).text + ";";
+}
+
+Code Printer::clear(const Place& target) const {
+  if (target.form == Form::Register) return invoke("memory::clear", {target.code});
+  const Code address = cast("void*", target.address);
+  return invoke("memory::memset<G>", {address, {"0"}, {std::to_string(target.type->size)}});
+}
+
+Code Printer::copy_vector(const VectorCopy& copy) const {
+  const auto pointer = [&](const ir::Expr& side) {
+    return converted(side, *side.type, Form::Memory);
+  };
+  if (!copy.to->is_place()) {
+    return invoke("avx2cuda::store_vector", {pointer(*copy.to), read(place(*copy.from)).code});
+  }
+  const ir::Type& type = *copy.to->type;
+  const Code source =
+      copy.from->is_place()
+          ? vector_as(type, *copy.from->type, read(place(*copy.from)).code)
+          : invoke("memory::load<G>",
+                   {cast("const " + types_.name(type, Form::Memory) + "*", pointer(*copy.from))});
+  return write(place(*copy.to), source).code;
 }
 
 std::string Printer::condition(const ir::Expr& expr) const {
@@ -169,7 +191,8 @@ std::string Printer::if_statement(const ir::Stmt& stmt) const {
 std::string Printer::for_statement(const ir::Stmt& stmt) const {
   const auto fits_header = [&](const ir::Stmt& start) {
     if (has_comments(start)) return false;
-    if (start.kind == StmtKind::Evaluate) return cleared_place(start) == nullptr;
+    if (start.kind == StmtKind::Evaluate)
+      return cleared_place(start) == nullptr && !vector_copy(start);
     return start.kind == StmtKind::Declare && !start.variable->type->is(TypeKind::Array) &&
            !context_.uses.is_bypassed(*start.variable);
   };

@@ -53,6 +53,9 @@ Printer::Value Printer::natural_value(const ir::Expr& expr, Form preferred) cons
     case ExprKind::Aggregate:
       return {aggregate(expr, preferred), type.is(TypeKind::Vector) ? Form::Register : preferred};
     case ExprKind::Load: {
+      if (const ir::Expr* vector = punned_vector(expr)) {
+        return {vector_as(type, *vector->type, read(place(*vector)).code)};
+      }
       const Place source = place(*operands[0]);
       const bool stays_stored = type.is(TypeKind::Vector) && source.form == Form::Memory &&
                                 preferred == Form::Memory && source.is_local &&
@@ -234,7 +237,8 @@ Code Printer::aggregate(const ir::Expr& expr, Form form) const {
 Printer::Value Printer::extract(const ir::Expr& expr) const {
   const ir::Expr& whole = *expr.operands[0];
   if (expr.field == nullptr) {
-    return read(element(lvalue(value(whole), *whole.type, Form::Register), *expr.operands[1]));
+    return read(
+        element(lvalue(value(whole), *whole.type, Form::Register), *expr.type, expr.operands[1]));
   }
   const Value object = natural_value(whole, Form::Register);
   const Form form = has_register_form(*whole.type) ? object.form : Form::Memory;
@@ -289,12 +293,16 @@ Code Printer::conditional(const ir::Expr& expr, Form form) const {
           Precedence::Conditional};
 }
 
+Code Printer::vector_as(const ir::Type& to, const ir::Type& from, const Code& value) const {
+  const std::string target = types_.name(to, Form::Register);
+  if (target == types_.name(from, Form::Register)) return value;
+  return invoke("gnu::bit_cast<" + target + ">", {value});
+}
+
 Printer::Value Printer::bit_cast(const ir::Expr& expr) const {
   const ir::Expr& source = *expr.operands[0];
   if (expr.type->is(TypeKind::Vector) && source.type->is(TypeKind::Vector)) {
-    const std::string target = types_.name(*expr.type, Form::Register);
-    if (target == types_.name(*source.type, Form::Register)) return {value(source)};
-    return {invoke("gnu::bit_cast<" + target + ">", {value(source)})};
+    return {vector_as(*expr.type, *source.type, value(source))};
   }
   return {invoke("memory::bit_cast<" + types_.name(*expr.type, Form::Memory) + ">",
                  {value(source, Form::Memory)}),

@@ -7,6 +7,7 @@
 
 #include "emit/code.h"
 #include "emit/context.h"
+#include "emit/idioms.h"
 
 namespace avx2cuda::emit {
 
@@ -57,6 +58,8 @@ class Printer {
   [[nodiscard]] std::string declarator(const ir::Variable& variable) const;
   [[nodiscard]] std::string declare(const ir::Stmt& stmt) const;
   [[nodiscard]] std::string evaluate(const ir::Expr& expr) const;
+  [[nodiscard]] Code clear(const Place& target) const;
+  [[nodiscard]] Code copy_vector(const VectorCopy& copy) const;
   [[nodiscard]] std::string if_statement(const ir::Stmt& stmt) const;
   [[nodiscard]] std::string for_statement(const ir::Stmt& stmt) const;
   [[nodiscard]] std::string condition(const ir::Expr& expr) const;
@@ -66,7 +69,8 @@ class Printer {
   [[nodiscard]] Place variable_place(const ir::Variable& variable) const;
   [[nodiscard]] Place dereference(const ir::Expr& pointer) const;
   [[nodiscard]] Place member(const Place& object, const ir::Field& field) const;
-  [[nodiscard]] Place element(const Place& vector, const ir::Expr& index) const;
+  [[nodiscard]] Place element(const Place& vector, const ir::Type& type,
+                              const ir::Expr* index) const;
   [[nodiscard]] Code address(const ir::Expr& expr) const;
   [[nodiscard]] Value read(const Place& place) const;
   [[nodiscard]] Value write(const Place& place, const Code& value) const;
@@ -96,6 +100,7 @@ class Printer {
                                  const Code& offset) const;
   [[nodiscard]] Code conditional(const ir::Expr& expr, Form form) const;
   [[nodiscard]] Value bit_cast(const ir::Expr& expr) const;
+  [[nodiscard]] Code vector_as(const ir::Type& to, const ir::Type& from, const Code& value) const;
   [[nodiscard]] Form form_of(const ir::Expr& expr) const;
 
   // print_calls.cpp

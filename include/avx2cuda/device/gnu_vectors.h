@@ -42,11 +42,9 @@ AVX2CUDA_DEVICE V from_array(const typename V::ElementType (&elements)[kElementC
   return own_part<V>(all);
 }
 
-template <class V>
+template <class Element, class V>
 class ElementPlace {
  public:
-  using Element = typename V::ElementType;
-
   AVX2CUDA_DEVICE ElementPlace(V& vector, unsigned index) : vector_(vector), index_(index) {}
   AVX2CUDA_DEVICE Element get() const { return extract<Element>(vector_, index_); }
   AVX2CUDA_DEVICE Element operator=(Element value) const {
@@ -205,9 +203,10 @@ AVX2CUDA_DEVICE auto shuffle(Vec<E, Bits, G> a, Vec<E, Bits, G> b) {
   }
 }
 
-// `v[index]`, with `get()` and `=`.
-template <class V, class Index>
-AVX2CUDA_DEVICE detail::ElementPlace<std::remove_reference_t<V>> element(V&& v, Index index) {
+// `v[index]` among elements of this type, with `get()` and `=`.
+template <class Element, class V, class Index>
+AVX2CUDA_DEVICE detail::ElementPlace<Element, std::remove_reference_t<V>> element(V&& v,
+                                                                                  Index index) {
   return {v, static_cast<unsigned>(index)};
 }
 
