@@ -129,3 +129,10 @@ endfunction()
 add_library(avx2cuda_skip_without_gpu OBJECT EXCLUDE_FROM_ALL
             ${PROJECT_SOURCE_DIR}/tests/support/skip_without_gpu.cpp)
 target_link_libraries(avx2cuda_skip_without_gpu PRIVATE avx2cuda_warp GTest::gtest)
+
+# For tests that run the avx2cuda program itself.
+add_library(avx2cuda_workspace STATIC EXCLUDE_FROM_ALL
+            ${PROJECT_SOURCE_DIR}/tests/support/workspace.cpp)
+target_include_directories(avx2cuda_workspace PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(avx2cuda_workspace PUBLIC AVX2CUDA_PROGRAM="${AVX2CUDA_PROGRAM}")
+add_dependencies(avx2cuda_workspace avx2cuda)
