@@ -19,6 +19,10 @@ AVX2CUDA_HOST_DEVICE constexpr ByteTable pattern(int w0, int w1, int w2, int w3,
          ByteTable(w4 | w5 << 8 | w6 << 16 | w7 << 24) << 32;
 }
 
+AVX2CUDA_HOST_DEVICE constexpr bool is_one_of_four(int index) {
+  return index == kZero || index == kAny || (index & ~(kSecond + 3)) == 0;
+}
+
 AVX2CUDA_HOST_DEVICE constexpr int moved_up(int word, int by) {
   return word < kZero ? word + by : word;
 }
@@ -56,18 +60,28 @@ AVX2CUDA_DEVICE Result pick(const A& a, const B& b) {
 // eight a 256-bit one, with a's element type. The sources may be of either width.
 template <int... Words, class E, int Bits, class G, class B = Vec<E, Bits, G>>
 AVX2CUDA_DEVICE Vec<E, 32 * sizeof...(Words), G> permute(Vec<E, Bits, G> a, B b = {}) {
+  static_assert(
+      ((Words >= 0 && Words <= kAny) && ...),
+      "avx2cuda: a permutation names a word from 0 to 7, kSecond + 0 to 7, kZero or kAny");
   return detail::pick<Vec<E, 32 * sizeof...(Words), G>, detail::pattern(Words...)>(a, b);
 }
 
 // The same for two or four 64-bit elements: 0 to 3, kSecond + 0 to 3, kZero or kAny.
 template <int... Elements, class E, int Bits, class G, class B = Vec<E, Bits, G>>
 AVX2CUDA_DEVICE Vec<E, 64 * sizeof...(Elements), G> permute_pairs(Vec<E, Bits, G> a, B b = {}) {
+  static_assert(
+      (detail::is_one_of_four(Elements) && ...),
+      "avx2cuda: a permutation names a pair from 0 to 3, kSecond + 0 to 3, kZero or kAny");
   return detail::pick<Vec<E, 64 * sizeof...(Elements), G>, detail::pair_pattern(Elements...)>(a, b);
 }
 
 // One pattern within each 128-bit half: 0 to 3, kSecond + 0 to 3, kZero or kAny.
 template <int W0, int W1, int W2, int W3, class V>
 AVX2CUDA_DEVICE V permute_halves(V a, V b = {}) {
+  static_assert(
+      detail::is_one_of_four(W0) && detail::is_one_of_four(W1) && detail::is_one_of_four(W2) &&
+          detail::is_one_of_four(W3),
+      "avx2cuda: a permutation names a word from 0 to 3, kSecond + 0 to 3, kZero or kAny");
   return detail::pick<V, detail::in_each_half(V::kBits, W0, W1, W2, W3)>(a, b);
 }
 

@@ -1,0 +1,180 @@
+// The emulator as a checker: code that is wrong on a GPU must not pass here.
+#include <avx2cuda/emulator.h>
+#include <gmock/gmock.h>
+#include <immintrin.h>
+
+#include <thread>
+
+#include "warp/launch.h"
+
+namespace avx2cuda::test {
+namespace {
+
+using emulator::run_groups;
+using testing::HasSubstr;
+using Eight = Group<8>;
+
+// The message of the fault that the run ends in, or nothing.
+template <class Body>
+std::string fault_of(int lanes, std::uint64_t groups, Body body) {
+  try {
+    run_groups(lanes, groups, body);
+  } catch (const emulator::Fault& fault) {
+    return fault.what();
+  }
+  return "";
+}
+
+TEST(Emulator, CatchesAWrongMemberMask) {
+  const auto with_mask = [](auto mask_of) {
+    return fault_of(8, 4, [&](std::uint64_t) { detail::machine::shuffle(mask_of(), 1, 0, 8); });
+  };
+  EXPECT_EQ(with_mask([] { return Eight::mask(); }), "");
+  EXPECT_THAT(with_mask([] { return ~0U; }), HasSubstr("wrong member mask 0xffffffff"));
+  // Right for the first group of a warp only.
+  EXPECT_THAT(with_mask([] { return 0xffU; }), HasSubstr("wrong member mask 0xff:"));
+}
+
+TEST(Emulator, CatchesCodeForAnotherWidth) {
+  EXPECT_THAT(fault_of(4, 1, [](std::uint64_t) { Eight::sync(); }), HasSubstr("wrong member mask"));
+}
+
+TEST(Emulator, CatchesALaneThatLeavesEarly) {
+  const auto body = [](std::uint64_t) {
+    if (Eight::lane() != 3) Eight::shuffle(1, 3);
+  };
+  EXPECT_EQ(fault_of(8, 1, body),
+            "lanes disagree: this one exits where lane 2 shuffles (group 0, lane 3)");
+}
+
+TEST(Emulator, CatchesLanesThatStoreToDifferentVectors) {
+  const Buffer<float> data(16);
+  const auto body = [&](std::uint64_t) {
+    mm256_storeu_ps(data.data() + Eight::lane(), m256<Eight>{});
+  };
+  EXPECT_THAT(fault_of(8, 1, body), HasSubstr("lanes disagree on the address of a store"));
+}
+
+// Each lane writes its word and reads a neighbour's, in one order or the other. Returns how many
+// of the reads saw what lanes in lock-step would not have.
+int races_seen(bool write_first, int neighbour, bool sync) {
+  std::vector<int> words(16, 0);
+  int races = 0;
+  run_groups(8, 2, [&](std::uint64_t group) {
+    int* own = &words[8 * group + Eight::lane()];
+    const bool reads = Eight::lane() + neighbour >= 0 && Eight::lane() + neighbour < 8;
+    for (const bool writes : {write_first, !write_first}) {
+      if (writes) *own = 1;
+      if (!writes && reads && own[neighbour] != (write_first ? 1 : 0)) ++races;
+      if (sync) Eight::sync();
+    }
+  });
+  return races;
+}
+
+TEST(Emulator, CatchesAMissingSyncInEitherDirection) {
+  for (const bool write_first : {true, false}) {
+    for (const int neighbour : {-1, 1}) {
+      EXPECT_EQ(races_seen(write_first, neighbour, true), 0);
+      EXPECT_EQ(races_seen(write_first, neighbour, false), 7);
+    }
+  }
+}
+
+TEST(Emulator, CatchesAMisalignedWideAccess) {
+  const Buffer<float> data(16);
+  const auto load = [&](std::uint64_t) { mm256_load_ps<Group<2>>(data.data() + 1); };
+  const auto store = [&](std::uint64_t) { mm256_store_ps(data.data() + 1, m256<Group<4>>{}); };
+  const auto unaligned = [&](std::uint64_t) { mm256_loadu_ps<Group<2>>(data.data() + 1); };
+  EXPECT_THAT(fault_of(2, 1, load), HasSubstr("misaligned 16-byte access"));
+  EXPECT_THAT(fault_of(4, 1, store), HasSubstr("misaligned 8-byte access"));
+  EXPECT_EQ(fault_of(2, 1, unaligned), "");
+}
+
+TEST(Emulator, RunsEachGroupOnceAndOutOfOrder) {
+  for (const std::size_t groups : {2, 3, 8, 30, 97}) {
+    std::vector<std::uint64_t> order;
+    run_groups(1, groups, [&](std::uint64_t group) { order.push_back(group + 1); });
+    EXPECT_FALSE(std::ranges::is_sorted(order)) << groups;
+    std::ranges::sort(order);
+    EXPECT_EQ(order, counting<std::uint64_t>(groups));
+  }
+}
+
+TEST(Emulator, ReportsAFailureAndCanRunAgain) {
+  const auto body = [](std::uint64_t group) {
+    Eight::sync();
+    if (group == 2 && Eight::lane() == 5) fail("no such case");
+  };
+  EXPECT_EQ(fault_of(8, 3, body), "no such case (group 2, lane 5)");
+  unsigned votes = 0;
+  run_groups(8, 1, [&](std::uint64_t) { votes = Eight::ballot(Eight::lane() < 3); });
+  EXPECT_EQ(votes, 0b111U);
+}
+
+TEST(Emulator, RefusesMisuse) {
+  EXPECT_THROW(run_groups(3, 1, [](std::uint64_t) {}), std::invalid_argument);
+  EXPECT_THROW(Eight::sync(), emulator::Fault);
+  const auto nested = [](std::uint64_t) { run_groups(1, 1, [](std::uint64_t) {}); };
+  EXPECT_THAT(fault_of(2, 1, nested), HasSubstr("called from device code"));
+}
+
+TEST(Emulator, NamesTheMissingCallBeforeAStrictEstimate) {
+  const auto body = [](std::uint64_t) { fp::rcp<Group<1, Math::Strict>>(3); };
+  EXPECT_THAT(fault_of(1, 1, body), HasSubstr("prepare_math"));
+}
+
+TEST(Emulator, IgnoresAndKeepsTheCallersFloatingPointMode) {
+  constexpr unsigned kFlushAndRoundUp = 0x8040 | _MM_ROUND_UP;
+  const unsigned before = _mm_getcsr();
+  const Buffer<Word> data({1, 0x3f800000});
+  _mm_setcsr(before | kFlushAndRoundUp);
+  run_groups(8, 1, [&](std::uint64_t) {
+    mm_storel_pi(data.data(), mm_add_ps(mm_loadl_pi(m128<Eight>{}, data.data()),
+                                        mm_load1_ps<Eight>(data.data())));
+  });
+  const unsigned after = _mm_getcsr();
+  _mm_setcsr(before);
+  EXPECT_EQ(after, before | kFlushAndRoundUp);
+  EXPECT_EQ(data.values(), (std::vector<Word>{2, 0x3f800000}));
+}
+
+TEST(Emulator, RunsOnSeveralThreadsAtOnce) {
+  std::vector<Word> sums(4);
+  {
+    std::vector<std::jthread> threads;
+    for (Word t = 0; t < sums.size(); ++t) {
+      threads.emplace_back([&sums, t] {
+        run_groups(8, 1000, [&](std::uint64_t) {
+          const Word word = Eight::shuffle(t * Eight::lane(), 7);
+          write_once<Eight>(&sums[t], [&] { sums[t] += word; });
+        });
+      });
+    }
+  }
+  EXPECT_EQ(sums, (std::vector<Word>{0, 7000, 14000, 21000}));
+}
+
+// The shuffles that operation(a) takes at 8, 4, 2 and 1 lanes.
+template <class Operation>
+std::vector<int> shuffles_of(Operation operation) {
+  const auto count = [&]<class G>(G) {
+    const std::uint64_t before = emulator::shuffle_count();
+    run_groups(G::lanes, 1, [&](std::uint64_t) { operation(m256<G>{}); });
+    return static_cast<int>(emulator::shuffle_count() - before);
+  };
+  return {count(Group<8>{}), count(Group<4>{}), count(Group<2>{}), count(Group<1>{})};
+}
+
+TEST(Permutation, ShufflesOnlyWordsThatChangeThread) {
+  using Counts = std::vector<int>;
+  EXPECT_EQ(shuffles_of([](auto a) { mm256_permute_ps<0xe4>(a); }), (Counts{0, 0, 0, 0}));
+  EXPECT_EQ(shuffles_of([](auto a) { mm256_blend_ps<0xa5>(a, a); }), (Counts{0, 0, 0, 0}));
+  EXPECT_EQ(shuffles_of([](auto a) { mm256_permute_ps<0xb1>(a); }), (Counts{1, 0, 0, 0}));
+  EXPECT_EQ(shuffles_of([](auto a) { mm256_permute_ps<0x1b>(a); }), (Counts{1, 2, 0, 0}));
+  EXPECT_EQ(shuffles_of([](auto a) { mm256_permute2f128_ps<0x21>(a, a); }), (Counts{1, 2, 4, 0}));
+  EXPECT_EQ(shuffles_of([](auto a) { mm256_broadcastss_ps(low_half(a)); }), (Counts{1, 1, 1, 0}));
+}
+
+}  // namespace
+}  // namespace avx2cuda::test
