@@ -41,9 +41,9 @@ install_packages() {
 
 product_packages=(g++ cmake ninja-build clang-19 libclang-19-dev libclang-cpp19-dev llvm-19-dev
   libboost-context-dev)
-test_packages=("${product_packages[@]}" make lld libgtest-dev libgmock-dev libhwy-dev
+test_packages=("${product_packages[@]}" make git pkgconf file lld libgtest-dev libgmock-dev libhwy-dev
   libbenchmark-dev)
-lint_packages=(clang-format-19 clang-tidy-19 shellcheck jq git)
+lint_packages=(clang-format-19 clang-tidy-19 shellcheck mypy jq git)
 
 # configure BUILD_DIR [CMAKE_ARGUMENT...]. An existing build keeps its generator and tools.
 configure() {
@@ -62,6 +62,14 @@ configure() {
     echo "$output" >&2
     return 1
   fi
+}
+
+# Debian 12 has no ruff, so it comes from conda-forge.
+find_ruff() {
+  local home=$root/.cache/ruff
+  PATH=$PATH:$home/bin
+  command -v ruff >/dev/null && return
+  command -v micromamba >/dev/null && micromamba create -qy -p "$home" -c conda-forge ruff
 }
 
 has_gpu() {
