@@ -130,6 +130,10 @@ add_library(avx2cuda_skip_without_gpu OBJECT EXCLUDE_FROM_ALL
             ${PROJECT_SOURCE_DIR}/tests/support/skip_without_gpu.cpp)
 target_link_libraries(avx2cuda_skip_without_gpu PRIVATE avx2cuda_warp GTest::gtest)
 
+if(NOT AVX2CUDA_TRANSLATOR)
+  return()
+endif()
+
 # For tests that run the avx2cuda program itself.
 add_library(avx2cuda_workspace STATIC EXCLUDE_FROM_ALL
             ${PROJECT_SOURCE_DIR}/tests/support/workspace.cpp)
