@@ -27,6 +27,9 @@ void run_groups(int lanes, std::uint64_t groups, Body body) {
       [](void* context, std::uint64_t group) { (*static_cast<Body*>(context))(group); }, &body);
 }
 
+// Drops the calling thread's run, after a signal handler has jumped out of it.
+void abandon_run();
+
 // How many shuffles the groups run by this thread have made so far, each counted once per group.
 std::uint64_t shuffle_count();
 

@@ -1,7 +1,9 @@
 /* Memory and errors for programs that call generated functions. Plain C, with no CUDA headers.
  * Every generated library exports these functions, and all copies in a process share one error
  * handler and one allocator. All of them may be called from any thread. */
-#pragma once
+/* Not `#pragma once`: a program may see a copy of this file beside each library. */
+#ifndef AVX2CUDA_HOST_H
+#define AVX2CUDA_HOST_H
 
 /* NOLINTBEGIN(modernize-*,readability-identifier-naming,performance-enum-size): this is C. */
 #include <stddef.h>
@@ -79,11 +81,12 @@ AVX2CUDA_API avx2cuda_status avx2cuda_synchronize(avx2cuda_stream stream);
  * only the device's own limit. Loops that stream their data run in chunks that fit. */
 AVX2CUDA_API void avx2cuda_set_memory_limit(size_t bytes);
 
-/* Frees the idle staging buffers of the current device, which are otherwise kept for later calls.
- */
+/* Frees the current device's idle staging buffers, which are otherwise kept for later calls. */
 AVX2CUDA_API void avx2cuda_trim(void);
 
 #ifdef __cplusplus
 }
 #endif
 /* NOLINTEND(modernize-*,readability-identifier-naming,performance-enum-size) */
+
+#endif

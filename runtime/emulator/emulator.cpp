@@ -68,6 +68,11 @@ void detail::run_groups(int lanes, std::uint64_t groups, Body body, void* contex
   pooled_lanes = std::move(owned);
 }
 
+void abandon_run() {
+  delete running;  // the jump went past its owner
+  running = nullptr;
+}
+
 std::uint64_t shuffle_count() { return shuffles; }
 
 }  // namespace avx2cuda::emulator

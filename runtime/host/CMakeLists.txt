@@ -2,8 +2,8 @@ find_package(Threads REQUIRED)
 
 # Each back end's archive holds these objects too, so that it is all the host code a port needs.
 add_library(avx2cuda_host_objects OBJECT
-  api.cpp buffer.cpp byte_set.cpp call.cpp channel.cpp crew.cpp heap.cpp layout.cpp placement.cpp
-  process.cpp safe_read.cpp stage.cpp staged_call.cpp workspace.cpp)
+  api.cpp buffer.cpp byte_set.cpp call.cpp channel.cpp chunking.cpp crew.cpp heap.cpp layout.cpp
+  placement.cpp process.cpp safe_read.cpp stage.cpp staged_call.cpp workspace.cpp)
 target_link_libraries(avx2cuda_host_objects PRIVATE avx2cuda_warp avx2cuda_schedule)
 # Only host.h is exported: each library must use its own copy of the rest, and its own CUDA runtime.
 set(hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
@@ -17,7 +17,7 @@ function(avx2cuda_add_runtime name)
   set_target_properties(${name} PROPERTIES ${hidden})
 endfunction()
 
-avx2cuda_add_runtime(avx2cuda_runtime_emulator emulator_backend.cpp)
+avx2cuda_add_runtime(avx2cuda_runtime_emulator emulator_backend.cpp fault_trap.cpp)
 target_link_libraries(avx2cuda_runtime_emulator PUBLIC avx2cuda_emulator)
 
 if(AVX2CUDA_HAS_CUDA)

@@ -17,6 +17,7 @@ class ByteSet {
   // Joins what was added into as few runs as it can. Needed before any query.
   void merge();
 
+  bool empty() const { return runs_.empty() && strided_.empty(); }
   // A range within the window that holds all of the set's bytes there; empty if there are none.
   Range bounds(Range window) const;
   bool has_rows(Range window) const;

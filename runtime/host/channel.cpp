@@ -33,6 +33,8 @@ void Channel::upload(const Stage& stage, const Transfer& transfer) {
 void Channel::download(const Stage& stage, const Transfer& transfer) {
   std::byte* to = bytes_at(transfer.host.begin);
   if (!transfer.direct) {
+    // The stream has sent the uploads by then, and their part of the buffer is still in the cache.
+    if (arrivals_.empty()) used_ = 0;
     to = take(transfer);
     arrivals_.push_back({&stage, transfer, to});
   }

@@ -4,6 +4,7 @@
 
 #include <climits>
 #include <csignal>
+#include <cstdlib>
 #include <thread>
 
 namespace avx2cuda::detail {
@@ -30,6 +31,9 @@ class SignalsBlocked {
 
 int Crew::largest() {
   static const int size = [] {
+    const char* wanted = std::getenv("AVX2CUDA_COPY_THREADS");
+    const long chosen = wanted != nullptr ? std::strtol(wanted, nullptr, 10) : 0;
+    if (chosen > 0) return static_cast<int>(std::min(chosen, 64L));
     cpu_set_t cpus;
     const int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : INT_MAX;
     return std::clamp(count, 2, 16);
@@ -62,17 +66,18 @@ void Crew::serve(int member, Station& station, std::uint64_t round) {
     started_.wait(lock, [&] { return round_ != round && member < members_; });
     round = round_;
     lock.unlock();
-    work(station);
+    work(member, station);
     lock.lock();
     if (--working_ == 0) finished_.notify_one();
   }
 }
 
-void Crew::work(Station& station) {
+// Each member starts with a task of its own, so that one call readies all their buffers.
+void Crew::work(int member, Station& station) {
   Failure failure = attempt([&] {
     backend_.adopt(context_);
     job_->begin(station);
-    for (std::int64_t task = next_task_++; task < tasks_; task = next_task_++) {
+    for (std::int64_t task = member; task < tasks_; task = next_task_++) {
       job_->run(station, task);
     }
   });
@@ -95,13 +100,13 @@ void Crew::run(Job& job, std::int64_t tasks, int members, Station& own) {
     std::unique_lock lock(mutex_);
     job_ = &job;
     tasks_ = tasks;
-    next_task_ = 0;
     members_ = std::min(members, static_cast<int>(stations_.size()));
+    next_task_ = members_;
     working_ = members_ - 1;
     ++round_;
     lock.unlock();
     started_.notify_all();
-    work(stations_.front());
+    work(0, stations_.front());
     lock.lock();
     finished_.wait(lock, [&] { return working_ == 0; });
     if (failure_.status != AVX2CUDA_SUCCESS) throw std::exchange(failure_, {});

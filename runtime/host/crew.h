@@ -17,7 +17,7 @@ class Crew {
   // Work that comes as numbered tasks, which may run in any order.
   class Job {
    public:
-    virtual void begin(Station& station) = 0;  // on every member, whether or not it gets a task
+    virtual void begin(Station& station) = 0;  // on every member, before its tasks
     virtual void run(Station& station, std::int64_t task) = 0;
 
    protected:
@@ -26,7 +26,7 @@ class Crew {
 
   Crew(Backend& backend, Context context) : backend_(backend), context_(context) {}
 
-  // One thread for each CPU, up to what saturates the bus.
+  // One thread for each CPU, up to what saturates the bus, or AVX2CUDA_COPY_THREADS.
   static int largest();
 
   // Runs the tasks on up to `members` threads, the caller's among them, and rethrows a Failure. If
@@ -38,7 +38,7 @@ class Crew {
  private:
   void hire(int members);
   void serve(int member, Station& station, std::uint64_t round);
-  void work(Station& station);
+  void work(int member, Station& station);
 
   Backend& backend_;
   Context context_;

@@ -84,13 +84,26 @@ bool succeeded(cudaError_t error) {
   return error == cudaSuccess;
 }
 
+// The one object of this type that the back end keeps for a context, until the device is reset.
+template <class Object, class Create>
+Object object_of(Context context, const Create& create) {
+  static auto& objects = *new std::map<std::uint64_t, Object>;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  Object& object = objects[context.id];
+  if (object == nullptr) create(object);
+  return object;
+}
+
+cudaEvent_t marker(Context context) {
+  return object_of<cudaEvent_t>(context, [](cudaEvent_t& event) {
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  });
+}
+
 // A pool apart from the device's default one, which gives its memory back at every wait.
 cudaMemPool_t scratch_pool(Context context) {
-  static std::mutex mutex;
-  static auto& pools = *new std::map<std::uint64_t, cudaMemPool_t>;
-  const std::lock_guard lock(mutex);
-  cudaMemPool_t& pool = pools[context.id];
-  if (pool == nullptr) {
+  return object_of<cudaMemPool_t>(context, [](cudaMemPool_t& pool) {
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;
@@ -98,8 +111,7 @@ cudaMemPool_t scratch_pool(Context context) {
     check(cudaMemPoolCreate(&pool, &properties));
     std::uint64_t keep = UINT64_MAX;
     check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
-  }
-  return pool;
+  });
 }
 
 class CudaBackend final : public Backend {
@@ -112,11 +124,11 @@ class CudaBackend final : public Backend {
       check(cudaFree(nullptr));
       if (!get_current_context(context)) check(cudaErrorDeviceUninitialized);
     }
-    if (!blocks_pinned_) {
+    if (context.id >= unseen_contexts_) {
       if (!process().pin_blocks()) {
         throw Failure{AVX2CUDA_ERROR_OUT_OF_MEMORY, "", "cannot pin the memory of avx2cuda_alloc"};
       }
-      blocks_pinned_ = true;
+      unseen_contexts_ = context.id + 1;
     }
     return context;
   }
@@ -196,7 +208,9 @@ class CudaBackend final : public Backend {
   }
   void wait_for_earlier_work() override {
     const BesideCapture scope;
-    check(cudaStreamSynchronize(cudaStreamLegacy));
+    // Any work in this stream follows the default stream's. Waiting on that stream itself would
+    // break a capture in another thread.
+    check(cudaEventRecord(marker(enter()), cudaStreamPerThread));
     check(cudaStreamSynchronize(cudaStreamPerThread));
   }
 
@@ -210,7 +224,8 @@ class CudaBackend final : public Backend {
   bool is_hostile() const override { return false; }
 
  private:
-  std::atomic<bool> blocks_pinned_ = false;
+  // Ids from here on are new, perhaps because a reset has unpinned everything.
+  std::atomic<std::uint64_t> unseen_contexts_ = 0;
 };
 
 constinit CudaBackend backend;
@@ -229,8 +244,9 @@ class CudaServices final : public GpuServices {
   }
   bool pin(void* memory, std::size_t bytes) override {
     const BesideCapture scope;
-    return succeeded(
-        cudaHostRegister(memory, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped));
+    const cudaError_t error =
+        cudaHostRegister(memory, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped);
+    return succeeded(error) || error == cudaErrorHostMemoryAlreadyRegistered;
   }
   void unpin(void* memory) override {
     const BesideCapture scope;

@@ -64,6 +64,9 @@ Failure explain(cudaError_t error, int driver_version) {
       return failure(AVX2CUDA_ERROR_KERNEL_FAULT,
                      std::string("a kernel of this call or of an earlier one faulted: ") +
                          cudaGetErrorString(error) + "; the process cannot use this GPU again");
+    case cudaErrorInitializationError:
+      return failure(AVX2CUDA_ERROR_RUNTIME,
+                     "CUDA cannot start, as in the child of a process that used it before fork");
     default:
       return failure(AVX2CUDA_ERROR_RUNTIME,
                      std::string("CUDA failed: ") + cudaGetErrorString(error));

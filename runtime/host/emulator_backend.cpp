@@ -4,6 +4,7 @@
 
 #include "host/backend.h"
 #include "host/failure.h"
+#include "host/fault_trap.h"
 #include "host/process.h"
 #include "host/workspace.h"
 
@@ -50,7 +51,7 @@ class EmulatorBackend final : public Backend {
   void launch(const ErasedPort& port, const void* arguments, const Survey& survey,
               const LaunchRequest& request) override {
     try {
-      launch_port(port, arguments, survey, request);
+      trap_memory_faults([&] { launch_port(port, arguments, survey, request); });
     } catch (const std::bad_alloc&) {
       throw;
     } catch (const std::exception& fault) {

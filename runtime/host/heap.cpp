@@ -97,7 +97,7 @@ Block Heap::find(Address address) {
 bool Heap::pin_all(GpuServices& gpu) {
   const std::lock_guard change(change_mutex_);
   for (auto& [begin, mapping] : mappings_) {
-    if (mapping.kind != BlockKind::Shared || mapping.pinned) continue;
+    if (mapping.kind != BlockKind::Shared) continue;
     mapping.pinned = gpu.pin(bytes_at(begin), mapping.bytes);
     if (!mapping.pinned) return false;
   }

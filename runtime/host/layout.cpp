@@ -105,7 +105,7 @@ void Layout::assign_offsets(const Call& call) {
   }
 }
 
-void Layout::plan_transfers(const Call& call) {
+void Layout::collect_bytes(const Call& call) {
   const auto sets = {&reads_, &writes_, &maybe_touched_, &maybe_written_};
   for (ByteSet* set : sets) set->clear();
   for (const Piece& piece : pieces_) {
@@ -120,23 +120,28 @@ void Layout::plan_transfers(const Call& call) {
     }
   }
   for (ByteSet* set : sets) set->merge();
+}
 
+void Layout::plan_transfers(const Call& call) {
+  collect_bytes(call);
   uploads_.clear();
   downloads_.clear();
   for (const Region& region : regions_) {
-    if (!can_copy_directly(call, region)) {
-      plan_bounced(region);
-      continue;
-    }
-    const auto direct = [&](Range run) {
-      return Transfer{run, region.offset + (run.begin - region.host.begin), true};
-    };
-    reads_.for_each_run(region.host, [&](Range run) { uploads_.push_back(direct(run)); });
-    writes_.for_each_run(region.host, [&](Range run) { downloads_.push_back(direct(run)); });
+    const Directions direct = direct_copies(call, region);
+    plan_direct(region, direct);
+    if (!direct.up || !direct.down) plan_bounced(region, {!direct.up, !direct.down});
   }
 }
 
-bool Layout::can_copy_directly(const Call& call, const Region& region) const {
+bool Layout::bounces(const Call& call) {
+  collect_bytes(call);
+  return std::ranges::any_of(regions_, [&](const Region& region) {
+    const Directions direct = direct_copies(call, region);
+    return !direct.up || !direct.down;
+  });
+}
+
+Layout::Directions Layout::direct_copies(const Call& call, const Region& region) const {
   const Range host = region.host;
   const auto holds_region = [&](const RootPlacement& place) {
     return place.pinned.begin <= host.begin && host.end <= place.pinned.end;
@@ -145,18 +150,33 @@ bool Layout::can_copy_directly(const Call& call, const Region& region) const {
     return peek.new_root >= 0 && host.overlaps(bytes_of(peek, call.survey));
   };
   if (std::ranges::none_of(call.placement.roots, holds_region) ||
-      std::ranges::any_of(call.survey.peeks, needs_patch) || reads_.has_rows(host) ||
-      writes_.has_rows(host) || !maybe_touched_.bounds(host).empty()) {
-    return false;
+      std::ranges::any_of(call.survey.peeks, needs_patch) || !maybe_written_.bounds(host).empty()) {
+    return {};
   }
-  int runs = 0;
-  reads_.for_each_run(host, [&](Range /*run*/) { ++runs; });
-  writes_.for_each_run(host, [&](Range /*run*/) { ++runs; });
-  return runs <= kMostDirectRuns;
+  const auto has_few_runs = [&](const ByteSet& set) {
+    if (set.has_rows(host)) return false;
+    int runs = 0;
+    set.for_each_run(host, [&](Range /*run*/) { ++runs; });
+    return runs <= kMostDirectRuns;
+  };
+  return {has_few_runs(reads_) && has_few_runs(maybe_touched_), has_few_runs(writes_)};
+}
+
+void Layout::plan_direct(const Region& region, Directions directions) {
+  const auto add = [&](std::vector<Transfer>& transfers, const ByteSet& set) {
+    set.for_each_run(region.host, [&](Range run) {
+      transfers.push_back({run, region.offset + (run.begin - region.host.begin), true});
+    });
+  };
+  if (directions.up) {
+    add(uploads_, reads_);
+    add(uploads_, maybe_touched_);
+  }
+  if (directions.down) add(downloads_, writes_);
 }
 
 // A bounced transfer carries the gaps between its runs too, though only between buffers of ours.
-void Layout::plan_bounced(const Region& region) {
+void Layout::plan_bounced(const Region& region, Directions directions) {
   for (Address begin = region.host.begin; begin < region.host.end;
        begin += kLargestBouncedTransfer) {
     const Range window = common({begin, begin + kLargestBouncedTransfer}, region.host);
@@ -170,8 +190,8 @@ void Layout::plan_bounced(const Region& region) {
     const Range out = covering(writes_.bounds(window), maybe_written);
     // Whatever comes back is then compared with what was sent.
     if (!maybe_written.empty()) in = covering(in, out);
-    add(uploads_, in);
-    add(downloads_, out);
+    if (directions.up) add(uploads_, in);
+    if (directions.down) add(downloads_, out);
   }
 }
 

@@ -18,6 +18,13 @@ struct Call {
   const Placement& placement;
 };
 
+inline LaunchRequest part_of_call(LaunchRequest whole, Part part, int step, Range iterations = {}) {
+  whole.part = part;
+  whole.step = step;
+  whole.iterations = iterations;
+  return whole;
+}
+
 // Host addresses that move as one: byte `host.begin` goes to `offset` in the staging buffer.
 struct Region {
   Range host;
@@ -44,6 +51,8 @@ class Layout {
   void arrange(const Call& call, const LaunchRequest& request);
   // Finds the transfers. Takes time in proportion to the regions' size.
   void plan_transfers(const Call& call);
+  // Whether some transfer would go through a bounce buffer. Cheap at any size.
+  bool bounces(const Call& call);
 
   std::span<const Region> regions() const { return regions_; }
   const Region* region_of(int root) const;
@@ -58,11 +67,18 @@ class Layout {
   const ByteSet& maybe_written() const { return maybe_written_; }
 
  private:
+  struct Directions {
+    bool up = false;
+    bool down = false;
+  };
+
   void gather_pieces(const Call& call, const LaunchRequest& request);
   void find_regions(const Call& call);
   void assign_offsets(const Call& call);
-  bool can_copy_directly(const Call& call, const Region& region) const;
-  void plan_bounced(const Region& region);
+  void collect_bytes(const Call& call);
+  Directions direct_copies(const Call& call, const Region& region) const;
+  void plan_direct(const Region& region, Directions directions);
+  void plan_bounced(const Region& region, Directions directions);
 
   std::vector<Piece> pieces_;
   std::vector<Range> leader_hulls_;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "host/failure.h"
+#include "host/process.h"
 #include "host/safe_read.h"
 
 namespace avx2cuda::detail {
@@ -47,6 +48,29 @@ Address anchor(const Root& root, const RootPlacement& place) {
                        : std::clamp(address_of(root), range.begin, range.end - 1);
 }
 
+// Vector code may round an access up to its alignment, so only whole lines outside count.
+void check_bounds(Backend& backend, const Root& root, const RootPlacement& place, Address inside) {
+  const Range lines{round_up(place.exact.begin, kDeviceAlignment),
+                    round_down(place.exact.end, kDeviceAlignment)};
+  if (lines.empty() || place.kind == MemoryKind::Plain) return;
+  const Range allocation = backend.allocation(inside);
+  const bool before = lines.begin + kDeviceAlignment <= allocation.begin;
+  const bool past = lines.end - kDeviceAlignment >= allocation.end;
+  if (allocation.empty() || (!before && !past)) return;
+  // Others can pin part of a buffer, or map device memory piece by piece.
+  if (process().find(inside).kind == BlockKind::None &&
+      (place.kind == MemoryKind::Pinned ||
+       backend.kind_of(past ? lines.end - 1 : lines.begin) == MemoryKind::Device)) {
+    return;
+  }
+  const std::int64_t excess =
+      past ? place.exact.end - allocation.end : allocation.begin - place.exact.begin;
+  throw Failure{AVX2CUDA_ERROR_INVALID_ARGUMENT, root.name,
+                "the function would touch " + std::to_string(excess) + " bytes " +
+                    (past ? "past the end" : "before the start") + " of its allocation of " +
+                    std::to_string(allocation.size()) + " bytes"};
+}
+
 void classify(Backend& backend, const Survey& survey, Placement& placement) {
   measure(survey, placement);
   for (int index = 0; const Root& root : survey.roots) {
@@ -58,11 +82,12 @@ void classify(Backend& backend, const Survey& survey, Placement& placement) {
     const Address address =
         survey.verdict == Verdict::Untrusted ? address_of(root) : anchor(root, place);
     place.kind = backend.kind_of(address);
-    if (place.kind == MemoryKind::Plain && place.exact.empty() && address % 256 == 0 &&
+    if (place.kind == MemoryKind::Plain && place.exact.empty() && address % kDeviceAlignment == 0 &&
         (!is_readable(address) || (place.maybe.empty() && shares_object(survey, root)))) {
       place.kind = backend.kind_of(address - 1);  // a pointer to an allocation's end
     }
     if (place.kind == MemoryKind::Foreign) require_accessible(place.kind, root.name);
+    if (survey.verdict != Verdict::Untrusted) check_bounds(backend, root, place, address);
   }
 }
 

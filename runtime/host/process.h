@@ -54,7 +54,7 @@ class Process {
   virtual void* allocate(BlockKind kind, std::size_t bytes) = 0;  // null if there is no memory
   virtual bool release(BlockKind kind, void* memory) = 0;         // false if it is no such block
   virtual Block find(Address address) = 0;  // one past a block's end counts as in it
-  // Pins the Shared blocks that were made before the CUDA back end was loaded.
+  // Pins the Shared blocks that were made before the CUDA back end was loaded or a GPU was reset.
   virtual bool pin_blocks() = 0;
 
   // A back end announces itself when it is loaded. `trim` frees the buffers that it keeps.

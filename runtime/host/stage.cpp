@@ -12,9 +12,11 @@ namespace {
 void store_changes(std::byte* to, const std::byte* now, const std::byte* before,
                    std::int64_t bytes) {
   constexpr std::uint64_t kOnes = 0x0101010101010101;
+  std::byte discarded{};
   const auto store_bytes = [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t at = begin; at < end; ++at) {
-      if (now[at] != before[at]) to[at] = now[at];
+      std::byte* const places[] = {&discarded, to + at};  // a branch here would be unpredictable
+      *places[now[at] != before[at] ? 1 : 0] = now[at];
     }
   };
   std::int64_t at = 0;
@@ -55,7 +57,7 @@ void Stage::release() {
 void Stage::prepare(const Call& call) {
   if (!try_reserve(layout_.buffer_bytes())) throw out_of_memory("device", layout_.buffer_bytes());
   layout_.plan_transfers(call);
-  if (!layout_.maybe_written().bounds({INT64_MIN / 2, INT64_MAX / 2}).empty()) {
+  if (!layout_.maybe_written().empty() && sent_.capacity() < layout_.buffer_bytes()) {
     sent_.reserve(device_.capacity());
   }
   if (backend_.is_hostile()) set_traps();
@@ -136,8 +138,9 @@ void Stage::scatter(const Transfer& transfer, std::byte* bounce) const {
 
 Address Stage::to_host(const Call& call, Address result) const {
   for (std::size_t root = 0; root < addresses_.size(); ++root) {
-    if (static_cast<Address>(addresses_[root]) == result)
+    if (static_cast<Address>(addresses_[root]) == result) {
       return address_of(call.survey.roots[root]);
+    }
   }
   for (const Region& region : layout_.regions()) {
     const Address begin = address_of(device_.data()) + region.offset;

@@ -1,21 +1,15 @@
 #include "host/staged_call.h"
 
-#include <cmath>
 #include <string>
 
+#include "host/chunking.h"
 #include "host/process.h"
 
 namespace avx2cuda::detail {
 namespace {
 
-// Plain memory moves fastest in chunks that stay in a core's cache between the two copies, on every
-// core. Pinned memory needs only enough threads to keep both directions of the bus busy.
-constexpr std::int64_t kPlainChunkBytes = 2 * kMiB;
-constexpr std::int64_t kPinnedChunkBytes = 8 * kMiB;
-constexpr int kPinnedMembers = 4;
-
 // Below this, waking the crew costs more than it saves.
-constexpr std::int64_t kCrewBytes = 4 * kMiB;
+constexpr std::int64_t kCrewBytes = 2 * kMiB;
 
 Failure does_not_fit(std::int64_t bytes, std::int64_t limit) {
   const std::string room =
@@ -25,12 +19,13 @@ Failure does_not_fit(std::int64_t bytes, std::int64_t limit) {
               " bytes of host data must be on the device at once, and " + room};
 }
 
-// Throws unless the stage has room for its layout.
+// Reserves the memory for the stage's layout if it can.
+bool has_room(Stage& stage, std::int64_t limit) {
+  return stage.layout().data_bytes() <= limit && stage.try_reserve(stage.layout().buffer_bytes());
+}
+
 void make_room(Stage& stage, std::int64_t limit) {
-  const Layout& layout = stage.layout();
-  if (layout.data_bytes() > limit || !stage.try_reserve(layout.buffer_bytes())) {
-    throw does_not_fit(layout.data_bytes(), limit);
-  }
+  if (!has_room(stage, limit)) throw does_not_fit(stage.layout().data_bytes(), limit);
 }
 
 // Moves the transfers of one stage in one direction.
@@ -53,15 +48,6 @@ class TransferJob final : public Crew::Job {
   Move move_;
 };
 
-// How a step is cut up.
-struct Chunking {
-  std::int64_t iterations = 0;  // of each chunk but the last
-  std::int64_t chunks = 1;
-  std::int64_t bytes = 0;  // of a typical chunk
-  int members = 1;
-  std::int64_t step_bytes = 0;
-};
-
 // Runs each chunk of a step on a stage of its own, so that the members' copies and kernels overlap.
 class ChunkJob final : public Crew::Job {
  public:
@@ -73,7 +59,7 @@ class ChunkJob final : public Crew::Job {
         chunking_(chunking),
         share_(limit / chunking.members) {}
 
-  // Reserving here, not with a member's first chunk, makes the first call do all the allocating.
+  // Chunks vary, and which of them a member gets is chance; the first call allocates for any.
   void begin(Station& station) override {
     if (call_.placement.stages_plain) station.channel.reserve();
     station.stage.try_reserve(chunking_.bytes + (chunking_.bytes / 8) + (16 * kPageBytes));
@@ -87,13 +73,9 @@ class ChunkJob final : public Crew::Job {
  private:
   // Iterations differ in what they touch, so a chunk can turn out too large.
   void run_range(Station& station, Range iterations) {
-    LaunchRequest request = request_;
-    request.part = Part::Chunk;
-    request.iterations = iterations;
-    Layout& layout = station.stage.layout();
-    layout.arrange(call_, request);
-    if (iterations.size() > step_.granule &&
-        (layout.data_bytes() > share_ || !station.stage.try_reserve(layout.buffer_bytes()))) {
+    const LaunchRequest request = part_of_call(request_, Part::Chunk, request_.step, iterations);
+    station.stage.layout().arrange(call_, request);
+    if (iterations.size() > step_.granule && !has_room(station.stage, share_)) {
       const std::int64_t granules =
           std::max<std::int64_t>(iterations.size() / step_.granule / 2, 1);
       const std::int64_t middle = iterations.begin + (granules * step_.granule);
@@ -121,16 +103,15 @@ class StagedCall {
   }
 
   void run() {
-    Layout& layout = own_.stage.layout();
     const std::int64_t bytes = measure(request_);
     if (can_stream() && bytes >= kCrewBytes) {
-      if (bytes > limit_ || streaming_pays(bytes)) {
+      if (streaming_pays(bytes)) {
         stream();
         return;
       }
       measure(request_);
     }
-    if (can_stream() && (bytes > limit_ || !own_.stage.try_reserve(layout.buffer_bytes()))) {
+    if (can_stream() && !has_room(own_.stage, limit_)) {
       stream();
     } else {
       run_in_one_piece(request_);
@@ -157,58 +138,12 @@ class StagedCall {
     std::int64_t chunked = 0;
     for (int step = 0; step < std::ssize(call_.survey.steps); ++step) {
       if (!call_.survey.steps[step].launches) continue;
-      const Chunking chunking = cut(step);
+      const Chunking chunking = cut_step(call_, step, limit_, own_.stage.layout());
       moved += chunking.step_bytes;
       if (moved > bytes + (bytes / 4)) return false;
-      if (chunking.chunks > 1) chunked += chunking.step_bytes;
+      if (chunking.is_faster) chunked += chunking.step_bytes;
     }
     return chunked > bytes / 2;
-  }
-
-  LaunchRequest request_for(Part part, int step, Range iterations = {}) const {
-    LaunchRequest request = request_;
-    request.part = part;
-    request.step = step;
-    request.iterations = iterations;
-    return request;
-  }
-
-  // Takes a chunk's bytes to be what one granule needs, plus so much for each further iteration.
-  Chunking cut(int index) {
-    const Step& step = call_.survey.steps[index];
-    Chunking chunking;
-    chunking.step_bytes = measure(request_for(Part::Step, index));
-    if (!step.chunkable || step.count <= step.granule) return chunking;
-
-    const auto bytes_of = [&](std::int64_t granules) {
-      const std::int64_t first = step.count / 2 / step.granule * step.granule;
-      const Range iterations{first, std::min(first + (granules * step.granule), step.count)};
-      return measure(request_for(Part::Chunk, index, iterations));
-    };
-    const std::int64_t least = bytes_of(1);
-    // What every chunk needs again, such as a table or a halo, should be a small part of it.
-    const std::int64_t repeated =
-        std::clamp((2 * least) - bytes_of(2), std::int64_t{0}, INT64_MAX / 8);
-    const bool plain = call_.placement.stages_plain;
-    const std::int64_t wanted =
-        std::max({plain ? kPlainChunkBytes : kPinnedChunkBytes, 8 * repeated, least});
-    const int members = plain ? Crew::largest() : std::min(Crew::largest(), kPinnedMembers);
-    chunking.bytes = std::min(wanted, std::max(limit_ / members, std::min(8 * repeated, limit_)));
-    chunking.bytes = std::max(chunking.bytes, least);
-    if (chunking.bytes >= chunking.step_bytes) return chunking;
-
-    const double fraction = static_cast<double>(chunking.bytes - least) /
-                            static_cast<double>(chunking.step_bytes - least);
-    const std::int64_t more_granules = (step.count - 1) / step.granule;
-    chunking.iterations =
-        (1 + std::llround(std::floor(fraction * static_cast<double>(more_granules)))) *
-        step.granule;
-    chunking.chunks = ((step.count - 1) / chunking.iterations) + 1;
-    // Many large stages could exhaust a device that one of them would fit.
-    const std::int64_t room = std::min(limit_, 512 * kMiB);
-    chunking.members = static_cast<int>(
-        std::clamp<std::int64_t>(room / std::max<std::int64_t>(chunking.bytes, 1), 1, members));
-    return chunking;
   }
 
   void stream() {
@@ -216,15 +151,16 @@ class StagedCall {
     for (int index = 0; index < std::ssize(call_.survey.steps); ++index) {
       const Step& step = call_.survey.steps[index];
       if (!step.launches) continue;
-      Chunking chunking = cut(index);
-      const LaunchRequest request = request_for(Part::Step, index);
-      if (chunking.chunks == 1) {
-        const bool fits = measure(request) <= limit_ &&
-                          own_.stage.try_reserve(own_.stage.layout().buffer_bytes());
-        if (fits || !step.chunkable) {
+      Chunking chunking = cut_step(call_, index, limit_, own_.stage.layout());
+      const LaunchRequest request = part_of_call(request_, Part::Step, index);
+      if (!chunking.is_faster) {
+        measure(request);
+        if (!step.chunkable || has_room(own_.stage, limit_)) {
           run_in_one_piece(request);
           continue;
         }
+      }
+      if (chunking.chunks == 1) {
         chunking.iterations = step.count;  // the job halves it until it fits
         chunking.bytes = 0;
       }
@@ -232,7 +168,7 @@ class StagedCall {
       crew_.run(job, chunking.chunks, chunking.members, own_);
       if (step.reduces) {
         call_.backend.launch(call_.port, call_.arguments, call_.survey,
-                             request_for(Part::Finish, index));
+                             part_of_call(request_, Part::Finish, index));
         call_.backend.wait();
       }
     }
