@@ -25,40 +25,31 @@ AVX2CUDA_DEVICE V shifted_right(V a, unsigned count) {
   }
 }
 
-// All of the low 64 bits count.
-template <class G>
+// The count for the lanes that hold a V. All of the low 64 bits matter.
+template <class V, class G>
 AVX2CUDA_DEVICE unsigned shift_count(m128i<G> counts) {
-  const auto count = extract<std::uint64_t>(counts, 0);
-  return count < 64 ? static_cast<unsigned>(count) : 64;
+  const auto clamped = map<std::uint64_t>([](std::uint64_t x) { return x < 64 ? x : 64; }, counts);
+  return V::kActiveLanes == 1 ? clamped.w[0] : extract<Word>(clamped, 0);
 }
 
 }  // namespace detail
 
-AVX2CUDA_INTEGER(slli_epi16, A_COUNT, detail::shifted_left<std::uint16_t>(a, count))
-AVX2CUDA_INTEGER(slli_epi32, A_COUNT, detail::shifted_left<std::uint32_t>(a, count))
-AVX2CUDA_INTEGER(slli_epi64, A_COUNT, detail::shifted_left<std::uint64_t>(a, count))
-AVX2CUDA_INTEGER(srli_epi16, A_COUNT, detail::shifted_right<std::uint16_t>(a, count))
-AVX2CUDA_INTEGER(srli_epi32, A_COUNT, detail::shifted_right<std::uint32_t>(a, count))
-AVX2CUDA_INTEGER(srli_epi64, A_COUNT, detail::shifted_right<std::uint64_t>(a, count))
-AVX2CUDA_INTEGER(srai_epi16, A_COUNT, detail::shifted_right<std::int16_t>(a, count))
-AVX2CUDA_INTEGER(srai_epi32, A_COUNT, detail::shifted_right<std::int32_t>(a, count))
+// NAMEi_SUFFIX takes its count from an integer, and NAME_SUFFIX from a vector.
+#define AVX2CUDA_SHIFT(name, suffix, shifted, T)                                 \
+  AVX2CUDA_INTEGER(name##i_##suffix, A_COUNT, detail::shifted<std::T>(a, count)) \
+  AVX2CUDA_INTEGER(name##_##suffix, A_COUNTS,                                    \
+                   detail::shifted<std::T>(a, detail::shift_count<decltype(a)>(counts)))
 
-AVX2CUDA_INTEGER(sll_epi16, A_COUNTS,
-                 detail::shifted_left<std::uint16_t>(a, detail::shift_count(counts)))
-AVX2CUDA_INTEGER(sll_epi32, A_COUNTS,
-                 detail::shifted_left<std::uint32_t>(a, detail::shift_count(counts)))
-AVX2CUDA_INTEGER(sll_epi64, A_COUNTS,
-                 detail::shifted_left<std::uint64_t>(a, detail::shift_count(counts)))
-AVX2CUDA_INTEGER(srl_epi16, A_COUNTS,
-                 detail::shifted_right<std::uint16_t>(a, detail::shift_count(counts)))
-AVX2CUDA_INTEGER(srl_epi32, A_COUNTS,
-                 detail::shifted_right<std::uint32_t>(a, detail::shift_count(counts)))
-AVX2CUDA_INTEGER(srl_epi64, A_COUNTS,
-                 detail::shifted_right<std::uint64_t>(a, detail::shift_count(counts)))
-AVX2CUDA_INTEGER(sra_epi16, A_COUNTS,
-                 detail::shifted_right<std::int16_t>(a, detail::shift_count(counts)))
-AVX2CUDA_INTEGER(sra_epi32, A_COUNTS,
-                 detail::shifted_right<std::int32_t>(a, detail::shift_count(counts)))
+AVX2CUDA_SHIFT(sll, epi16, shifted_left, uint16_t)
+AVX2CUDA_SHIFT(sll, epi32, shifted_left, uint32_t)
+AVX2CUDA_SHIFT(sll, epi64, shifted_left, uint64_t)
+AVX2CUDA_SHIFT(srl, epi16, shifted_right, uint16_t)
+AVX2CUDA_SHIFT(srl, epi32, shifted_right, uint32_t)
+AVX2CUDA_SHIFT(srl, epi64, shifted_right, uint64_t)
+AVX2CUDA_SHIFT(sra, epi16, shifted_right, int16_t)
+AVX2CUDA_SHIFT(sra, epi32, shifted_right, int32_t)
+
+#undef AVX2CUDA_SHIFT
 
 AVX2CUDA_WORDWISE(sllv_epi32, detail::packed::shift_left<std::uint32_t>(x, y))
 AVX2CUDA_WORDWISE(srlv_epi32, detail::packed::shift_right<std::uint32_t>(x, y))
