@@ -59,8 +59,11 @@ bool load_estimate_tables() {
 #endif
 
 AVX2CUDA_DEVICE Word loaded_entry(Word entry) {
-  if (entry == 0)
-    fail("strict rcp and rsqrt need avx2cuda::prepare_math<Math::Strict>() before the launch");
+  if (entry == 0) {
+    fail(
+        "strict rcp and rsqrt need avx2cuda::prepare_math<Math::Strict>() to have succeeded before "
+        "the launch");
+  }
   return entry;
 }
 
