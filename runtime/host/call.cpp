@@ -2,7 +2,9 @@
 #include <avx2cuda/port/erased_port.h>
 
 #include <cstring>
+#include <utility>
 
+#include "host/argument_checks.h"
 #include "host/failure.h"
 #include "host/safe_read.h"
 #include "host/staged_call.h"

@@ -244,9 +244,13 @@ class CudaServices final : public GpuServices {
   }
   bool pin(void* memory, std::size_t bytes) override {
     const BesideCapture scope;
-    const cudaError_t error =
-        cudaHostRegister(memory, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped);
-    return succeeded(error) || error == cudaErrorHostMemoryAlreadyRegistered;
+    cudaPointerAttributes attributes{};
+    if (succeeded(cudaPointerGetAttributes(&attributes, memory)) &&
+        attributes.type == cudaMemoryTypeHost) {
+      return true;
+    }
+    return succeeded(
+        cudaHostRegister(memory, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped));
   }
   void unpin(void* memory) override {
     const BesideCapture scope;

@@ -19,6 +19,13 @@ inline constexpr std::int64_t kMiB = std::int64_t{1} << 20;
 // What cudaMalloc gives, and what staging keeps of a host address.
 inline constexpr std::int64_t kDeviceAlignment = 256;
 
+inline constexpr Address kAddressLimit = Address{1} << 57;
+
+// False of null, and of numbers that no allocation has for an address.
+inline bool is_plausible(Address address) {
+  return address >= 16 * kPageBytes && address < kAddressLimit;
+}
+
 inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 
 inline std::byte* bytes_at(Address address) {

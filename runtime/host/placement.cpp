@@ -1,19 +1,14 @@
 #include "host/placement.h"
 
-#include <cstring>
+#include <numeric>
 #include <string>
 
+#include "host/argument_checks.h"
 #include "host/failure.h"
-#include "host/process.h"
 #include "host/safe_read.h"
 
 namespace avx2cuda::detail {
 namespace {
-
-constexpr Address kLowestAddress = 16 * kPageBytes;
-constexpr Address kAddressLimit = Address{1} << 57;
-
-bool is_plausible(Address address) { return address >= kLowestAddress && address < kAddressLimit; }
 
 bool shares_object(const Survey& survey, const Root& root) {
   return std::ranges::count(survey.roots, root.object, &Root::object) > 1;
@@ -48,27 +43,25 @@ Address anchor(const Root& root, const RootPlacement& place) {
                        : std::clamp(address_of(root), range.begin, range.end - 1);
 }
 
-// Vector code may round an access up to its alignment, so only whole lines outside count.
-void check_bounds(Backend& backend, const Root& root, const RootPlacement& place, Address inside) {
-  const Range lines{round_up(place.exact.begin, kDeviceAlignment),
-                    round_down(place.exact.end, kDeviceAlignment)};
-  if (lines.empty() || place.kind == MemoryKind::Plain) return;
-  const Range allocation = backend.allocation(inside);
-  const bool before = lines.begin + kDeviceAlignment <= allocation.begin;
-  const bool past = lines.end - kDeviceAlignment >= allocation.end;
-  if (allocation.empty() || (!before && !past)) return;
-  // Others can pin part of a buffer, or map device memory piece by piece.
-  if (process().find(inside).kind == BlockKind::None &&
-      (place.kind == MemoryKind::Pinned ||
-       backend.kind_of(past ? lines.end - 1 : lines.begin) == MemoryKind::Device)) {
+// The anchor can still miss the buffer, as a pointer to its end does. Device memory is unreadable,
+// so it must not be taken for a gap in plain memory, which would be staged as garbage.
+void look_around(Backend& backend, const Survey& survey, const Root& root, RootPlacement& place) {
+  const Address address = anchor(root, place);
+  const Range maybe = place.maybe;
+  if (maybe.empty()) {
+    const bool may_be_end = !is_readable(address) || shares_object(survey, root);
+    if (may_be_end) place.kind = backend.kind_of(address - 1);
     return;
   }
-  const std::int64_t excess =
-      past ? place.exact.end - allocation.end : allocation.begin - place.exact.begin;
-  throw Failure{AVX2CUDA_ERROR_INVALID_ARGUMENT, root.name,
-                "the function would touch " + std::to_string(excess) + " bytes " +
-                    (past ? "past the end" : "before the start") + " of its allocation of " +
-                    std::to_string(allocation.size()) + " bytes"};
+  if (is_readable(address)) return;
+  for (const Address other : {address - 1, address + kPageBytes, maybe.begin,
+                              std::midpoint(maybe.begin, maybe.end), maybe.end - 1}) {
+    if (other < maybe.begin || other >= maybe.end || !is_plausible(other)) continue;
+    place.kind = backend.kind_of(other);
+    if (place.kind != MemoryKind::Plain || is_readable(other)) return;
+  }
+  // Left in place, a pointer to nothing faults if a kernel does follow it.
+  place.used = root.unknown_extent();
 }
 
 void classify(Backend& backend, const Survey& survey, Placement& placement) {
@@ -82,62 +75,11 @@ void classify(Backend& backend, const Survey& survey, Placement& placement) {
     const Address address =
         survey.verdict == Verdict::Untrusted ? address_of(root) : anchor(root, place);
     place.kind = backend.kind_of(address);
-    if (place.kind == MemoryKind::Plain && place.exact.empty() && address % kDeviceAlignment == 0 &&
-        (!is_readable(address) || (place.maybe.empty() && shares_object(survey, root)))) {
-      place.kind = backend.kind_of(address - 1);  // a pointer to an allocation's end
+    if (place.kind == MemoryKind::Plain && place.exact.empty()) {
+      look_around(backend, survey, root, place);
     }
     if (place.kind == MemoryKind::Foreign) require_accessible(place.kind, root.name);
     if (survey.verdict != Verdict::Untrusted) check_bounds(backend, root, place, address);
-  }
-}
-
-Failure unknown_extent(const Survey& survey, const Root& root) {
-  const std::string name = root.name;
-  std::string cause = "it is plain host memory, and ";
-  if (root.needs_address) {
-    cause += "the function keeps its address, so a copy will not do whatever --extent says; ";
-  } else if (survey.verdict == Verdict::Untrusted && survey.failed_at != nullptr) {
-    cause += std::string("with these arguments the bytes that the loop at ") + survey.failed_at +
-             " touches cannot be worked out; translate with --extent " + name + "=EXPR, or ";
-  } else {
-    cause +=
-        "the bytes that the function touches through it cannot be worked out; translate with "
-        "--extent " +
-        name + "=EXPR, or ";
-  }
-  return {AVX2CUDA_ERROR_UNKNOWN_EXTENT, name,
-          cause + "pass device memory or memory from avx2cuda_alloc"};
-}
-
-// A pointer that a kernel loads cannot be checked in general, but the usual mistake can: a table of
-// pointers to plain memory, which would fault on a GPU.
-void check_pointer_table(Backend& backend, const Root& root, Range table) {
-  Address words[512] = {};
-  table.begin = round_up(table.begin, sizeof(Address));
-  table.end = std::min(round_down(table.end, sizeof(Address)), table.begin + Address{sizeof words});
-  safe_read(reinterpret_cast<std::byte*>(words), table);
-  for (const Address word : words) {
-    if (is_plausible(word) && backend.kind_of(word) == MemoryKind::Plain && is_readable(word)) {
-      throw Failure{AVX2CUDA_ERROR_UNKNOWN_EXTENT, root.name,
-                    "it holds a pointer to plain host memory, and the function follows pointers "
-                    "that it loads, which --extent cannot describe; let them point to device "
-                    "memory or memory from avx2cuda_alloc"};
-    }
-  }
-}
-
-void check_pointer_tables(Backend& backend, const Survey& survey, const Placement& placement) {
-  constexpr std::size_t kPiecesChecked = 64;
-  const std::span pieces(survey.pieces);
-  for (const Piece& piece : pieces.first(std::min(pieces.size(), kPiecesChecked))) {
-    const RootPlacement& place = placement.roots[piece.root];
-    const bool peeked = std::ranges::count(survey.peeks, piece.root, &Peek::root) > 0;
-    if (piece.write || peeked || !place.used || place.kind == MemoryKind::Device) continue;
-    const Root& root = survey.roots[piece.root];
-    const Piece row = normalized(piece);
-    // Bytes that only might be read can lie past the table's end; its first entry does not.
-    const std::int64_t width = piece.maybe ? std::min<std::int64_t>(row.width, 8) : row.width;
-    check_pointer_table(backend, root, shifted({0, width}, address_of(root) + row.offset));
   }
 }
 
@@ -222,33 +164,7 @@ void tie_roots(const Survey& survey, Placement& placement) {
   }
 }
 
-// A kernel finds a peeked pointer in memory, so it can only be moved if that memory is a copy.
-void check_peeked_pointers(const Survey& survey, const Placement& placement) {
-  for (const Peek& peek : survey.peeks) {
-    if (peek.new_root >= 0 && placement.roots[peek.new_root].staged &&
-        !placement.roots[peek.root].staged) {
-      throw Failure{AVX2CUDA_ERROR_HOST_MEMORY, survey.roots[peek.new_root].name,
-                    std::string("it points to plain host memory, but the GPU uses '") +
-                        survey.roots[peek.root].name +
-                        "', which holds it, in place; let it point to device memory or memory "
-                        "from avx2cuda_alloc"};
-    }
-  }
-}
-
 }  // namespace
-
-void require_accessible(MemoryKind kind, const char* argument) {
-  if (kind == MemoryKind::Plain) {
-    throw Failure{AVX2CUDA_ERROR_HOST_MEMORY, argument,
-                  "it is plain host memory, which an _async function cannot use; pass device "
-                  "memory, pinned memory or memory from avx2cuda_alloc"};
-  }
-  if (kind == MemoryKind::Foreign) {
-    throw Failure{AVX2CUDA_ERROR_INVALID_ARGUMENT, argument,
-                  "it is the memory of a GPU that the current device cannot reach"};
-  }
-}
 
 void place_enqueued_call(Backend& backend, const Survey& survey, Placement& placement) {
   classify(backend, survey, placement);
@@ -260,12 +176,7 @@ void place_enqueued_call(Backend& backend, const Survey& survey, Placement& plac
 
 void place_call(Backend& backend, const Survey& survey, Placement& placement) {
   classify(backend, survey, placement);
-  for (std::size_t index = 0; index < survey.roots.size(); ++index) {
-    const RootPlacement& place = placement.roots[index];
-    if (place.used && place.kind == MemoryKind::Plain && survey.roots[index].unknown_extent()) {
-      throw unknown_extent(survey, survey.roots[index]);
-    }
-  }
+  check_extents(survey, placement);
   if (survey.unknown_pointers) {
     backend.wait_for_earlier_work();
     check_pointer_tables(backend, survey, placement);

@@ -31,9 +31,6 @@ struct Placement {
 void place_call(Backend& backend, const Survey& survey, Placement& placement);
 void place_enqueued_call(Backend& backend, const Survey& survey, Placement& placement);
 
-// Throws unless kernels can address memory of this kind.
-void require_accessible(MemoryKind kind, const char* argument);
-
 inline Address address_of(const Root& root) { return static_cast<Address>(root.address); }
 
 inline Range bytes_of(const Peek& peek, const Survey& survey) {

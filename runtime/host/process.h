@@ -17,8 +17,8 @@ namespace avx2cuda::detail {
 class GpuServices {
  public:
   virtual bool available() = 0;
-  virtual bool holds(Address address) = 0;  // true of the GPU's own memory
-  virtual bool pin(void* memory, std::size_t bytes) = 0;
+  virtual bool holds(Address address) = 0;                // true of the GPU's own memory
+  virtual bool pin(void* memory, std::size_t bytes) = 0;  // true if it is pinned already
   virtual void unpin(void* memory) = 0;
 
   // These report their own errors.

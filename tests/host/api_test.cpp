@@ -131,6 +131,15 @@ TEST_F(Errors, AWildStoreInAKernelReachesTheHandler) {
               "illegal memory access");
 }
 
+TEST_F(Errors, AConditionalReadOfUnmappedMemoryIsAFaultAndNotGarbage) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto search_guard_page = [] {
+    const Array<Byte> nothing(Kind::Plain, 0);
+    return find_byte(nothing.data(), 100, 0xff) != nullptr ? 1 : 0;
+  };
+  EXPECT_EXIT(exit_with_fault_of(search_guard_page), testing::ExitedWithCode(0), "illegal memory");
+}
+
 TEST_F(Errors, AFaultOutsideAKernelIsStillTheProgramsOwn) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const Array<Word> one(Kind::Plain, 1);

@@ -91,6 +91,17 @@ struct FindByte : OneLane {
   const Byte** result;
 };
 
+struct ZerosBefore : OneLane {
+  AVX2CUDA_DEVICE void operator()() const {
+    Count zeros = 0;
+    while (zeros < bound && end[-1 - zeros] == 0) ++zeros;
+    *result = zeros;
+  }
+  const Byte* end;
+  Count bound;
+  Count* result;
+};
+
 struct Brighten : OneLane {
   AVX2CUDA_DEVICE void operator()(Count i) const { ++image->pixels[i]; }
   const Image* image;

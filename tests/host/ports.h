@@ -52,6 +52,9 @@ void look_up(const Word* table, const Word* index, Word* out, Count n);
 // Like memchr.
 const Byte* find_byte(const Byte* text, Count bound, Byte wanted);
 
+// The number of zeros just before `end`, up to `bound`.
+Count zeros_before(const Byte* end, Count bound);
+
 struct Image {
   Word* pixels;
   Count size;

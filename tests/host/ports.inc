@@ -187,6 +187,15 @@ const Byte* find_byte(const Byte* text, Count bound, Byte wanted) {
   });
 }
 
+Count zeros_before(const Byte* end, Count bound) {
+  return call<Count>([=](Schedule& s) mutable {
+    const Pointer root = s.pointer("end", end);
+    // One byte more than it can read, as a footprint that is not exact may say.
+    s.serial([&] { s.read(root - bound, bound + 1, Maybe); },
+             ZerosBefore{{}, end, bound, s.result<Count>()}, true);
+  });
+}
+
 void brighten(Image* image) {
   call([=](Schedule& s) mutable {
     const Pointer root = s.pointer("image", image);

@@ -175,6 +175,17 @@ TEST_F(Staging, ASearchMayHaveABoundFarBeyondItsBuffer) {
   EXPECT_EQ(find_byte(text.data(), Count{1} << 50, 7), text.data() + 2);
 }
 
+TEST_F(Staging, APointerToTheEndOfABufferIsOfItsKind) {
+  for (const Kind kind : kKinds) {
+    for (const Count size : {Count{100}, 2 * kMiB}) {
+      std::vector<Byte> values(size);
+      values[size - 8] = 1;
+      const Array<Byte> bytes(kind, values);
+      EXPECT_EQ(zeros_before(bytes.data() + size, size), 7) << size;
+    }
+  }
+}
+
 TEST_F(Staging, FollowsPointersInAStructAndLeavesThemAsTheyWere) {
   for (const Kind holder : kKinds) {
     for (const Kind kind : kKinds) {

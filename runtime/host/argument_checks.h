@@ -1,0 +1,21 @@
+// The reasons to refuse an argument. Each function throws a Failure that names it and a remedy.
+#pragma once
+
+#include "host/placement.h"
+
+namespace avx2cuda::detail {
+
+// Kernels must be able to address memory of this kind.
+void require_accessible(MemoryKind kind, const char* argument);
+
+// What the call surely touches must lie in the allocation that holds `inside`, if that is known.
+void check_bounds(Backend& backend, const Root& root, const RootPlacement& place, Address inside);
+
+// Plain memory needs an extent.
+void check_extents(const Survey& survey, const Placement& placement);
+
+// Pointers that kernels load must not lead to plain memory, unless a staged copy holds them.
+void check_pointer_tables(Backend& backend, const Survey& survey, const Placement& placement);
+void check_peeked_pointers(const Survey& survey, const Placement& placement);
+
+}  // namespace avx2cuda::detail
