@@ -46,9 +46,19 @@ AVX2CUDA_DEVICE Word product(Word a, Word b) {
          static_cast<Word>(static_cast<T>(b >> 16 * Index));
 }
 
+AVX2CUDA_DEVICE Word multiply_low(Word a, Word b) {
+  return permute_bytes(a * b, product<std::uint16_t, 1>(a, b), kLowShorts);
+}
+
 template <class T>
-AVX2CUDA_DEVICE Word multiply_shorts(Word a, Word b, Word kept) {
-  return permute_bytes(product<T, 0>(a, b), product<T, 1>(a, b), kept);
+AVX2CUDA_DEVICE Word multiply_high(Word a, Word b) {
+  return permute_bytes(product<T, 0>(a, b), product<T, 1>(a, b), kHighShorts);
+}
+
+// The sum of two products of signed shorts. The GPU multiplies shorts by bytes only.
+AVX2CUDA_DEVICE Word multiply_add_shorts(Word a, Word b) {
+  const Word low_then_high = permute_bytes(b, 0, 0x3120);
+  return dot_shorts_low(a, low_then_high) + (dot_shorts_high(a, low_then_high) << 8);
 }
 
 // The product of two Q15 numbers, rounded.
@@ -66,11 +76,11 @@ AVX2CUDA_DEVICE Word multiply_add_bytes(Word a, Word b) {
 // Four signed shorts as four bytes of type T, with saturation.
 template <class T>
 AVX2CUDA_DEVICE Word pack_bytes(Word low, Word high) {
-  constexpr Word kLowest = std::is_signed_v<T> ? 0xff80ff80 : 0;
-  constexpr Word kHighest = std::is_signed_v<T> ? 0x007f007f : 0x00ff00ff;
-  return permute_bytes(
-      packed::min<std::int16_t>(packed::max<std::int16_t>(low, kLowest), kHighest),
-      packed::min<std::int16_t>(packed::max<std::int16_t>(high, kLowest), kHighest), 0x6420);
+  const auto clamp = [](Word x) {
+    if (std::is_unsigned_v<T>) return clamp_shorts(x, 0x00ff00ff);
+    return packed::min<std::int16_t>(packed::max<std::int16_t>(x, 0xff80ff80), 0x007f007f);
+  };
+  return permute_bytes(clamp(low), clamp(high), 0x6420);
 }
 
 // The shifts accept any count, as x86's do.
@@ -95,12 +105,14 @@ AVX2CUDA_DEVICE Word shift_right(Word a, unsigned count) {
 }
 
 // Each byte of `indices` picks one of sixteen bytes by its low bits, or zero by its top bit.
+// Indices are mostly constants, and nvcc folds arithmetic on them but no byte permutation.
 AVX2CUDA_DEVICE Word look_up_bytes(Word indices, Word w0, Word w1, Word w2, Word w3) {
   const Word low_bits = indices & 0x0f0f0f0f;
-  const Word nibbles = permute_bytes(low_bits | low_bits >> 4, 0, 0x4420);
+  const Word pairs = low_bits | low_bits >> 4;
+  const Word nibbles = select_bits(0xff, pairs, pairs >> 8);
   const Word found = permute_bytes(permute_bytes(w0, w1, nibbles), permute_bytes(w2, w3, nibbles),
                                    0x3210 | (nibbles >> 1 & 0x4444));
-  return found & ~signs<std::int8_t>(indices);
+  return found & ~((indices >> 7 & 0x01010101) * 0xff);
 }
 
 }  // namespace packed

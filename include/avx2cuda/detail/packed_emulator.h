@@ -124,6 +124,23 @@ inline int dot_bytes(Word a, Word b) {
   return static_cast<int>(sum);
 }
 
+// The dot product of the signed shorts of `a` and the two low bytes of `b`, unsigned,
+inline Word dot_shorts_low(Word a, Word b) {
+  return static_cast<Word>(element<std::int16_t>(a, 0) * element<std::uint8_t>(b, 0) +
+                           element<std::int16_t>(a, 1) * element<std::uint8_t>(b, 1));
+}
+
+// or its two high bytes, signed.
+inline Word dot_shorts_high(Word a, Word b) {
+  return static_cast<Word>(element<std::int16_t>(a, 0) * element<std::int8_t>(b, 2) +
+                           element<std::int16_t>(a, 1) * element<std::int8_t>(b, 3));
+}
+
+// Signed shorts, brought between 0 and `most`.
+inline Word clamp_shorts(Word a, Word most) {
+  return packed::max<std::int16_t>(packed::min<std::int16_t>(a, most), 0);
+}
+
 // The packs saturate.
 template <class T>
 inline Word pack_shorts(int low, int high) {
@@ -137,7 +154,7 @@ inline Word pack_unsigned_bytes(int b0, int b1, int b2, int b3) {
 }
 
 // The upper 64 bits of the product.
-inline std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
+inline std::uint64_t multiply_high_64(std::uint64_t a, std::uint64_t b) {
   return static_cast<std::uint64_t>(static_cast<__uint128_t>(a) * b >> 64);
 }
 

@@ -100,6 +100,16 @@ AVX2CUDA_DEVICE int dot_bytes(Word a, Word b) {
   }
 }
 
+AVX2CUDA_DEVICE Word dot_shorts_low(Word a, Word b) {
+  Word sum;
+  asm("dp2a.lo.s32.u32 %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b));
+  return sum;
+}
+
+AVX2CUDA_DEVICE Word dot_shorts_high(Word a, Word b) { return __dp2a_hi(int(a), int(b), 0); }
+
+AVX2CUDA_DEVICE Word clamp_shorts(Word a, Word most) { return __vimin_s16x2_relu(a, most); }
+
 template <class T>
 AVX2CUDA_DEVICE Word pack_shorts(int low, int high) {
   static_assert(sizeof(T) == 2);
@@ -120,7 +130,7 @@ AVX2CUDA_DEVICE Word pack_unsigned_bytes(int b0, int b1, int b2, int b3) {
   return result;
 }
 
-AVX2CUDA_DEVICE std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
+AVX2CUDA_DEVICE std::uint64_t multiply_high_64(std::uint64_t a, std::uint64_t b) {
   return __umul64hi(a, b);
 }
 

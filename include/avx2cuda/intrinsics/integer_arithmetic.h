@@ -109,18 +109,14 @@ AVX2CUDA_PACKED(sign_epi8, apply_sign, int8_t)
 AVX2CUDA_PACKED(sign_epi16, apply_sign, int16_t)
 AVX2CUDA_PACKED(sign_epi32, apply_sign, int32_t)
 
-AVX2CUDA_WORDWISE(mullo_epi16,
-                  detail::packed::multiply_shorts<std::uint16_t>(x, y, detail::packed::kLowShorts))
-AVX2CUDA_WORDWISE(mulhi_epi16,
-                  detail::packed::multiply_shorts<std::int16_t>(x, y, detail::packed::kHighShorts))
-AVX2CUDA_WORDWISE(mulhi_epu16,
-                  detail::packed::multiply_shorts<std::uint16_t>(x, y, detail::packed::kHighShorts))
+AVX2CUDA_WORDWISE(mullo_epi16, detail::packed::multiply_low(x, y))
+AVX2CUDA_PACKED(mulhi_epi16, multiply_high, int16_t)
+AVX2CUDA_PACKED(mulhi_epu16, multiply_high, uint16_t)
 AVX2CUDA_WORDWISE(mulhrs_epi16, detail::packed::multiply_fractions(x, y))
 AVX2CUDA_WORDWISE(mullo_epi32, x* y)
 AVX2CUDA_ELEMENTWISE(mul_epi32, std::int64_t, std::int64_t{std::int32_t(x)} * std::int32_t(y))
 AVX2CUDA_ELEMENTWISE(mul_epu32, std::uint64_t, std::uint64_t{Word(x)} * Word(y))
-AVX2CUDA_WORDWISE(madd_epi16, detail::packed::product<std::int16_t, 0>(x, y) +
-                                  detail::packed::product<std::int16_t, 1>(x, y))
+AVX2CUDA_WORDWISE(madd_epi16, detail::packed::multiply_add_shorts(x, y))
 AVX2CUDA_WORDWISE(maddubs_epi16, detail::packed::multiply_add_bytes(x, y))
 
 #define AVX2CUDA_HORIZONTAL(name, combine, operation, T)                                         \

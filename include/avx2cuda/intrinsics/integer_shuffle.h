@@ -58,15 +58,25 @@ AVX2CUDA_DEVICE V shuffle_shorts(V a) {
       a, partners);
 }
 
-// Word k sees word i of its half in place i ^ k. That takes fewer shuffles than their own order.
 template <class V>
 AVX2CUDA_DEVICE V shuffle_bytes(V a, V indices) {
-  const V opposite = permute_halves<2, 3, 0, 1>(a);
-  return map_words_indexed(
-      [](int k, Word index, Word w0, Word w1, Word w2, Word w3) {
-        return packed::look_up_bytes(index ^ k % 4 * 0x04040404, w0, w1, w2, w3);
-      },
-      indices, a, permute_halves<1, 0, 3, 2>(a), opposite, permute_halves<1, 0, 3, 2>(opposite));
+  if constexpr (V::kLaneWords >= 4) {
+    AVX2CUDA_UNROLL
+    for (int s = 0; s < V::kLaneWords; ++s) {
+      const Word* half = a.w + s / 4 * 4;
+      indices.w[s] = packed::look_up_bytes(indices.w[s], half[0], half[1], half[2], half[3]);
+    }
+    return indices;
+  } else {
+    // Word k sees word i of its half in place i ^ k, which takes fewer shuffles than their own
+    // order.
+    const V opposite = permute_halves<2, 3, 0, 1>(a);
+    return map_words_indexed(
+        [](int k, Word index, Word w0, Word w1, Word w2, Word w3) {
+          return packed::look_up_bytes(index ^ k % 4 * 0x04040404, w0, w1, w2, w3);
+        },
+        indices, a, permute_halves<1, 0, 3, 2>(a), opposite, permute_halves<1, 0, 3, 2>(opposite));
+  }
 }
 
 }  // namespace detail

@@ -139,7 +139,7 @@ AVX2CUDA_DEVICE unsigned mulx_u32(unsigned x, unsigned y, unsigned* high) {
 template <class G>
 AVX2CUDA_DEVICE unsigned long long mulx_u64(unsigned long long x, unsigned long long y,
                                             unsigned long long* high) {
-  store_scalar<G>(high, detail::packed::multiply_high(x, y));
+  store_scalar<G>(high, detail::packed::multiply_high_64(x, y));
   return x * y;
 }
 
