@@ -151,11 +151,13 @@ AVX2CUDA_DEVICE unsigned sign_mask(V v) {
   } else {
     Word signs = 0;
     AVX2CUDA_UNROLL
-    for (int s = 0; s < V::kLaneWords; ++s) {
-      // The product moves the four top bits of a word's bytes next to each other.
-      if constexpr (sizeof(T) == 1) signs |= (v.w[s] & 0x80808080) * 0x00204081 >> 28 << 4 * s;
-      if constexpr (sizeof(T) == 4) signs |= v.w[s] >> 31 << s;
-      if constexpr (sizeof(T) == 8) signs |= (v.w[s] >> 31 & s) << s / 2;
+    for (int s = V::kLaneWords - 1; s >= 0; s -= sizeof(T) == 8 ? 2 : 1) {
+      if constexpr (sizeof(T) == 1) {
+        // The product moves the four top bits of a word's bytes next to each other.
+        signs = detail::machine::shift_in(signs, (v.w[s] & 0x80808080) * 0x00204081, 4);
+      } else {
+        signs = detail::machine::shift_in(signs, v.w[s], 1);
+      }
     }
     signs <<= V::first_word() * 4 / int{sizeof(T)};
     return detail::across_lanes<G>(detail::BitOr{}, V::active() ? signs : 0);

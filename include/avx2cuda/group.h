@@ -13,13 +13,19 @@ namespace avx2cuda {
 inline namespace AVX2CUDA_BACKEND {
 
 // All lanes of a group must make the same calls in the same order. Groups of one warp need not.
-template <int Lanes, Math Mode = Math::Precise>
+//
+// Alignment is a promise that saves the tests in loadu, storeu and their kin: an access of n bytes
+// is at a multiple of n or of Alignment. It does not cover gathers and masked accesses.
+template <int Lanes, Math Mode = Math::Precise, int Alignment = 1>
 struct Group {
   static_assert(Lanes == 1 || Lanes == 2 || Lanes == 4 || Lanes == 8,
                 "avx2cuda: a group has 1, 2, 4 or 8 lanes");
+  static_assert(Alignment == 1 || Alignment == 4 || Alignment == 8 || Alignment == 16,
+                "avx2cuda: a group promises an alignment of 1, 4, 8 or 16 bytes");
 
   static constexpr int lanes = Lanes;
   static constexpr Math math = Mode;
+  static constexpr int alignment = Alignment;
 
   // This thread's place in its group.
   static AVX2CUDA_DEVICE int lane() {
@@ -45,12 +51,12 @@ struct Group {
     if constexpr (Lanes == 1)
       return vote ? 1 : 0;
     else
-      return detail::machine::ballot(mask(), vote) >> first_lane() & kAllLanes;
+      return detail::machine::ballot(mask(), vote, Lanes) >> first_lane() & kAllLanes;
   }
 
   // Orders the lanes' memory accesses. The emulator checks that they all pass the same address.
   static AVX2CUDA_DEVICE void sync([[maybe_unused]] const void* same_in_all_lanes = nullptr) {
-    if constexpr (Lanes > 1) detail::machine::sync(mask(), same_in_all_lanes);
+    if constexpr (Lanes > 1) detail::machine::sync(mask(), same_in_all_lanes, Lanes);
   }
 
   // Whether the address is in a local variable, of which each lane has its own copy.

@@ -32,6 +32,12 @@ AVX2CUDA_DEVICE void store_aligned_words(std::uint8_t* address, const Word* word
     machine::store_wide<Step>(address + sizeof(Word) * s, words + s);
 }
 
+// Whether an address that is a multiple of Known is one of Bytes too.
+template <int Bytes, int Known>
+AVX2CUDA_DEVICE bool is_aligned(const void* address) {
+  return Known >= Bytes || misalignment(address, Bytes) == 0;
+}
+
 // A range that starts `skew` bytes into a word covers Count - 1 whole words and four loose bytes at
 // its two ends. This is the offset of the loose byte that is byte `byte` of its word.
 template <int Count>
@@ -40,14 +46,14 @@ AVX2CUDA_DEVICE unsigned loose_byte(unsigned byte, unsigned skew) {
 }
 
 // Reads Count words at any address, and no byte outside them.
-template <int Count>
+template <int Count, int Alignment = 1>
 AVX2CUDA_DEVICE void load_words(Word* words, const std::uint8_t* address) {
-  const unsigned skew = misalignment(address, 4);
-  if (misalignment(address, 4 * kAccessWords<Count>) == 0) {
+  if (is_aligned<4 * kAccessWords<Count>, Alignment>(address)) {
     load_aligned_words<Count>(words, address);
-  } else if (skew == 0) {
+  } else if (is_aligned<4, Alignment>(address)) {
     load_aligned_words<Count, 1>(words, address);
   } else {
+    const unsigned skew = misalignment(address, 4);
     Word covering[Count + 1] = {};
     AVX2CUDA_UNROLL
     for (unsigned byte = 0; byte < 4; ++byte) {
@@ -62,14 +68,14 @@ AVX2CUDA_DEVICE void load_words(Word* words, const std::uint8_t* address) {
   }
 }
 
-template <int Count>
+template <int Count, int Alignment = 1>
 AVX2CUDA_DEVICE void store_words(std::uint8_t* address, const Word* words) {
-  const unsigned skew = misalignment(address, 4);
-  if (misalignment(address, 4 * kAccessWords<Count>) == 0) {
+  if (is_aligned<4 * kAccessWords<Count>, Alignment>(address)) {
     store_aligned_words<Count>(address, words);
-  } else if (skew == 0) {
+  } else if (is_aligned<4, Alignment>(address)) {
     store_aligned_words<Count, 1>(address, words);
   } else {
+    const unsigned skew = misalignment(address, 4);
     Word covering[Count];
     AVX2CUDA_UNROLL
     for (int s = 0; s < Count; ++s) {
@@ -97,7 +103,7 @@ AVX2CUDA_DEVICE V load(const void* address) {
   if constexpr (Aligned)
     load_aligned_words<V::kLaneWords>(v.w, own);
   else
-    load_words<V::kLaneWords>(v.w, own);
+    load_words<V::kLaneWords, V::GroupType::alignment>(v.w, own);
   return v;
 }
 
@@ -120,7 +126,7 @@ AVX2CUDA_DEVICE void store(void* address, const V& v) {
     if constexpr (Aligned) {
       store_aligned_words<kOwnWords>(own, v.w + First % V::kLaneWords);
     } else {
-      store_words<kOwnWords>(own, v.w + First % V::kLaneWords);
+      store_words<kOwnWords, G::alignment>(own, v.w + First % V::kLaneWords);
     }
   }
   G::sync();
@@ -176,7 +182,8 @@ AVX2CUDA_DEVICE T load_unaligned(const void* address) {
   if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
     if (!G::is_local(address)) {
       Word words[sizeof(T) / 4];
-      detail::load_words<sizeof(T) / 4>(words, static_cast<const std::uint8_t*>(address));
+      detail::load_words<sizeof(T) / 4, G::alignment>(words,
+                                                      static_cast<const std::uint8_t*>(address));
       __builtin_memcpy(&value, words, sizeof value);
       return value;
     }
@@ -192,7 +199,8 @@ AVX2CUDA_DEVICE void store_unaligned(void* address, T value) {
       if (!G::is_local(address)) {
         Word words[sizeof(T) / 4];
         __builtin_memcpy(words, &value, sizeof value);
-        detail::store_words<sizeof(T) / 4>(static_cast<std::uint8_t*>(address), words);
+        detail::store_words<sizeof(T) / 4, G::alignment>(static_cast<std::uint8_t*>(address),
+                                                         words);
         return;
       }
     }

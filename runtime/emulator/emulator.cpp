@@ -94,7 +94,7 @@ Word shuffle(unsigned mask, Word word, unsigned from_lane, int width) {
   return static_cast<Word>(words[from_lane & (width - 1)]);
 }
 
-unsigned ballot(unsigned mask, bool vote) {
+unsigned ballot(unsigned mask, bool vote, int /*width*/) {
   Lanes& lanes = emulator::running_lanes();
   const Lanes::Values& votes = lanes.meet(Meeting::Vote, mask, vote ? 1 : 0);
   unsigned bits = 0;
@@ -104,7 +104,7 @@ unsigned ballot(unsigned mask, bool vote) {
   return bits << lanes.first_lane() | ~mask;
 }
 
-void sync(unsigned mask, const void* same_in_all_lanes) {
+void sync(unsigned mask, const void* same_in_all_lanes, int /*width*/) {
   Lanes& lanes = emulator::running_lanes();
   const auto address = reinterpret_cast<std::uintptr_t>(same_in_all_lanes);
   if (lanes.meet(Meeting::Sync, mask, address)[0] != address) {

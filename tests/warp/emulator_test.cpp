@@ -91,6 +91,20 @@ TEST(Emulator, CatchesAMisalignedWideAccess) {
   EXPECT_EQ(fault_of(2, 1, unaligned), "");
 }
 
+TEST(Emulator, CatchesABrokenPromiseOfAlignment) {
+  using G = Group<2, Math::Precise, 4>;
+  const Buffer<std::uint8_t> data(counting<std::uint8_t>(64));
+  const auto copy = [&](int to, int from) {
+    return fault_of(2, 1, [&](std::uint64_t) {
+      mm256_storeu_ps(data.data() + to, mm256_loadu_ps<G>(data.data() + from));
+    });
+  };
+  EXPECT_THAT(copy(4, 2), HasSubstr("misaligned 4-byte access"));
+  EXPECT_THAT(copy(1, 4), HasSubstr("misaligned 4-byte access"));
+  EXPECT_EQ(copy(4, 12), "");
+  EXPECT_EQ(data.data()[35], 44);
+}
+
 TEST(Emulator, RunsEachGroupOnceAndOutOfOrder) {
   for (const std::size_t groups : {2, 3, 8, 30, 97}) {
     std::vector<std::uint64_t> order;

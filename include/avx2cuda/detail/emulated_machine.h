@@ -10,8 +10,8 @@ inline namespace AVX2CUDA_BACKEND {
 // The avx2cuda_emulator library defines the functions that are only declared here.
 [[gnu::const]] unsigned warp_lane();
 Word shuffle(unsigned mask, Word word, unsigned from_lane, int width);
-unsigned ballot(unsigned mask, bool vote);
-void sync(unsigned mask, const void* same_in_all_lanes);
+unsigned ballot(unsigned mask, bool vote, int width);
+void sync(unsigned mask, const void* same_in_all_lanes, int width);
 bool is_local(const void* address);
 [[noreturn]] void fail(const char* message);
 [[noreturn]] void fail_misaligned(const void* address, std::size_t bytes);
@@ -83,6 +83,10 @@ inline float approximate_div(float a, float b) { return flush(div(flush(a), flus
 inline float approximate_sqrt(float a) { return sqrt(flush(a)); }
 inline float approximate_rcp(float a) { return approximate_div(1, a); }
 inline float approximate_rsqrt(float a) { return other_precision(1 / sqrt(double{flush(a)})); }
+
+inline Word shift_in(Word word, Word next, unsigned count) {
+  return static_cast<Word>(join_words(next, word) << count >> 32);
+}
 
 inline Word opaque(Word word) { return word; }
 

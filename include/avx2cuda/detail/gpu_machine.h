@@ -8,18 +8,39 @@
 namespace avx2cuda::detail::machine {
 inline namespace AVX2CUDA_BACKEND {
 
-// Unlike threadIdx.x % 32, this is right for a block of any shape.
+// Right for a block of any shape. The optimiser cannot see that inline PTX for %laneid is constant,
+// and would compute every address in a loop afresh.
 AVX2CUDA_DEVICE unsigned warp_lane() {
-  unsigned lane;
-  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
-  return lane;
+  return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % 32;
 }
 
 AVX2CUDA_DEVICE Word shuffle(unsigned mask, Word word, unsigned from_lane, int width) {
   return __shfl_sync(mask, word, static_cast<int>(from_lane), width);
 }
-AVX2CUDA_DEVICE unsigned ballot(unsigned mask, bool vote) { return __ballot_sync(mask, vote); }
-AVX2CUDA_DEVICE void sync(unsigned mask, const void* /*same_in_all_lanes*/) { __syncwarp(mask); }
+
+// A mask that differs between a warp's threads costs a MATCH instruction, which takes longer the
+// more groups there are. Where the threads that run together are whole groups, as they nearly
+// always are, they all see that, and can all name each other instead.
+AVX2CUDA_DEVICE bool are_whole_groups(unsigned threads, int width) {
+  const unsigned group = (1U << width) - 1;
+  return (threads & ~0U / group) * group == threads;
+}
+
+AVX2CUDA_DEVICE unsigned ballot(unsigned mask, bool vote, int width) {
+  const unsigned together = __activemask();
+  if (__builtin_expect(are_whole_groups(together, width), 1)) return __ballot_sync(together, vote);
+  return __ballot_sync(mask, vote);
+}
+
+AVX2CUDA_DEVICE void sync(unsigned mask, const void* /*same_in_all_lanes*/, int width) {
+  const unsigned together = __activemask();
+  if (__builtin_expect(are_whole_groups(together, width), 1)) {
+    __syncwarp(together);
+  } else {
+    __syncwarp(mask);
+  }
+}
+
 AVX2CUDA_DEVICE bool is_local(const void* address) { return __isLocal(address) != 0; }
 
 [[noreturn]] AVX2CUDA_DEVICE void fail(const char* message) {
@@ -109,6 +130,11 @@ AVX2CUDA_PTX1(float, 4, approximate_rsqrt, float, "rsqrt.approx.ftz.f32")
 #undef AVX2CUDA_OUT_4
 #undef AVX2CUDA_IN_double
 #undef AVX2CUDA_IN_float
+
+// `word` shifted left, with the top `count` bits of `next` below it.
+AVX2CUDA_DEVICE Word shift_in(Word word, Word next, unsigned count) {
+  return __funnelshift_l(next, word, count);
+}
 
 // Hides where a word came from, so that an operation on its sign bit stays an integer one.
 AVX2CUDA_DEVICE Word opaque(Word word) {
