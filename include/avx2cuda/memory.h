@@ -90,12 +90,31 @@ AVX2CUDA_DEVICE void store_words(std::uint8_t* address, const Word* words) {
   }
 }
 
-// Local memory is copied whole and its address never inspected, so that it can stay in registers.
+// A local variable is copied whole, so that it can stay in registers. One that cannot is copied by
+// words where its address allows. That test would cost an array of bytes its registers, so it is
+// made only where the variable is likely to be aligned, and the test to fold away.
+template <int Count, bool LikelyAligned>
+AVX2CUDA_DEVICE void copy_local(void* to, const void* from, const void* variable) {
+  if (LikelyAligned && misalignment(variable, 4) == 0) {
+    AVX2CUDA_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      Word word;
+      machine::load_wide<1>(&word, static_cast<const Word*>(from) + k);
+      machine::store_wide<1>(static_cast<Word*>(to) + k, &word);
+    }
+  } else {
+    __builtin_memcpy(to, from, sizeof(Word) * Count);
+  }
+}
+
+template <class V, bool Aligned>
+inline constexpr bool kLikelyAligned = Aligned || std::is_floating_point_v<typename V::ElementType>;
+
 template <class V, bool Aligned>
 AVX2CUDA_DEVICE V load(const void* address) {
   if (V::GroupType::is_local(address)) {
     Word all[V::kWords];
-    __builtin_memcpy(all, address, sizeof all);
+    copy_local<V::kWords, kLikelyAligned<V, Aligned>>(all, address, address);
     return own_part<V>(all);
   }
   const std::uint8_t* own = static_cast<const std::uint8_t*>(address) + 4 * V::first_word();
@@ -114,7 +133,7 @@ AVX2CUDA_DEVICE void store(void* address, const V& v) {
   if (G::is_local(address)) {
     Word all[Count];
     collect<First, Count>(all, v);
-    __builtin_memcpy(address, all, sizeof all);
+    copy_local<Count, kLikelyAligned<V, Aligned>>(address, all, address);
     return;
   }
   constexpr int kOwnWords = Count < V::kLaneWords ? Count : V::kLaneWords;
