@@ -49,6 +49,7 @@ class SurveyPass final : public Pass {
       peek.readable = probe_.peek(value(address(at)), &peek.value, bytes);
     }
     if (!peek.readable) peek.value = 0;
+    if (peek.readable && was_overwritten(peek)) footprint_.spoil(Verdict::Untrusted);
     if (at.root >= 0) survey_.peeks.push_back(peek);
     return peek.value;
   }
@@ -158,10 +159,30 @@ class SurveyPass final : public Pass {
     return step;
   }
 
-  // The translator has accounted for writes through the peek's own root, but not for aliases.
-  bool is_overwritten(const Peek& peek) const {
+  Range addresses_of(const Peek& peek) const {
     const auto begin = static_cast<std::int64_t>(survey_.roots[peek.root].address + peek.offset);
-    const Range bytes{begin, begin + peek.bytes};
+    return {begin, begin + peek.bytes};
+  }
+
+  // By an earlier step. The translator has accounted for writes through the peek's own root, but
+  // not for aliases.
+  bool was_overwritten(const Peek& peek) const {
+    const Range bytes = addresses_of(peek);
+    for (int root = 0; root < std::ssize(survey_.roots); ++root) {
+      if (root != peek.root && survey_.roots[root].writes_anywhere &&
+          footprint_.may_stray_into(root, bytes)) {
+        return true;
+      }
+    }
+    return std::ranges::any_of(survey_.pieces, [&](const Piece& piece) {
+      const auto base = static_cast<std::int64_t>(survey_.roots[piece.root].address);
+      return piece.write && piece.root != peek.root && may_touch({piece, {}, base}, bytes);
+    });
+  }
+
+  // Likewise, by the step that has just been recorded.
+  bool is_overwritten(const Peek& peek) const {
+    const Range bytes = addresses_of(peek);
     const auto overwrites = [&](const Access& access) {
       return access.piece.write && access.piece.root != peek.root && may_touch(access, bytes);
     };

@@ -296,6 +296,20 @@ TEST_F(Peeks, AreUntrustedIfAnAliasOverwritesThem) {
   EXPECT_EQ(survey().verdict, Verdict::Untrusted);
 }
 
+TEST_F(Peeks, AreUntrustedIfAnEarlierStepOverwroteThem) {
+  const auto verdict = [&](std::int64_t distance) {
+    const auto write_then_peek = [&](Schedule& s) {
+      const Pointer header = root_at(s, image_address());
+      const Pointer out = root_at(s, image_address() - distance);
+      spread(s, 3, [&](Index i) { s.write(out + 4 * i, 4); });
+      s.peek<std::int64_t>(header);
+    };
+    return survey_of(write_then_peek, memory).verdict;
+  };
+  EXPECT_EQ(verdict(12), Verdict::Parallel);
+  EXPECT_EQ(verdict(11), Verdict::Untrusted);
+}
+
 TEST_F(Peeks, AreUntrustedInAnEnqueuedCall) {
   memory.peeks_allowed = false;
   EXPECT_EQ(survey().verdict, Verdict::Untrusted);
