@@ -19,13 +19,13 @@ struct Options {
 enum class Status : std::uint8_t { Parallel, Serial, DeviceOnly, Unsupported };
 
 struct LoopReport {
-  ir::Location location;
+  ir::Location location{};
   unsigned lanes = 1;
-  std::string reason;  // Why that width.
+  std::string reason{};  // Why that width.
 };
 
 struct PointerReport {
-  std::string name;
+  std::string name{};
   bool is_read = false;
   bool is_written = false;
   bool has_extent = true;  // Else plain host memory cannot be passed.
@@ -37,15 +37,15 @@ struct Plan {
   const ir::Entry* entry = nullptr;
   Status status = Status::Unsupported;
   unsigned lanes = 1;  // Of the main loop, or of the one group.
-  std::vector<LoopReport> loops;
-  std::vector<PointerReport> pointers;
-  std::vector<ir::Diagnostic> diagnostics;  // The entry's own come first.
+  std::vector<LoopReport> loops{};
+  std::vector<PointerReport> pointers{};
+  std::vector<ir::Diagnostic> diagnostics{};  // The entry's own come first.
   bool reorders_float_sums = false;
 
   // Null where there is no host entry.
-  std::shared_ptr<const Schedule> schedule;
-  std::shared_ptr<const Schedule> batch_schedule;
-  std::vector<const ir::Function*> extra_functions;  // That the schedules are made of.
+  std::shared_ptr<const Schedule> schedule{};
+  std::shared_ptr<const Schedule> batch_schedule{};
+  std::vector<const ir::Function*> extra_functions{};  // That the schedules are made of.
 };
 
 Plan plan_entry(ir::Program& program, const ir::Entry& entry, const Options& options);

@@ -20,9 +20,9 @@ struct IntrinsicInfo;
 struct Stmt;
 
 struct Variable {
-  std::string name;  // Unique in its function (a constant: in the program), and safe in CUDA C++.
+  std::string name{};  // Unique in its function (a constant: in the program), and safe in CUDA C++.
   const Type* type = nullptr;
-  Location location;
+  Location location{};
   std::uint64_t alignment = 0;  // From `alignas` or an attribute, else 0.
   bool is_const = false;
   bool is_reference = false;  // A pointer that the source wrote as a reference, or `this`.
@@ -30,7 +30,7 @@ struct Variable {
 
 // A global or static that nothing writes, or a string literal.
 struct Constant {
-  Variable variable;
+  Variable variable{};
   const Expr* value = nullptr;  // Literals, Zero and Aggregate only.
 };
 
@@ -100,17 +100,17 @@ struct Expr {
   ExprKind kind = ExprKind::Zero;
   Op op = Op::None;
   const Type* type = nullptr;
-  Location location;
-  std::vector<const Expr*> operands;
+  Location location{};
+  std::vector<const Expr*> operands{};
 
   std::uint64_t bits = 0;
-  std::string spelling;  // Literals: the source's token, or the name of the constant folded.
+  std::string spelling{};  // Literals: the source's token, or the name of the constant folded.
   const Variable* variable = nullptr;
   const Constant* constant = nullptr;
   const Field* field = nullptr;
   const Function* function = nullptr;
   const IntrinsicInfo* intrinsic = nullptr;
-  std::string builtin;
+  std::string builtin{};
   const Stmt* body = nullptr;
   const Type* operation_type = nullptr;  // Update. For a pointer a, a's type; b is any integer.
   bool is_increment = false;             // Update: written as ++ or --.
@@ -140,25 +140,25 @@ enum class StmtKind : std::uint8_t {
 struct ParallelPromise {
   bool given = false;
   unsigned collapse = 1;
-  std::vector<const Variable*> reductions;
-  std::vector<const Variable*> privates;
+  std::vector<const Variable*> reductions{};
+  std::vector<const Variable*> privates{};
 };
 
 struct Stmt {
   StmtKind kind = StmtKind::Block;
-  Location location;
-  std::vector<const Stmt*> children;
+  Location location{};
+  std::vector<const Stmt*> children{};
   const Expr* expr = nullptr;  // Conditions are Bool. Only For may lack one.
   const Expr* step = nullptr;
   const Stmt* body = nullptr;       // Always a Block.
   const Stmt* otherwise = nullptr;  // A Block, or null.
   const Variable* variable = nullptr;
-  std::string label;
-  ParallelPromise promise;
+  std::string label{};
+  ParallelPromise promise{};
 
   // Comment text, one line each, without the comment marks.
-  std::vector<std::string> comments_before;
-  std::vector<std::string> comments_after;  // On its last line; for a Block, before its `}`.
+  std::vector<std::string> comments_before{};
+  std::vector<std::string> comments_after{};  // On its last line; for a Block, before its `}`.
   bool blank_line_before = false;
 
   [[nodiscard]] bool is_loop() const {
@@ -168,13 +168,13 @@ struct Stmt {
 
 // A member function takes its object first. A constructor returns the object. No function recurses.
 struct Function {
-  std::string name;         // An identifier that is unique in the program, and safe in CUDA C++.
-  std::string source_name;  // Qualified, as diagnostics and `--function` spell it.
-  Location location;
+  std::string name{};         // An identifier that is unique in the program, and safe in CUDA C++.
+  std::string source_name{};  // Qualified, as diagnostics and `--function` spell it.
+  Location location{};
   const Type* result = nullptr;
-  std::vector<const Variable*> parameters;
+  std::vector<const Variable*> parameters{};
   const Stmt* body = nullptr;  // A Block. Temporaries are declared like any other variable.
-  std::vector<std::string> comments;
+  std::vector<std::string> comments{};
 };
 
 }  // namespace avx2cuda::ir

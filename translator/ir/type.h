@@ -21,7 +21,7 @@ struct Type {
   const Type* element = nullptr;  // Pointer, Array, Vector.
   std::uint64_t count = 0;        // Array, Vector.
   const Record* record = nullptr;
-  std::string spelling;  // Arithmetic types: a built-in name, or one of <stdint.h> or <stddef.h>.
+  std::string spelling{};  // Arithmetic types: a built-in name, or one of <stdint.h> or <stddef.h>.
 
   [[nodiscard]] bool is(TypeKind other) const { return kind == other; }
   [[nodiscard]] bool is_integral() const { return is(TypeKind::Bool) || is(TypeKind::Integer); }
@@ -29,7 +29,7 @@ struct Type {
 };
 
 struct Field {
-  std::string name;
+  std::string name{};
   const Type* type = nullptr;
   std::uint64_t offset = 0;
   unsigned bit_offset = 0;  // Bit-fields: the position inside the `type` that lies at `offset`.
@@ -38,8 +38,8 @@ struct Field {
 
 // Data alone: member functions are free functions, and a base with data is a field.
 struct Record {
-  std::string name;           // An identifier that is unique in the program.
-  std::vector<Field> fields;  // By offset. What cannot be ported is padding.
+  std::string name{};           // An identifier that is unique in the program.
+  std::vector<Field> fields{};  // By offset. What cannot be ported is padding.
   std::uint64_t size = 0;
   std::uint64_t alignment = 1;
   bool is_union = false;

@@ -1,0 +1,150 @@
+#include "analysis/call.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
+
+namespace avx2cuda::analysis {
+namespace {
+
+using ir::ExprKind;
+using Variables = std::vector<const ir::Variable*>;
+
+const ir::Expr* invocation(Builder& builder, const ir::Function& function,
+                           const Variables& arguments) {
+  ir::Expr call{.kind = ExprKind::Call,
+                .type = function.result,
+                .location = function.location,
+                .function = &function};
+  for (const ir::Variable* argument : arguments) call.operands.push_back(builder.load(argument));
+  return builder.program().make(call);
+}
+
+// for (item = 0; item < count; ++item) results[item] = function(pointer + item * stride, ...);
+void make_batch_loop(Builder& builder, const ir::Entry& entry, Renaming& renaming, Call& call) {
+  const ir::Function& function = *entry.function;
+  const ir::Type* index = builder.index_type();
+  const ir::Variable* item = builder.variable("item", index);
+  Variables arguments = call.parameters;
+  Statements body;
+  for (auto [original, argument] : llvm::zip(function.parameters, arguments)) {
+    const auto stride = entry.batch_strides.find(original);
+    if (stride == entry.batch_strides.end()) continue;
+    const ir::Expr* offset =
+        builder.arithmetic(ir::Op::Mul, builder.load(item),
+                           builder.convert(builder.copy(*stride->second, renaming), index));
+    const ir::Variable* start = builder.variable(argument->name + "_item", argument->type);
+    body.push_back(
+        builder.declare(start, builder.node(ExprKind::PointerAdd, argument->type,
+                                            {builder.load(argument), offset}, ir::Op::Add)));
+    for (Extent& extent : call.extents) {
+      if (extent.parameter == argument) extent.start = start;
+    }
+    argument = start;
+  }
+
+  const ir::Expr* value = invocation(builder, function, arguments);
+  if (function.result->is(ir::TypeKind::Void)) {
+    body.push_back(builder.evaluate(value));
+  } else {
+    const ir::Variable* results = builder.variable("results", builder.pointer_to(function.result));
+    call.parameters.push_back(results);
+    body.push_back(builder.assign(
+        builder.node(ExprKind::Index, function.result, {builder.load(results), builder.load(item)}),
+        value));
+  }
+  const ir::Variable* count = builder.variable("count", builder.scalar_type({.bytes = 8}));
+  call.parameters.push_back(count);
+  const ir::Expr* next =
+      builder.arithmetic(ir::Op::Add, builder.load(item), builder.literal(index, 1));
+  call.statement = builder.program().make(
+      ir::Stmt{.kind = ir::StmtKind::For,
+               .location = function.location,
+               .children = {builder.declare(item, builder.literal(index, 0))},
+               .expr = builder.compare(ir::Op::Less, builder.load(item),
+                                       builder.convert(builder.load(count), index)),
+               .step = builder.assign(builder.local(item), next)->expr,
+               .body = builder.block(body)});
+}
+
+}  // namespace
+
+Call make_call(Builder& builder, const ir::Entry& entry, bool is_batch) {
+  const ir::Function& function = *entry.function;
+  Call call{.name = entry.source_name, .location = function.location};
+  Renaming renaming;
+  for (const ir::Variable* parameter : function.parameters) {
+    call.parameters.push_back(builder.copy(*parameter, renaming));
+    builder.make_assignable(*call.parameters.back());
+  }
+  for (const ir::Variable* parameter : function.parameters) {
+    if (const auto extent = entry.extents.find(parameter); extent != entry.extents.end()) {
+      call.extents.push_back({.parameter = renaming.variables.at(parameter),
+                              .elements = builder.copy(*extent->second, renaming)});
+    }
+  }
+  if (is_batch) {
+    make_batch_loop(builder, entry, renaming, call);
+    return call;
+  }
+  call.inlinable = &function;
+  const ir::Expr* value = invocation(builder, function, call.parameters);
+  if (function.result->is(ir::TypeKind::Void)) {
+    call.statement = builder.evaluate(value);
+  } else {
+    call.result = builder.variable("returned", function.result);
+    call.statement = builder.assign(builder.local(call.result), value);
+  }
+  return call;
+}
+
+Kernel whole_kernel(Builder& builder, const Call& call, unsigned lanes) {
+  Kernel kernel{.name = builder.name("InOrder"), .location = call.location, .lanes = lanes};
+  for (const ir::Variable* parameter : call.parameters) {
+    kernel.actions.push_back({.kind = Action::Kind::Declare, .variable = parameter});
+    kernel.actions.push_back({.kind = Action::Kind::Load,
+                              .variable = parameter,
+                              .home = Home::Argument,
+                              .field = parameter->name});
+  }
+  if (call.result != nullptr) {
+    kernel.actions.push_back({.kind = Action::Kind::Declare, .variable = call.result});
+  }
+  kernel.actions.push_back({.stmt = call.statement});
+  if (call.result != nullptr) {
+    kernel.actions.push_back(
+        {.kind = Action::Kind::Store, .variable = call.result, .home = Home::Result});
+  }
+  return kernel;
+}
+
+// Variables that get values from outside, or give them, count as parameters.
+void gather_code(Builder& builder, Schedule& schedule) {
+  llvm::SetVector<const ir::Variable*> parameters(schedule.parameters.begin(),
+                                                  schedule.parameters.end());
+  llvm::SetVector<const ir::Variable*> locals;
+  llvm::SetVector<const ir::Stmt*> statements;
+  for (const Kernel* kernel : kernels_of(schedule)) {
+    for (const Action& action : llvm::concat<const Action>(kernel->actions, kernel->identity,
+                                                           kernel->combine, kernel->finish)) {
+      if (action.stmt != nullptr) {
+        statements.insert(action.stmt);
+      } else if (action.kind == Action::Kind::Set || action.home == Home::Result) {
+        parameters.insert(action.variable);
+      } else {
+        locals.insert(action.variable);
+      }
+    }
+  }
+  Statements body;
+  for (const ir::Variable* variable : locals) {
+    if (!parameters.contains(variable)) body.push_back(builder.declare(variable));
+  }
+  llvm::append_range(body, statements);
+  schedule.code =
+      builder.program().make(ir::Function{.name = builder.name("kernels"),
+                                          .result = builder.void_type(),
+                                          .parameters = {parameters.begin(), parameters.end()},
+                                          .body = builder.block(body)});
+}
+
+}  // namespace avx2cuda::analysis

@@ -1,0 +1,55 @@
+#include "analysis/effects.h"
+
+#include <algorithm>
+
+namespace avx2cuda::analysis {
+namespace {
+
+template <class T>
+void extend(std::vector<T>& list, const std::vector<T>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+void for_each_access(const Footprints& footprints,
+                     const std::function<void(const Footprint&)>& visit) {
+  for (const Footprint& footprint : footprints) {
+    if (footprint.kind == Footprint::Kind::Access) visit(footprint);
+    for_each_access(footprint.children, visit);
+  }
+}
+
+void add_terms(const Footprints& footprints, TermList& terms) {
+  for (const Footprint& footprint : footprints) {
+    for (const Term* term : {footprint.base, footprint.offset, footprint.bytes, footprint.count,
+                             footprint.condition}) {
+      if (term != nullptr) terms.push_back(term);
+    }
+    add_terms(footprint.children, terms);
+  }
+}
+
+void Effects::append(const Effects& later) {
+  extend(reads, later.reads);
+  extend(writes, later.writes);
+  extend(footprints, later.footprints);
+  extend(failures, later.failures);
+  unite(observed, later.observed);
+  writes_memory |= later.writes_memory;
+  workload.operations += later.workload.operations;
+  workload.vector_operations += later.workload.vector_operations;
+  workload.half_crossings += later.workload.half_crossings;
+  workload.widest_vector = std::max(workload.widest_vector, later.workload.widest_vector);
+  workload.has_loop |= later.workload.has_loop;
+  workload.has_data_dependent_loop |= later.workload.has_data_dependent_loop;
+  workload.indexes_locals |= later.workload.indexes_locals;
+}
+
+bool Effects::reads_older(const ir::Variable& variable, Bytes bytes, Time time) const {
+  return std::ranges::any_of(reads, [&](const LocalUse& read) {
+    return read.variable == &variable && read.written <= time && read.bytes.overlaps(bytes);
+  });
+}
+
+}  // namespace avx2cuda::analysis

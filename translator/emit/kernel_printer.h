@@ -1,0 +1,26 @@
+// Prints one kernel of a schedule, as a body in the sense of <avx2cuda/port/launcher.h>.
+#pragma once
+
+#include <string>
+
+#include "analysis/schedule.h"
+#include "emit/device_code.h"
+
+namespace avx2cuda::emit {
+
+// The members come in the order of these fields.
+struct PrintedKernel {
+  std::string definition;
+  bool takes_arguments = false;
+  bool takes_frame = false;
+  bool takes_result = false;
+  analysis::TermList given;
+};
+
+PrintedKernel print_kernel(const analysis::Kernel& kernel, analysis::Terms& terms,
+                           const DeviceCode& device_code);
+
+// `kernel.c:12`, with nothing that could end a comment or a string.
+std::string inert_location(const ir::Location& location);
+
+}  // namespace avx2cuda::emit

@@ -1,0 +1,251 @@
+#include "emit/port.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <span>
+
+#include "emit/kernel_printer.h"
+#include "emit/term_printer.h"
+
+namespace avx2cuda::emit {
+namespace {
+
+using analysis::Footprint;
+using analysis::Step;
+using analysis::Term;
+using PrintedKernels = std::map<const analysis::Kernel*, PrintedKernel>;
+
+std::string string_literal(std::string text) {
+  for (char& character : text) {
+    if (!llvm::isPrint(character) || llvm::StringRef("\"\\?").contains(character)) character = '_';
+  }
+  return "\"" + text + "\"";
+}
+
+std::string member(const std::string& type, const std::string& name) {
+  const bool needs_alias = type.find_first_of("([") != std::string::npos;
+  return (needs_alias ? "::std::remove_cv_t<" + type + ">" : type) + " " + name + ";\n";
+}
+
+// Prints the function `schedule`.
+class SchedulePrinter {
+ public:
+  SchedulePrinter(const analysis::Schedule& schedule, const PrintedKernels& kernels)
+      : schedule_(schedule), kernels_(kernels), uses_(all_uses()), code_(uses_) {}
+
+  std::string print(bool has_frame) {
+    for (const Term* root : schedule_.roots) {
+      code_.declare(root, root->text,
+                    "s.pointer(" + string_literal(root->text) + ", arguments." + root->text + ")");
+    }
+    for_each_term(uses_, [&](const Term* term) {
+      const bool is_peeked =
+          term->is(analysis::TermKind::Peek) || term->is(analysis::TermKind::Root);
+      if (is_peeked && !term->has_host_variable) code_.print(term);
+    });
+    print_pointer_facts();
+    if (has_frame) code_.line("Frame* const frame = s.frame<Frame>();");
+    if (!schedule_.result->is(ir::TypeKind::Void)) {
+      code_.line("Result* const result_place = s.result<Result>();");
+    }
+    code_.line("s.fallback(" + body(*schedule_.fallback) + ");");
+    print(schedule_.steps);
+    return code_.code();
+  }
+
+ private:
+  [[nodiscard]] analysis::TermList all_uses() const {
+    analysis::TermList uses = terms_of(schedule_.steps);
+    for (const auto& [root, bytes] : schedule_.extents) uses.push_back(bytes);
+    for (const auto& [a, b] : schedule_.pointers.related) uses.insert(uses.end(), {a, b});
+    llvm::append_range(uses, schedule_.pointers.revealed);
+    return uses;
+  }
+
+  void print_pointer_facts() {
+    for (const auto& [root, bytes] : schedule_.extents) call("extent", {root, bytes});
+    for (const auto& [a, b] : schedule_.pointers.related) call("same_object", {a, b});
+    for (const Term* root : schedule_.pointers.revealed) call("needs_address", {root});
+    if (schedule_.pointers.has_foreign) call("unknown_pointers", {});
+  }
+
+  void call(const std::string& name, const analysis::TermList& operands,
+            const std::string& more = "") {
+    std::vector<std::string> texts;
+    for (const Term* operand : operands) texts.push_back(code_.print(operand));
+    code_.line("s." + name + "(" + llvm::join(texts, ", ") + more + ");");
+  }
+
+  std::string number(const Term* term) { return "ix::value(" + code_.print(term) + ")"; }
+
+  std::string body(const analysis::Kernel& kernel) {
+    const PrintedKernel& printed = kernels_.at(&kernel);
+    std::vector<std::string> members;
+    if (printed.takes_arguments) members.emplace_back("arguments");
+    if (printed.takes_frame) members.emplace_back("frame");
+    if (printed.takes_result) members.emplace_back("result_place");
+    std::vector<std::string> given;
+    for (const Term* term : printed.given) {
+      given.push_back(term->is_pointer_like() ? "ix::device<char>(" + code_.print(term) + ")"
+                                              : number(term));
+    }
+    if (!given.empty()) members.push_back("{" + llvm::join(given, ", ") + "}");
+    return kernel.name + "{" + llvm::join(members, ", ") + "}";
+  }
+
+  static std::string loop_head(unsigned depth) {
+    return "[&]([[maybe_unused]] const Index& " + counter_name(depth) + ")";
+  }
+
+  void print_unguarded(const Footprint& footprint) {
+    if (footprint.kind == Footprint::Kind::Requirement) {
+      return call(footprint.is_only_for_parallel ? "require_for_parallel" : "require",
+                  {footprint.condition});
+    }
+    if (footprint.kind == Footprint::Kind::Loop) {
+      const std::string head = (footprint.is_independent ? "s.independent(" : "s.loop(") +
+                               code_.print(footprint.count) + ", " + loop_head(footprint.depth);
+      return code_.block(head, [&] { print(footprint.children); }, ");");
+    }
+    const std::string verb = footprint.writes ? "write" : "read";
+    if (footprint.offset == nullptr) return call(verb + "_anywhere", {footprint.base});
+    call(verb, {schedule_.terms->advance(footprint.base, footprint.offset), footprint.bytes},
+         footprint.is_uncertain ? ", ix::Maybe" : "");
+  }
+
+  // Neighbours share the `when` of a condition that they have in common.
+  void print(std::span<const Footprint> footprints, std::size_t settled = 0) {
+    while (!footprints.empty()) {
+      const analysis::TermList& guard = footprints[0].guard;
+      std::size_t count = 1;
+      if (guard.size() == settled) {
+        print_unguarded(footprints[0]);
+      } else {
+        while (count < footprints.size() && footprints[count].guard.size() > settled &&
+               footprints[count].guard[settled] == guard[settled]) {
+          ++count;
+        }
+        code_.block(
+            "s.when(" + code_.print(guard[settled]) + ", [&]",
+            [&] { print(footprints.first(count), settled + 1); }, ");");
+      }
+      footprints = footprints.subspan(count);
+    }
+  }
+
+  void print_parallel(const Step& step) {
+    code_.block(
+        "s.parallel(" + string_literal(inert_location(step.location)) + ", " +
+            code_.print(step.term) + ", " + loop_head(0),
+        [&] { print(step.footprints); }, ",");
+    const auto launches = [&] {
+      for (const analysis::Kernel* kernel : step.kernels) {
+        std::string operands = body(*kernel);
+        for (const Term* count : kernel->inner_counts) operands += ", " + code_.print(count);
+        code_.line((kernel->partials.empty() ? "launcher.for_each(" : "launcher.reduce(") +
+                   operands + ");");
+      }
+    };
+    code_.block("[&]([[maybe_unused]] ::avx2cuda::Launcher& launcher)", launches,
+                step.is_promised ? ", ix::Promise::Given);" : ");");
+  }
+
+  void print_repeat(const Step& step) {
+    for (const analysis::HostVariable& variable : step.variables) {
+      code_.declare(variable.term, variable.name, code_.print(variable.initial), false);
+    }
+    code_.block("for (;;)", [&] {
+      print(step.children);
+      std::string updates;
+      for (const analysis::HostVariable& variable : step.variables) {
+        const std::string next = code_.name("next");
+        code_.line((variable.term->is_pointer_like() ? "const Pointer " : "const Index ") + next +
+                   " = " + code_.print(variable.next) + ";");
+        updates += code_.print(variable.term) + " = " + next + ";\n";
+      }
+      code_.line(updates);
+    });
+  }
+
+  void print(const Step& step) {
+    switch (step.kind) {
+      case Step::Kind::Serial: {
+        const std::string tail =
+            ", " + body(*step.kernels[0]) + (step.runs_always ? ", true);" : ", false);");
+        return code_.block("s.serial([&]", [&] { print(step.footprints); }, tail);
+      }
+      case Step::Kind::Parallel:
+        return print_parallel(step);
+      case Step::Kind::If:
+        code_.block("if (" + number(step.term) + " != 0)", [&] { print(step.children); });
+        if (!step.otherwise.empty()) code_.block("else", [&] { print(step.otherwise); });
+        return;
+      case Step::Kind::Repeat:
+        return print_repeat(step);
+      case Step::Kind::Exit:
+        return code_.line("if (" + number(step.term) + " == 0) break;");
+      case Step::Kind::Require:
+        return print(step.footprints);
+    }
+  }
+
+  void print(const std::vector<Step>& steps) {
+    for (const Step& step : steps) print(step);
+  }
+
+  const analysis::Schedule& schedule_;
+  const PrintedKernels& kernels_;
+  analysis::TermList uses_;
+  HostCode code_;
+};
+
+std::string frame_members(const std::vector<const analysis::Kernel*>& kernels,
+                          const DeviceCode& device_code) {
+  std::map<std::string, const ir::Type*> fields;
+  for (const analysis::Kernel* kernel : kernels) {
+    for (const analysis::Action& action :
+         llvm::concat<const analysis::Action>(kernel->actions, kernel->finish)) {
+      if (action.home == analysis::Home::Frame && !action.field.empty()) {
+        fields[action.field] = action.variable->type;
+      }
+    }
+  }
+  std::string text;
+  for (const auto& [name, type] : fields) text += member(device_code.memory_type(*type), name);
+  return text;
+}
+
+}  // namespace
+
+std::string print_port(const analysis::Schedule& schedule, const std::string& name,
+                       const DeviceCode& device_code) {
+  std::string text = "struct " + name +
+                     " {\nstatic constexpr const char* name = " + string_literal(schedule.name) +
+                     ";\nstruct Arguments {\n";
+  for (const ir::Variable* parameter : schedule.parameters) {
+    text += member(device_code.memory_type(*parameter->type), parameter->name);
+  }
+  const bool has_result = !schedule.result->is(ir::TypeKind::Void);
+  text +=
+      "};\nusing Result = " + (has_result ? device_code.memory_type(*schedule.result) : "void") +
+      ";\n";
+  const std::vector<const analysis::Kernel*> kernels = kernels_of(schedule);
+  const std::string frame = frame_members(kernels, device_code);
+  if (!frame.empty()) text += "struct Frame {\n" + frame + "};\n";
+  text += "\n";
+
+  PrintedKernels printed;
+  for (const analysis::Kernel* kernel : kernels) {
+    printed[kernel] = print_kernel(*kernel, *schedule.terms, device_code);
+    text += printed[kernel].definition;
+  }
+  return "namespace ix = ::avx2cuda::indexing;\n"
+         "namespace plain = ::avx2cuda::plain_indexing;\nusing ix::Index;\nusing ix::Pointer;\n\n" +
+         text +
+         "// What a call touches and launches.\n"
+         "static void schedule(::avx2cuda::Schedule& s, [[maybe_unused]] Arguments& arguments) "
+         "{\n" +
+         SchedulePrinter(schedule, printed).print(!frame.empty()) + "}\n};\n";
+}
+
+}  // namespace avx2cuda::emit

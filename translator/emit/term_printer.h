@@ -1,0 +1,59 @@
+// Prints known terms: for the host in terms of `Index`, and for kernels on plain integers.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analysis/term.h"
+#include "ir/name_pool.h"
+
+namespace avx2cuda::emit {
+
+// What both kinds of code call the counter of the loop at this depth.
+std::string counter_name(unsigned depth);
+
+// Writes the body of a port's `schedule`, and names the terms that are used more than once.
+class HostCode {
+ public:
+  // `uses` lists a term once for each place where it will be printed.
+  HostCode(const analysis::TermList& uses);
+
+  // May first add declarations to the code.
+  std::string print(const analysis::Term* term);
+  // Declares a name for the term, which holds to the end of the current block.
+  std::string declare(const analysis::Term* term, const std::string& wish, const std::string& value,
+                      bool is_const = true);
+  std::string name(const std::string& wish) { return names_.take(wish); }
+
+  void line(const std::string& text) { code_ += text + "\n"; }
+  void block(const std::string& head, const std::function<void()>& body,
+             const std::string& tail = "");
+  [[nodiscard]] const std::string& code() const { return code_; }
+
+ private:
+  std::string spell(const analysis::Term* term);
+
+  std::map<const analysis::Term*, unsigned> uses_;
+  std::map<const analysis::Term*, std::string> declared_;
+  ir::NamePool names_;
+  std::string code_;
+};
+
+// What does not change with a kernel's counters is computed once, by the host, and given to it.
+class KernelTerms {
+ public:
+  explicit KernelTerms(analysis::Terms& terms) : terms_(terms) {}
+
+  // An integer, or a `char*`.
+  std::string print(const analysis::Term* term);
+  [[nodiscard]] const analysis::TermList& given() const { return given_; }
+  static std::string given_name(const analysis::Term* term, std::size_t number);
+
+ private:
+  analysis::Terms& terms_;
+  analysis::TermList given_;
+};
+
+}  // namespace avx2cuda::emit
