@@ -19,6 +19,7 @@ class SurveyPass final : public Pass {
     survey.pieces.clear();
     survey.failed_at = nullptr;
     survey.unknown_pointers = false;
+    survey.frame_holds_pointers = false;
     survey.frame_bytes = 0;
     footprint.reset(survey.roots, probe);
   }
@@ -117,6 +118,7 @@ class SurveyPass final : public Pass {
   }
 
   void unknown_pointers() override { survey_.unknown_pointers = true; }
+  void frame_holds_pointers() override { survey_.frame_holds_pointers = true; }
 
   void access(const Pointer& at, const Index& bytes, bool write, Certainty certainty) override {
     footprint_.access(at, bytes, write, certainty);

@@ -107,6 +107,12 @@ struct Brighten : OneLane {
   const Image* image;
 };
 
+struct KeepPointer : OneLane {
+  AVX2CUDA_DEVICE void operator()() const { frame->pixels = pixels; }
+  Word* pixels;
+  Image* frame;
+};
+
 struct CountVisit : OneLane {
   AVX2CUDA_DEVICE void operator()() const { ++image->visits; }
   Image* image;

@@ -63,6 +63,9 @@ struct Image {
 // Adds one to each pixel and to `visits`.
 void brighten(Image* image);
 
+// Adds one to each element, through a pointer that an earlier step left in the frame.
+void brighten_through_frame(Word* pixels, Count n);
+
 struct PointerFacts {
   Count distance;
   Count low_bits;

@@ -210,6 +210,20 @@ void brighten(Image* image) {
   });
 }
 
+void brighten_through_frame(Word* pixels, Count n) {
+  call([=](Schedule& s) mutable {
+    const Pointer root = s.pointer("pixels", pixels);
+    auto* frame = s.frame<Image>();
+    s.frame_holds_pointers();
+    const auto footprint = [&](const Index& i) {
+      s.read(root + i * 4, 4);
+      s.write(root + i * 4, 4);
+    };
+    s.serial([] {}, KeepPointer{{}, pixels, frame}, true);
+    spread(s, n, footprint, Brighten{{}, frame});
+  });
+}
+
 PointerFacts inspect(const Byte* begin, const Byte* end) {
   return call<PointerFacts>([=](Schedule& s) mutable {
     const Pointer root = s.pointer("begin", begin);

@@ -88,6 +88,14 @@ TEST_F(Streaming, EachChunkGetsItsOwnCopyOfAStructOfPointers) {
   EXPECT_EQ(image.visits, 1);
 }
 
+TEST_F(Streaming, APointerInTheFrameStaysValid) {
+  std::vector<Word> pixels(kLargeCount, 4);
+  const Count before = passes();
+  brighten_through_frame(pixels.data(), kLargeCount);
+  EXPECT_EQ(passes() - before, 2);
+  EXPECT_TRUE(pixels == std::vector<Word>(kLargeCount, 5));
+}
+
 TEST_F(Streaming, WhatCannotBeCutAndDoesNotFitIsAnErrorThatChangesNothing) {
   const auto initial = random_values<Word>(5000, 9);
   auto all = initial;

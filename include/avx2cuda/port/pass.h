@@ -67,6 +67,7 @@ class Pass {
   virtual void extent(const Pointer& /*root*/, const Index& /*bytes*/) {}
   virtual void needs_address(const Pointer& /*pointer*/) {}
   virtual void unknown_pointers() {}
+  virtual void frame_holds_pointers() {}
   virtual void access(const Pointer& /*at*/, const Index& /*bytes*/, bool /*write*/,
                       Certainty /*certainty*/) {}
   virtual void access_anywhere(const Pointer& /*root*/, bool /*write*/) {}

@@ -41,6 +41,8 @@ class Schedule {
   void needs_address(const Pointer& pointer) { pass_.needs_address(pointer); }
   // The code follows pointers that it loads at run time, which nothing can check.
   void unknown_pointers() { pass_.unknown_pointers(); }
+  // An address passes from step to step, so all steps must share one copy of the host data.
+  void frame_holds_pointers() { pass_.frame_holds_pointers(); }
 
   // Uninitialised device memory that carries values between steps. Null in the survey.
   template <class Frame>
