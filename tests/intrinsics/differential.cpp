@@ -23,12 +23,16 @@ void Differential::TearDown() {
   RecordProperty("batches", std::to_string(batches_));
 }
 
+Results Differential::run(const Form& form, const Variant& variant, const Inputs& inputs) {
+  ++batches_;
+  return run_variant(form, variant, inputs);
+}
+
 void Differential::compare(const Form& form, const Inputs& inputs, const Oracle& oracle,
                            Operands operands) {
   const auto check = [&](const Variant& variant, const Inputs& given, const Results& expected) {
-    ++batches_;
     return expect_agreement(describe(form, variant), *form.row, variant.math, given, expected,
-                            run_variant(form, variant, given));
+                            run(form, variant, given));
   };
   const Results expected = run_oracle(form, oracle, inputs);
   for (const Variant& variant : form.variants) {

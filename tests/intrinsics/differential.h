@@ -21,6 +21,10 @@ class Differential : public testing::Test {
   void compare(const Form& form, const Inputs& inputs, const Oracle& oracle,
                Operands operands = Operands::Loaded);
 
+  // run_variant, counted: a test that runs nothing fails.
+  Results run(const Form& form, const Variant& variant, const Inputs& inputs);
+
+ private:
   std::size_t batches_ = 0;
 };
 

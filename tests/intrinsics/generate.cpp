@@ -44,7 +44,8 @@ std::vector<std::string> sources_for(const std::string& target, std::size_t file
   if (target == "translated") {
     const std::vector<const Form*> forms = translated_forms();
     return {"#include <x86intrin.h>\n" + x86_functions("run_rows", forms),
-            "#include \"rows_cuda.h\"\n" + x86_dispatcher("run_rows", "_cuda", forms)};
+            "#include PORTS_HEADER\n#include \"support/port_test.h\"\n" +
+                x86_dispatcher("run_rows", "PORT", forms)};
   }
   if (target == "emulator" || target == "gpu" || target == "gpu-spread") {
     return runtime_shards(cases_for(target), files);

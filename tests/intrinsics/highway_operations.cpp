@@ -1,11 +1,12 @@
 #include "intrinsics/highway_operations.h"
 
+#define HWY_DISABLE_PCLMUL_AES  // Or AVX2 alone would not select the AVX2 target.
 #include <hwy/highway.h>
 
 #include <cstring>
-#include <type_traits>
 
 namespace avx2cuda::differential {
+namespace highway {
 namespace {
 
 using namespace hwy::HWY_NAMESPACE;
@@ -41,8 +42,6 @@ std::uint32_t sign_bits(D d, V v) {
   return bits;
 }
 
-}  // namespace
-
 // clang-format off
 #define ONE(bytes, name, immediate, T, ...)                                              \
   {                                                                                      \
@@ -67,7 +66,7 @@ std::uint32_t sign_bits(D d, V v) {
 #define BITWISE(name, ...) \
   FLOATS(name, __VA_ARGS__) SHORT(name "_si128", uint32_t, __VA_ARGS__) LONG(name "_si256", uint32_t, __VA_ARGS__)
 
-std::vector<HighwayOperation> highway_operations() {
+std::vector<HighwayOperation> list_operations() {
   std::vector<HighwayOperation> list;
   FLOATS("add", Add(a, b))
   FLOATS("sub", Sub(a, b))
@@ -188,5 +187,10 @@ std::vector<HighwayOperation> highway_operations() {
   return list;
 }
 // clang-format on
+
+}  // namespace
+}  // namespace highway
+
+std::vector<HighwayOperation> highway_operations() { return highway::list_operations(); }
 
 }  // namespace avx2cuda::differential

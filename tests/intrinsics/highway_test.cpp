@@ -10,11 +10,11 @@ using AgainstHighway = Differential;
 TEST_F(AgainstHighway, RandomAndEdgeOperands) {
   for (const HighwayOperation& operation : highway_operations()) {
     const Form& form = find_form(operation.intrinsic, operation.immediate);
-    const auto highway = [&](const Call& call, std::uint8_t* /*memory*/, std::uint8_t* result) {
+    const auto oracle = [&](const Call& call, std::uint8_t* /*memory*/, std::uint8_t* result) {
       operation.run(call, result);
     };
     Random random(~form.id);
-    compare(form, {mixed_calls(*form.row, form.immediate, 256, random)}, highway);
+    compare(form, {mixed_calls(*form.row, form.immediate, 256, random)}, oracle);
   }
 }
 

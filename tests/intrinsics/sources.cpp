@@ -107,14 +107,14 @@ std::string x86_functions(const std::string& prefix, const std::vector<const For
   return text.str();
 }
 
-std::string x86_dispatcher(const std::string& prefix, const std::string& suffix,
+std::string x86_dispatcher(const std::string& prefix, const std::string& wrapper,
                            const std::vector<const Form*>& forms) {
   std::ostringstream text;
   text << "\nvoid " << prefix << kParameters << " {\n";
   for (std::size_t i = 0; i < forms.size(); i += kFormsInFunction) {
     const Form* last = forms[std::min(i + kFormsInFunction, forms.size()) - 1];
-    text << (i == 0 ? "  if" : "  else if") << " (form <= " << last->id << ") " << prefix << "_"
-         << i / kFormsInFunction << suffix << "(form, call, memory, result);\n";
+    text << (i == 0 ? "  if" : "  else if") << " (form <= " << last->id << ") " << wrapper << "("
+         << prefix << "_" << i / kFormsInFunction << ")(form, call, memory, result);\n";
   }
   text << "}\n";
   return text.str();

@@ -14,8 +14,8 @@ inline constexpr std::size_t kFormsInFunction = 64;
 // Defines `void PREFIX_N(int form, const uint8_t* call, uint8_t* memory, uint8_t* result)`, in C.
 std::string x86_functions(const std::string& prefix, const std::vector<const Form*>& forms);
 
-// Defines `void PREFIX(...)`, which passes its arguments to the right PREFIX_N + suffix.
-std::string x86_dispatcher(const std::string& prefix, const std::string& suffix,
+// Defines `void PREFIX(...)`, which passes its arguments to the right WRAPPER(PREFIX_N).
+std::string x86_dispatcher(const std::string& prefix, const std::string& wrapper,
                            const std::vector<const Form*>& forms);
 
 // An expression in the group type G and a Lane called `lane`.

@@ -108,9 +108,8 @@ TEST_F(AgainstX86, KnownEdgeValues) {
       Call fixed = value.call;
       apply_constants(form, variant, fixed);
       if (std::memcmp(fixed.bytes, value.call.bytes, sizeof fixed.bytes) != 0) continue;
-      ++batches_;
-      expect_known_result(describe(form, variant), value, run_variant(form, variant, inputs),
-                          variant.math, variant.math == Math::Strict && value.is_exact_in_strict);
+      expect_known_result(describe(form, variant), value, run(form, variant, inputs), variant.math,
+                          variant.math == Math::Strict && value.is_exact_in_strict);
     }
   }
 }
