@@ -178,9 +178,9 @@ class StagedCall {
   void run_in_one_piece(LaunchRequest request) {
     Stage& stage = own_.stage;
     make_room(stage, limit_);
-    const bool large = stage.layout().data_bytes() >= kCrewBytes;
-    if (large || call_.placement.stages_pinned) call_.backend.wait_for_earlier_work();
-    if (!large) {
+    const bool shared = stage.layout().data_bytes() >= kCrewBytes && stage.layout().bounces(call_);
+    if (shared || call_.placement.stages_pinned) call_.backend.wait_for_earlier_work();
+    if (!shared) {
       own_.run(call_, request);
       return;
     }

@@ -46,20 +46,16 @@ TEST_F(Cuda, AnEnqueuedCallWaitsItsTurnInTheStream) {
 TEST_F(Cuda, ACallFollowsEarlierWorkOnTheDefaultStream) {
   const auto dawdle = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(30)); };
   for (const Kind kind : {Kind::Pinned, Kind::Device}) {
-    for (const Count n : {Count{100}, 4 * kMiB}) {
+    for (const Count n : {Count{100}, Count{2000}, 4 * kMiB}) {
       const Array<Byte> data(kind, std::vector<Byte>(n));
-      const std::vector<Byte> mask(n, 1);
       std::vector<Byte> out(n);
-      for (const Byte value : {1, 2}) {  // the first round allocates, which also waits
+      // Rows that far apart are gathered by the CPU. The first rounds allocate, which also waits.
+      for (Byte value = 0; const Count pitch : {1, 500, 1, 500}) {
         ASSERT_CUDA(cudaLaunchHostFunc(nullptr, dawdle, nullptr));
-        ASSERT_CUDA(cudaMemsetAsync(data.data(), value, n, nullptr));
-        copy_where(data.data(), data.data(), data.data(), n);
-        copy_where(mask.data(), data.data(), out.data(), n);
-        EXPECT_TRUE(out == std::vector<Byte>(n, value));
-        ASSERT_CUDA(cudaLaunchHostFunc(nullptr, dawdle, nullptr));
-        ASSERT_CUDA(cudaMemsetAsync(data.data(), 9, n, nullptr));
-        copy_box(data.data(), {2, 0}, out.data(), {2, 0}, {n / 2, 1, 1});
-        EXPECT_EQ(std::count(out.begin(), out.end(), 10), n / 2);
+        ASSERT_CUDA(cudaMemsetAsync(data.data(), ++value, n, nullptr));
+        copy_box(data.data(), {pitch, 0}, out.data(), {1, 0}, {n / pitch, 1, 1});
+        EXPECT_EQ(std::count(out.begin(), out.end(), value + 1), n / pitch)
+            << "kind " << static_cast<int>(kind) << ", n " << n << ", pitch " << pitch;
       }
     }
   }

@@ -110,8 +110,7 @@ TEST_F(Pooling, SixteenThreadsMakeAThousandMixedCallsEachWithoutGrowth) {
     for (int variant = 0; variant < 2 * Caller::kShapes; ++variant) {
       warm_up(variant / 2, variant % 2, Caller::kSmall);
     }
-    warm_up(0, 0, Caller::kStreamed - 1024);  // the most that runs in one piece
-    warm_up(0, 0, Caller::kStreamed);
+    for (const int kind : {0, 1}) warm_up(0, kind, Caller::kStreamed);
     measure(thread, before);
 
     std::mt19937 random(thread);
