@@ -23,9 +23,10 @@ AVX2CUDA_DEVICE V own_part(const Word* all) {
 // Gives every lane Count words of v, from word First on.
 template <int First, int Count, class V>
 AVX2CUDA_DEVICE void collect(Word* words, const V& v) {
+  const Shuffles<typename V::GroupType> shuffle;
   AVX2CUDA_UNROLL
   for (int k = First; k < First + Count; ++k) {
-    words[k - First] = V::GroupType::shuffle(v.w[k % V::kLaneWords], k / V::kLaneWords);
+    words[k - First] = shuffle(v.w[k % V::kLaneWords], k / V::kLaneWords);
   }
 }
 
@@ -38,8 +39,9 @@ AVX2CUDA_DEVICE Word extract_word(const V& v, unsigned index) {
 // Combines one word from each lane, in all lanes.
 template <class G, class F>
 AVX2CUDA_DEVICE Word across_lanes(F f, Word word) {
+  const Shuffles<G> shuffle;
   AVX2CUDA_UNROLL
-  for (int step = 1; step < G::lanes; step *= 2) word = f(word, G::shuffle(word, G::lane() ^ step));
+  for (int step = 1; step < G::lanes; step *= 2) word = f(word, shuffle(word, G::lane() ^ step));
   return word;
 }
 
@@ -159,8 +161,18 @@ AVX2CUDA_DEVICE unsigned sign_mask(V v) {
         signs = detail::machine::shift_in(signs, v.w[s], 1);
       }
     }
-    signs <<= V::first_word() * 4 / int{sizeof(T)};
-    return detail::across_lanes<G>(detail::BitOr{}, V::active() ? signs : 0);
+    if constexpr (G::lanes == 1 && sizeof(T) == 4) {
+      // The same value, in a form that lets the optimiser test it for zero without building it.
+      Word any = 0;
+      AVX2CUDA_UNROLL
+      for (int s = 0; s < V::kLaneWords; s += 2)
+        any = detail::machine::or3(any, v.w[s], v.w[s + 1]);
+      if (static_cast<std::int32_t>(any) >= 0) return 0;
+      return signs > 1 ? signs : 1;
+    } else {
+      signs <<= V::first_word() * 4 / int{sizeof(T)};
+      return detail::across_lanes<G>(detail::BitOr{}, V::active() ? signs : 0);
+    }
   }
 }
 

@@ -10,6 +10,30 @@
 #endif
 
 namespace avx2cuda {
+namespace detail {
+
+// Makes several shuffles with one member mask. No branch may come between them.
+template <class G>
+class Shuffles {
+ public:
+  AVX2CUDA_DEVICE Shuffles() {
+    if constexpr (G::lanes > 1) mask_ = machine::shuffle_mask(G::mask(), G::lanes);
+  }
+
+  AVX2CUDA_DEVICE Word operator()(Word word, [[maybe_unused]] unsigned from_lane) const {
+    if constexpr (G::lanes == 1) {
+      return word;
+    } else {
+      return machine::shuffle(mask_, word, from_lane, G::lanes);
+    }
+  }
+
+ private:
+  unsigned mask_ = 0;
+};
+
+}  // namespace detail
+
 inline namespace AVX2CUDA_BACKEND {
 
 // All lanes of a group must make the same calls in the same order. Groups of one warp need not.
@@ -39,11 +63,8 @@ struct Group {
   static AVX2CUDA_DEVICE unsigned mask() { return kAllLanes << first_lane(); }
 
   // The word that lane `from_lane % lanes` passes.
-  static AVX2CUDA_DEVICE Word shuffle(Word word, [[maybe_unused]] unsigned from_lane) {
-    if constexpr (Lanes == 1)
-      return word;
-    else
-      return detail::machine::shuffle(mask(), word, from_lane, Lanes);
+  static AVX2CUDA_DEVICE Word shuffle(Word word, unsigned from_lane) {
+    return detail::Shuffles<Group>()(word, from_lane);
   }
 
   // Bit i is the vote of lane i.

@@ -32,6 +32,20 @@ AVX2CUDA_DEVICE void store_aligned_words(std::uint8_t* address, const Word* word
     machine::store_wide<Step>(address + sizeof(Word) * s, words + s);
 }
 
+// At a multiple of four bytes, by pairs of words as far as it can.
+template <int Count>
+AVX2CUDA_DEVICE void store_word_aligned(std::uint8_t* address, const Word* words) {
+  if constexpr (Count < 4) {
+    store_aligned_words<Count, 1>(address, words);
+  } else if (misalignment(address, 8) == 0) {
+    store_aligned_words<Count, 2>(address, words);
+  } else {
+    machine::store_wide<1>(address, words);
+    store_aligned_words<Count - 2, 2>(address + 4, words + 1);
+    machine::store_wide<1>(address + 4 * (Count - 1), words + Count - 1);
+  }
+}
+
 // Whether an address that is a multiple of Known is one of Bytes too.
 template <int Bytes, int Known>
 AVX2CUDA_DEVICE bool is_aligned(const void* address) {
@@ -73,7 +87,7 @@ AVX2CUDA_DEVICE void store_words(std::uint8_t* address, const Word* words) {
   if (is_aligned<4 * kAccessWords<Count>, Alignment>(address)) {
     store_aligned_words<Count>(address, words);
   } else if (is_aligned<4, Alignment>(address)) {
-    store_aligned_words<Count, 1>(address, words);
+    store_word_aligned<Count>(address, words);
   } else {
     const unsigned skew = misalignment(address, 4);
     Word covering[Count];

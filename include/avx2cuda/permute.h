@@ -99,22 +99,24 @@ AVX2CUDA_DEVICE V permute_words(V a, Index index) {
       result.w[s] = detail::word_at<Span>(a.w + s / Span * Span, index.w[s]);
   } else if constexpr (Span == 2 * kOwn) {
     // The run is in two lanes, so swapping all their words takes the fewest shuffles.
+    const detail::Shuffles<G> shuffle;
     Word both[Span];
     AVX2CUDA_UNROLL
     for (int s = 0; s < kOwn; ++s) {
       both[s] = a.w[s];
-      both[kOwn + s] = G::shuffle(a.w[s], G::lane() ^ 1);
+      both[kOwn + s] = shuffle(a.w[s], G::lane() ^ 1);
     }
     AVX2CUDA_UNROLL
     for (int s = 0; s < kOwn; ++s)
       result.w[s] = detail::word_at<Span>(both, index.w[s] ^ V::first_word());
   } else {
+    const detail::Shuffles<G> shuffle;
     AVX2CUDA_UNROLL
     for (int s = 0; s < kOwn; ++s) {
       const unsigned owner = ((V::first_word() & -Span) + index.w[s] % Span) / kOwn;
       Word theirs[kOwn];
       AVX2CUDA_UNROLL
-      for (int t = 0; t < kOwn; ++t) theirs[t] = G::shuffle(a.w[t], owner);
+      for (int t = 0; t < kOwn; ++t) theirs[t] = shuffle(a.w[t], owner);
       result.w[s] = detail::word_at<kOwn>(theirs, index.w[s]);
     }
   }

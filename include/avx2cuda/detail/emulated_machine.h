@@ -16,6 +16,8 @@ bool is_local(const void* address);
 [[noreturn]] void fail(const char* message);
 [[noreturn]] void fail_misaligned(const void* address, std::size_t bytes);
 
+inline unsigned shuffle_mask(unsigned mask, int /*width*/) { return mask; }
+
 inline void check_alignment(const void* address, std::size_t bytes) {
   if (reinterpret_cast<std::uintptr_t>(address) % bytes != 0) fail_misaligned(address, bytes);
 }
@@ -87,6 +89,8 @@ inline float approximate_rsqrt(float a) { return other_precision(1 / sqrt(double
 inline Word shift_in(Word word, Word next, unsigned count) {
   return static_cast<Word>(join_words(next, word) << count >> 32);
 }
+
+inline Word or3(Word a, Word b, Word c) { return a | b | c; }
 
 inline Word opaque(Word word) { return word; }
 

@@ -26,6 +26,15 @@ AVX2CUDA_DEVICE bool are_whole_groups(unsigned threads, int width) {
   return (threads & ~0U / group) * group == threads;
 }
 
+// The mask for the shuffles that come next, with no branch between. For some shuffles ptxas lets
+// each mask's threads take a turn of their own, so narrow groups need a shared mask here too. Eight
+// lanes shuffle too often to pay for the test.
+AVX2CUDA_DEVICE unsigned shuffle_mask(unsigned mask, int width) {
+  if (width == 8) return mask;
+  const unsigned together = __activemask();
+  return are_whole_groups(together, width) ? together : mask;
+}
+
 AVX2CUDA_DEVICE unsigned ballot(unsigned mask, bool vote, int width) {
   const unsigned together = __activemask();
   if (__builtin_expect(are_whole_groups(together, width), 1)) return __ballot_sync(together, vote);
@@ -134,6 +143,12 @@ AVX2CUDA_PTX1(float, 4, approximate_rsqrt, float, "rsqrt.approx.ftz.f32")
 // `word` shifted left, with the top `count` bits of `next` below it.
 AVX2CUDA_DEVICE Word shift_in(Word word, Word next, unsigned count) {
   return __funnelshift_l(next, word, count);
+}
+
+// a | b | c in one instruction. Written with operators, a test of its sign becomes three tests.
+AVX2CUDA_DEVICE Word or3(Word a, Word b, Word c) {
+  asm("lop3.b32 %0, %0, %1, %2, 0xfe;" : "+r"(a) : "r"(b), "r"(c));
+  return a;
 }
 
 // Hides where a word came from, so that an operation on its sign bit stays an integer one.

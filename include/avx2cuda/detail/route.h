@@ -133,21 +133,44 @@ AVX2CUDA_DEVICE Word own_register(const Word* registers, [[maybe_unused]] int la
 }
 
 template <class G, ByteTable Wanted, int Index = 0>
-AVX2CUDA_DEVICE Word follow_route(const Word* registers, int lane) {
+AVX2CUDA_DEVICE Word follow_route(const Word* registers, const Shuffles<G>* shuffle) {
   constexpr Route kRoute = plan_route(Wanted, G::lanes);
+  const int lane = G::lane();
   if constexpr (Index == kRoute.round_count) {
     return own_register<kRoute.keeps>(registers, lane);
   } else {
     constexpr Word kFrom = kRoute.rounds[Index].from;
     constexpr unsigned kTakers = kRoute.rounds[Index].takers;
     const Word word =
-        G::shuffle(own_register<kRoute.rounds[Index].sends>(registers, lane), kFrom >> 4 * lane);
-    if constexpr (Index + 1 == kRoute.round_count && kRoute.keeps == kAllAny)
+        (*shuffle)(own_register<kRoute.rounds[Index].sends>(registers, lane), kFrom >> 4 * lane);
+    if constexpr (Index + 1 == kRoute.round_count && kRoute.keeps == kAllAny) {
       return word;
-    else
+    } else {
       return choose((kTakers >> lane & 1) != 0, word,
-                    follow_route<G, Wanted, Index + 1>(registers, lane));
+                    follow_route<G, Wanted, Index + 1>(registers, shuffle));
+    }
   }
+}
+
+template <class G, ByteTable Pattern, int Slots>
+AVX2CUDA_DEVICE void route_slots(Word* result, const Word* registers, const Shuffles<G>* shuffle) {
+  if constexpr (Slots > 1) route_slots<G, Pattern, Slots - 1>(result, registers, shuffle);
+  constexpr int kSlot = Slots - 1;
+  constexpr int kEqual = first_equal_slot(Pattern, G::lanes, kSlot);
+  if constexpr (kEqual < kSlot) {
+    result[kSlot] = result[kEqual];
+  } else {
+    result[kSlot] = follow_route<G, wanted_in_slot(Pattern, G::lanes, kSlot)>(registers, shuffle);
+  }
+}
+
+AVX2CUDA_HOST_DEVICE constexpr bool crosses_lanes(ByteTable pattern, int lanes) {
+  const unsigned lane_words = 8 / lanes;
+  for (int k = 0; k < 8; ++k) {
+    const unsigned word = entry(pattern, k);
+    if (word < kZeroRegister && word % 8 / lane_words != k / lane_words) return true;
+  }
+  return false;
 }
 
 template <class G, ByteTable Pattern, int Slots>
@@ -155,16 +178,11 @@ AVX2CUDA_DEVICE void route_words(Word* result, const Word* registers) {
   if constexpr (G::lanes == 1) {
     AVX2CUDA_UNROLL
     for (int s = 0; s < Slots; ++s) result[s] = registers[entry(Pattern, s)];
+  } else if constexpr (crosses_lanes(Pattern, G::lanes)) {
+    const Shuffles<G> shuffle;
+    route_slots<G, Pattern, Slots>(result, registers, &shuffle);
   } else {
-    if constexpr (Slots > 1) route_words<G, Pattern, Slots - 1>(result, registers);
-    constexpr int kSlot = Slots - 1;
-    constexpr int kEqual = first_equal_slot(Pattern, G::lanes, kSlot);
-    if constexpr (kEqual < kSlot) {
-      result[kSlot] = result[kEqual];
-    } else {
-      result[kSlot] =
-          follow_route<G, wanted_in_slot(Pattern, G::lanes, kSlot)>(registers, G::lane());
-    }
+    route_slots<G, Pattern, Slots>(result, registers, nullptr);
   }
 }
 
