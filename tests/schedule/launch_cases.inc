@@ -56,6 +56,7 @@ void expect_each_visited_once(std::int64_t first, std::int64_t second, std::int6
         "nest", first, [](Index) {},
         [&](Launcher& l) {
           l.for_each(CountVisits<Lanes>{visits.get(), second * third}, second * third);
+          l.for_each_in_patches(CountVisits<Lanes>{visits.get(), second * third}, second * third);
           l.for_each(CountVisits<Lanes>{visits.get(), second, third}, second, third);
         });
     s.parallel(
@@ -64,7 +65,7 @@ void expect_each_visited_once(std::int64_t first, std::int64_t second, std::int6
   };
   launch(describe, survey_of(describe));
   avx2cuda_synchronize(nullptr);
-  EXPECT_EQ(std::count(visits.get(), visits.get() + size, 3), size);
+  EXPECT_EQ(std::count(visits.get(), visits.get() + size, 4), size);
   EXPECT_EQ(visits[size], 0);
 }
 

@@ -54,4 +54,16 @@ AVX2CUDA_DEVICE void run_iteration(const Body& body, const Grid& grid, std::uint
   }
 }
 
+// Runs the rows [begin, end) of a nest in bands, with the row as the fastest counter.
+template <class Body>
+struct InBands : Body {
+  AVX2CUDA_DEVICE void operator()(std::int64_t band, std::int64_t j, std::int64_t row) const {
+    const std::int64_t i = begin + band * height + row;
+    if (i < end) Body::operator()(i, j);
+  }
+
+  std::int64_t begin, end;
+  int height;
+};
+
 }  // namespace avx2cuda::detail

@@ -22,17 +22,29 @@ class Launcher {
   // One group runs body(i), body(i, j) or body(i, j, k) for each iteration.
   template <class Body>
   void for_each(const Body& body) {
-    launch<1>(body, 1, 1);
+    launch<1>(body, site_.begin, site_.end, 1, 1);
   }
 
   template <class Body>
   void for_each(const Body& body, const indexing::Index& second) {
-    launch<2>(body, value(second), 1);
+    launch<2>(body, site_.begin, site_.end, value(second), 1);
   }
 
   template <class Body>
   void for_each(const Body& body, const indexing::Index& second, const indexing::Index& third) {
-    launch<3>(body, value(second), value(third));
+    launch<3>(body, site_.begin, site_.end, value(second), value(third));
+  }
+
+  // As for_each(body, second), but a warp covers a patch of several i and j, not a run of j. That
+  // suits a body that walks memory along i too, or whose time varies with its place in an image.
+  template <class Body>
+  void for_each_in_patches(const Body& body, const indexing::Index& second) {
+    constexpr std::int64_t kMaxHeight = 8;
+    const std::int64_t rows = site_.end - site_.begin;
+    const std::int64_t bands = rows > 0 ? (rows - 1) / kMaxHeight + 1 : 0;
+    const int height = rows > 0 ? static_cast<int>((rows - 1) / bands + 1) : 1;
+    launch<3>(detail::InBands<Body>{body, site_.begin, site_.end, height}, 0, bands, value(second),
+              height);
   }
 
   // The body has these members, whose functions are all group-wide device code:
@@ -65,9 +77,10 @@ class Launcher {
 
  private:
   template <int Rank, class Body>
-  void launch(const Body& body, std::int64_t second, std::int64_t third) {
+  void launch(const Body& body, std::int64_t begin, std::int64_t end, std::int64_t second,
+              std::int64_t third) {
     if (site_.count > 0 && second > 0 && third > 0) ++site_.launches;
-    detail::for_each_grid(site_.begin, site_.end, second, third, [&](const detail::Grid& grid) {
+    detail::for_each_grid(begin, end, second, third, [&](const detail::Grid& grid) {
       prepare_math<Body::G::math>();
       detail::launch_grid<Rank>(body, grid, site_.stream);
     });
