@@ -7,6 +7,7 @@
 #include <cuda_runtime.h>
 
 #include <cstring>
+#include <type_traits>
 
 namespace avx2cuda::detail {
 inline namespace AVX2CUDA_BACKEND {
@@ -18,8 +19,16 @@ __global__ void __launch_bounds__(kWarpThreads) one_group_kernel(const Body body
   body();
 }
 
+// Asking for one resident block lets ptxas spend registers on overlapping a loop's loads. Other
+// bodies lose by it, so they ask for nothing.
+template <class Body, class = void>
+inline constexpr int kResidentBlocks = 0;
+template <class Body>
+inline constexpr int kResidentBlocks<Body, std::enable_if_t<Body::loads_in_loop>> = 1;
+
 template <int Rank, class Body>
-__global__ void __launch_bounds__(kMaxBlockThreads) grid_kernel(const Body body, const Grid grid) {
+__global__ void __launch_bounds__(kMaxBlockThreads, kResidentBlocks<Body>)
+    grid_kernel(const Body body, const Grid grid) {
   constexpr unsigned kLanes = Body::G::lanes;
   const std::uint32_t group = blockIdx.x * (blockDim.x / kLanes) + threadIdx.x / kLanes;
   if (group < grid.groups) run_iteration<Rank>(body, grid, group);

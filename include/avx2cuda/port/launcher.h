@@ -19,7 +19,8 @@ class Launcher {
  public:
   explicit Launcher(detail::LaunchSite& site) : site_(site) {}
 
-  // One group runs body(i), body(i, j) or body(i, j, k) for each iteration.
+  // One group runs body(i), body(i, j) or body(i, j, k) for each iteration. A body with an inner
+  // loop that loads may say so with `static constexpr bool loads_in_loop`.
   template <class Body>
   void for_each(const Body& body) {
     launch<1>(body, site_.begin, site_.end, 1, 1);
