@@ -18,6 +18,8 @@ endfunction()
 avx2cuda_add_component(ir)
 avx2cuda_add_component(frontend avx2cuda_ir ${AVX2CUDA_CLANG_LIBRARY})
 target_precompile_headers(avx2cuda_frontend PRIVATE frontend/clang.h)
+# Each unit pays for instantiating Clang's templates, even with the precompiled header.
+set_target_properties(avx2cuda_frontend PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 target_compile_definitions(avx2cuda_frontend PRIVATE AVX2CUDA_LLVM_LIBRARY_DIR="${LLVM_LIBRARY_DIR}")
 avx2cuda_add_component(analysis avx2cuda_ir)
 avx2cuda_add_component(emit avx2cuda_analysis avx2cuda_ir ${AVX2CUDA_CLANG_LIBRARY})

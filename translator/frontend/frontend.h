@@ -48,4 +48,7 @@ struct Result {
 // Fails if the file cannot be read or parsed. What cannot be ported is an Entry's diagnostic.
 llvm::Expected<Result> lower_source(const Request& request);
 
+// The text of the <omp.h> that sources are parsed with: OpenMP's functions, for one thread.
+std::string_view serial_openmp_header();
+
 }  // namespace avx2cuda::frontend

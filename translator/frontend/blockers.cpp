@@ -1,0 +1,98 @@
+#include "frontend/blockers.h"
+
+#include "frontend/refusal.h"
+
+namespace avx2cuda::frontend {
+namespace {
+
+// A function, and the shortest way to it.
+struct Reached {
+  const LoweredFunction* function;
+  std::size_t caller;
+  ir::Location call;
+};
+
+std::vector<Reached> reach_from(const LoweredFunction& root) {
+  std::vector<Reached> reached = {{&root, 0, {}}};
+  std::set<const LoweredFunction*> seen = {&root};
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    for (const LoweredFunction::Call& call : reached[i].function->calls) {
+      if (seen.insert(call.callee).second) reached.push_back({call.callee, i, call.location});
+    }
+  }
+  return reached;
+}
+
+// What goes wrong inside the standard library is reported where the user calls it.
+ir::Diagnostic with_call_chain(ir::Diagnostic diagnostic, const std::vector<Reached>& reached,
+                               std::size_t position) {
+  const LoweredFunction* library = nullptr;
+  for (; position != 0 && is_standard(*reached[position].function->source);
+       position = reached[position].caller) {
+    diagnostic.location = reached[position].call;
+    library = reached[position].function;
+  }
+  if (library != nullptr) {
+    diagnostic.message = "in '" + library->function->source_name + "': " + diagnostic.message;
+  }
+  for (; position != 0; position = reached[position].caller) {
+    diagnostic.call_chain.push_back(
+        {reached[reached[position].caller].function->function->source_name,
+         reached[position].call});
+  }
+  return diagnostic;
+}
+
+auto place_key(const ir::Location& location) {
+  return std::tuple(location.file, location.line, location.column);
+}
+
+// One cause often shows several times: an AVX-512 intrinsic and its type, say.
+void drop_repeats(std::vector<ir::Diagnostic>& diagnostics) {
+  std::set<std::pair<std::string_view, unsigned>> lines_with_intrinsic;
+  for (const ir::Diagnostic& each : diagnostics) {
+    if (each.id == refusal::kUnsupportedIntrinsic.id) {
+      lines_with_intrinsic.emplace(each.location.file, each.location.line);
+    }
+  }
+  std::set<std::tuple<std::string, std::string_view, unsigned, unsigned>> seen;
+  llvm::erase_if(diagnostics, [&](const ir::Diagnostic& each) {
+    const auto [file, line, column] = place_key(each.location);
+    if (each.id == refusal::kUnsupportedType.id && lines_with_intrinsic.contains({file, line})) {
+      return true;
+    }
+    return !seen.emplace(each.id, file, line, column).second;
+  });
+}
+
+}  // namespace
+
+void gather_findings(const LoweredFunction& root, ir::Entry& entry) {
+  const std::vector<Reached> reached = reach_from(root);
+  std::vector<ir::Diagnostic>& diagnostics = entry.diagnostics;
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    const LoweredFunction& function = *reached[i].function;
+    for (const auto& [name, count] : function.intrinsics) entry.intrinsics[name] += count;
+    for (const ir::Diagnostic& each : function.diagnostics) {
+      diagnostics.push_back(with_call_chain(each, reached, i));
+    }
+  }
+  const auto outermost = [](const ir::Diagnostic& each) {
+    return std::pair(
+        place_key(each.call_chain.empty() ? each.location : each.call_chain.back().location),
+        place_key(each.location));
+  };
+  std::ranges::stable_sort(diagnostics, {}, outermost);
+  drop_repeats(diagnostics);
+  if (!diagnostics.empty()) return;
+  if (root.call_depth > kMaxCallDepth) {
+    diagnostics.push_back(refusal::kLimit.at(
+        entry.location, "calls nest more than " + std::to_string(kMaxCallDepth) + " deep"));
+  } else if (root.inlined_nodes > kMaxInlinedNodes) {
+    diagnostics.push_back(
+        refusal::kLimit.at(entry.location, "with its calls inlined, the function has more than " +
+                                               std::to_string(kMaxInlinedNodes) + " operations"));
+  }
+}
+
+}  // namespace avx2cuda::frontend

@@ -1,0 +1,323 @@
+#include "frontend/builder.h"
+
+#include "frontend/effects.h"
+#include "ir/walk.h"
+
+namespace avx2cuda::frontend {
+namespace {
+
+using ir::ExprKind;
+using ir::TypeKind;
+
+// Whether C++ would see the place as const.
+bool is_read_only(Node place) {
+  switch (place->kind) {
+    case ExprKind::Local:
+      return place->variable->is_const;
+    case ExprKind::Global:
+      return true;
+    case ExprKind::Deref:
+    case ExprKind::Index:
+      return place->operands[0]->type->element->is_const;
+    default:
+      return is_read_only(place->operands[0]);
+  }
+}
+
+bool only_adds_const(const ir::Type& from, const ir::Type& to) {
+  return from.is(TypeKind::Pointer) && to.is(TypeKind::Pointer) && to.element->is_const &&
+         from.element->alignment == to.element->alignment &&
+         is_same_type(*from.element, *to.element);
+}
+
+}  // namespace
+
+ir::Expr* Builder::node(ExprKind kind, const ir::Type* type, Nodes operands) {
+  auto* expr = program_.make<ir::Expr>();
+  expr->kind = kind;
+  expr->type = types_.with_const(type, false);
+  expr->location = here;
+  expr->operands = std::move(operands);
+  return expr;
+}
+
+ir::Stmt* Builder::statement(ir::StmtKind kind, Node expr) {
+  auto* stmt = program_.make<ir::Stmt>();
+  stmt->kind = kind;
+  stmt->location = here;
+  stmt->expr = expr;
+  return stmt;
+}
+
+ir::Stmt* Builder::declare(const ir::Variable* variable, Node value) {
+  ir::Stmt* stmt = statement(ir::StmtKind::Declare, value);
+  stmt->variable = variable;
+  return stmt;
+}
+
+ir::Variable* Builder::variable(llvm::StringRef name, const ir::Type* type) {
+  auto* variable = program_.make<ir::Variable>();
+  variable->name = names_.local(name, scope_);
+  variable->type = types_.with_const(type, false);
+  variable->location = here;
+  return variable;
+}
+
+Node Builder::local(const ir::Variable* variable) {
+  ir::Expr* expr = node(ExprKind::Local, variable->type);
+  expr->variable = variable;
+  return expr;
+}
+
+Node Builder::global(const ir::Constant* constant) {
+  ir::Expr* expr = node(ExprKind::Global, constant->variable.type);
+  expr->constant = constant;
+  return expr;
+}
+
+Node Builder::deref(Node pointer) {
+  if (pointer->kind == ExprKind::AddressOf) return pointer->operands[0];
+  return node(ExprKind::Deref, pointer->type->element, {pointer});
+}
+
+Node Builder::index(Node pointer, Node position) {
+  return node(ExprKind::Index, pointer->type->element, {pointer, position});
+}
+
+Node Builder::member(Node place, const ir::Field* field) {
+  ir::Expr* expr =
+      node(ExprKind::Member, types_.with_alignment(field->type, place->type->alignment), {place});
+  expr->field = field;
+  return expr;
+}
+
+Node Builder::displaced(Node place, std::int64_t bytes, const ir::Type* type) {
+  const bool is_const = is_read_only(place);
+  Node address = address_of(place);
+  if (bytes != 0) {
+    address = pointer_add(convert(address, types_.pointer_to(types_.integer(1, false), is_const)),
+                          integer(types_.integer(8, true), bytes));
+  }
+  return deref(convert(address, types_.pointer_to(type, is_const)));
+}
+
+Node Builder::integer(const ir::Type* type, std::uint64_t value, std::string spelling) {
+  ir::Expr* expr = node(ExprKind::Integer, type);
+  if (type->is(TypeKind::Bool)) {
+    expr->bits = value != 0 ? 1 : 0;
+  } else if (type->is_signed) {
+    expr->bits = llvm::SignExtend64(value, type->bits());
+  } else {
+    expr->bits = value & llvm::maskTrailingOnes<std::uint64_t>(type->bits());
+  }
+  expr->spelling = std::move(spelling);
+  return expr;
+}
+
+Node Builder::floating(const ir::Type* type, const llvm::APFloat& value, std::string spelling) {
+  ir::Expr* expr = node(ExprKind::Float, type);
+  expr->bits = value.bitcastToAPInt().getZExtValue();
+  expr->spelling = std::move(spelling);
+  return expr;
+}
+
+Node Builder::number(const ir::Type* type, std::int64_t value) {
+  if (type->is(TypeKind::Vector))
+    return node(ExprKind::Splat, type, {number(type->element, value)});
+  return convert(integer(types_.integer(8, true), value), type);
+}
+
+Node Builder::zero(const ir::Type* type) {
+  if (type->is(TypeKind::Void)) return nothing();
+  if (type->is_integral()) return integer(type, 0);
+  return node(type->is(TypeKind::Float) ? ExprKind::Float : ExprKind::Zero, type);
+}
+
+Node Builder::nothing() {
+  return node(ExprKind::Convert, types_.void_type(), {integer(types_.integer(4, true), 0)});
+}
+
+Node Builder::aggregate(const ir::Type* type, Nodes operands, const ir::Field* union_field) {
+  if (llvm::all_of(operands, is_all_zero) && !is_complex(*type)) return zero(type);
+  ir::Expr* expr = node(ExprKind::Aggregate, type, std::move(operands));
+  expr->field = union_field;
+  return expr;
+}
+
+Node Builder::named(Node literal, std::string spelling) {
+  ir::Expr* expr = program_.make(*literal);
+  expr->location = here;
+  expr->spelling = std::move(spelling);
+  return expr;
+}
+
+Node Builder::load(Node place) {
+  if (place->kind == ExprKind::Global && is_literal(place->constant->value)) {
+    return named(place->constant->value, place->constant->variable.name);
+  }
+  if (const auto known = known_values.find(place->variable); known != known_values.end()) {
+    return named(known->second, place->variable->name);
+  }
+  // An empty object may share its one byte with another.
+  if (is_empty_record(*place->type)) return comma(address_of(place), zero(place->type));
+  return node(ExprKind::Load, place->type, {place});
+}
+
+Node Builder::address_of(Node place) {
+  if (place->kind == ExprKind::Deref) return place->operands[0];
+  return node(ExprKind::AddressOf, types_.pointer_to(place->type, is_read_only(place)), {place});
+}
+
+Node Builder::decay(Node array) {
+  if (!array->type->is(TypeKind::Array)) return address_of(array);
+  return node(ExprKind::Decay, types_.pointer_to(array->type->element, is_read_only(array)),
+              {array});
+}
+
+Node Builder::extract(Node value, const ir::Field* field) {
+  if (value->kind == ExprKind::Load) return load(member(value->operands[0], field));
+  if (value->kind == ExprKind::Zero) return zero(field->type);
+  if (value->kind == ExprKind::Comma) {
+    return comma(value->operands[0], extract(value->operands[1], field));
+  }
+  if (value->kind == ExprKind::Aggregate && !value->type->record->is_union &&
+      field->bit_width == 0 && !has_effect(value)) {
+    return value->operands[field - value->type->record->fields.data()];
+  }
+  ir::Expr* expr = node(ExprKind::Extract, field->type, {value});
+  expr->field = field;
+  return expr;
+}
+
+Node Builder::unary(ir::Op op, Node operand) {
+  if (const Node folded = fold_unary(op, operand)) return folded;
+  if (op == ir::Op::Not && operand->op == ir::Op::Not) return operand->operands[0];
+  ir::Expr* expr = node(ExprKind::Unary, operand->type, {operand});
+  expr->op = op;
+  return expr;
+}
+
+Node Builder::binary(ir::Op op, Node a, Node b) {
+  if (op != ir::Op::Shl && op != ir::Op::Shr) b = convert(b, a->type);
+  if (const Node folded = fold_binary(op, a, b)) return folded;
+  ir::Expr* expr = node(ExprKind::Binary, is_comparison(op) ? types_.boolean() : a->type, {a, b});
+  expr->op = op;
+  return expr;
+}
+
+Node Builder::pointer_add(Node pointer, Node count, ir::Op op) {
+  ir::Expr* expr = node(ExprKind::PointerAdd, pointer->type, {pointer, count});
+  expr->op = op;
+  return expr;
+}
+
+Node Builder::logical(ExprKind kind, Node a, Node b) {
+  const auto is_neutral = [&](Node side) {
+    return (side->bits != 0) == (kind == ExprKind::LogicalAnd);
+  };
+  if (is_literal(a)) return is_neutral(a) ? b : a;
+  if (is_literal(b)) return is_neutral(b) ? a : comma(a, b);
+  return node(kind, a->type, {a, b});
+}
+
+Node Builder::conditional(Node condition, Node a, Node b) {
+  if (is_literal(condition)) return condition->bits != 0 ? a : b;
+  if (is_nothing(a) && is_nothing(b)) return comma(condition, a);
+  // Of two pointers, one may have more const than the other.
+  const ir::Type* type = only_adds_const(*a->type, *b->type) ? b->type : a->type;
+  return node(ExprKind::Conditional, type, {condition, convert(a, type), convert(b, type)});
+}
+
+Node Builder::comma(Node first, Node second) {
+  if (!has_effect(first)) return second;
+  return node(ExprKind::Comma, second->type, {first, second});
+}
+
+Node Builder::after(const Nodes& steps, Node last) {
+  if (llvm::none_of(steps, has_effect)) return last;
+  if (last->kind == ExprKind::Member) return member(after(steps, last->operands[0]), last->field);
+  if (last->kind == ExprKind::Element) {
+    return node(last->kind, last->type, {after(steps, last->operands[0]), last->operands[1]});
+  }
+  if (last->is_place()) return deref(after(steps, address_of(last)));
+  // A balanced tree, so that a long list does not nest deeply.
+  const std::function<Node(std::span<const Node>)> join = [&](std::span<const Node> part) {
+    if (part.size() == 1) return part.front();
+    const std::size_t half = part.size() > 4 ? part.size() / 2 : part.size() - 1;
+    const Node first = join(part.first(half));
+    return comma(first, join(part.subspan(half)));
+  };
+  return comma(join(steps), last);
+}
+
+Node Builder::convert(Node value, const ir::Type* type) {
+  const ir::Type& from = *value->type;
+  if (is_same_type(from, *type)) return value;
+  if (type->is(TypeKind::Void)) {
+    return has_effect(value) ? node(ExprKind::Convert, type, {value}) : nothing();
+  }
+  if (const Node folded = fold_conversion(value, type)) return folded;
+  if (value->kind == ExprKind::Zero && from.is(TypeKind::Pointer)) return zero(type);
+  const bool is_address = value->kind == ExprKind::AddressOf || value->kind == ExprKind::Decay;
+  if (is_address && only_adds_const(from, *type)) return node(value->kind, type, value->operands);
+  if (value->kind == ExprKind::Convert) {
+    const Node inner = value->operands[0];
+    // C's comparisons give an int, which a condition turns back into a Bool.
+    const bool widens_bool = inner->type->is(TypeKind::Bool) && from.is_integral();
+    const bool recasts = inner->type->is(TypeKind::Pointer) && from.is(TypeKind::Pointer);
+    if ((widens_bool && type->is_integral()) || (recasts && type->is(TypeKind::Pointer))) {
+      return convert(inner, type);
+    }
+  }
+  return node(ExprKind::Convert, type, {value});
+}
+
+Node Builder::bit_cast(Node value, const ir::Type* type) {
+  if (value->kind == ExprKind::BitCast) value = value->operands[0];
+  if (is_same_type(*value->type, *type)) return value;
+  return node(ExprKind::BitCast, type, {value});
+}
+
+Node Builder::assign(Node place, Node value) {
+  if (is_empty_record(*place->type)) return after({value, address_of(place)}, zero(place->type));
+  return node(ExprKind::Assign, place->type, {place, convert(value, place->type)});
+}
+
+ir::Expr* Builder::update(ir::Op op, Node place, Node operand, const ir::Type* operation_type) {
+  ir::Expr* expr = node(ExprKind::Update, place->type, {place, operand});
+  expr->op = op;
+  expr->operation_type = types_.with_const(operation_type, false);
+  return expr;
+}
+
+Node Builder::builtin(std::string_view name, const ir::Type* type, Nodes operands) {
+  ir::Expr* expr = node(ExprKind::Builtin, type, std::move(operands));
+  expr->builtin = name;
+  return expr;
+}
+
+bool is_nothing(Node node) { return node->type->is(TypeKind::Void) && !has_effect(node); }
+
+bool is_literal(Node node) {
+  return node->kind == ExprKind::Integer || node->kind == ExprKind::Float;
+}
+
+bool is_comparison(ir::Op op) { return op >= ir::Op::Less && op <= ir::Op::NotEqual; }
+
+bool is_constant_data(Node node) {
+  if (node->kind == ExprKind::Aggregate) return llvm::all_of(node->operands, is_constant_data);
+  return node->kind == ExprKind::Zero || is_literal(node);
+}
+
+std::size_t count_nodes(Node node) {
+  std::size_t count = 0;
+  ir::walk(*node, {.on_expr = [&](const ir::Expr&) { ++count; }});
+  return count;
+}
+
+bool is_all_zero(Node node) {
+  if (node->kind == ExprKind::Aggregate) return llvm::all_of(node->operands, is_all_zero);
+  return node->kind == ExprKind::Zero || (is_literal(node) && node->bits == 0);
+}
+
+}  // namespace avx2cuda::frontend

@@ -1,0 +1,18 @@
+// Walks over Clang's syntax tree. They loop rather than recurse, as unrelated code has no limits.
+#pragma once
+
+#include "frontend/clang.h"
+
+namespace avx2cuda::frontend {
+
+// Each declaration below `context`, with the instances of templates and without their patterns.
+void for_each_declaration(const clang::DeclContext& context,
+                          const std::function<void(const clang::Decl&)>& visit);
+
+// Each node below `root`, parents first, with default arguments and default member initialisers.
+void for_each_node(const clang::Stmt* root, const std::function<void(const clang::Stmt&)>& visit);
+// Likewise for a function's body and member initialisers.
+void for_each_node(const clang::FunctionDecl& function,
+                   const std::function<void(const clang::Stmt&)>& visit);
+
+}  // namespace avx2cuda::frontend

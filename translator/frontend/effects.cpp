@@ -1,0 +1,96 @@
+#include "frontend/effects.h"
+
+#include "frontend/types.h"
+#include "ir/builtin.h"
+#include "ir/intrinsic.h"
+#include "ir/walk.h"
+
+namespace avx2cuda::frontend {
+namespace {
+
+using ir::ExprKind;
+
+bool is_store(const ir::Expr& expr) {
+  return expr.kind == ExprKind::Assign || expr.kind == ExprKind::Update;
+}
+
+bool library_call_writes(const ir::Expr& expr) {
+  if (expr.intrinsic != nullptr) {
+    return llvm::any_of(expr.intrinsic->accesses, [](const auto& access) { return access.writes; });
+  }
+  return expr.builtin == ir::builtin::kCopy || expr.builtin == ir::builtin::kMove ||
+         expr.builtin == ir::builtin::kFill;
+}
+
+bool is_any_call(const ir::Expr& expr) {
+  return expr.kind == ExprKind::Call || expr.kind == ExprKind::Intrinsic ||
+         expr.kind == ExprKind::Builtin;
+}
+
+}  // namespace
+
+bool has_effect(const ir::Expr* expr) {
+  if (is_store(*expr) || expr->kind == ExprKind::Call || expr->kind == ExprKind::Statements) {
+    return true;
+  }
+  if (is_any_call(*expr) && (expr->type->is(ir::TypeKind::Void) || library_call_writes(*expr))) {
+    return true;
+  }
+  return llvm::any_of(expr->operands, has_effect);
+}
+
+const ir::Expr* root_of(const ir::Expr* place) {
+  if (place->kind == ExprKind::Member || place->kind == ExprKind::Element) {
+    return root_of(place->operands[0]);
+  }
+  if (!place->operands.empty() && place->operands[0]->kind == ExprKind::Decay) {
+    return root_of(place->operands[0]->operands[0]);
+  }
+  return place;
+}
+
+bool writes_memory(const ir::Stmt& body, const std::set<const ir::Function*>& writers) {
+  bool writes = false;
+  ir::walk(body, {.on_expr = [&](const ir::Expr& expr) {
+             writes |= is_store(expr) && root_of(expr.operands[0])->kind != ExprKind::Local;
+             writes |= writers.contains(expr.function) || library_call_writes(expr);
+           }});
+  return writes;
+}
+
+Effects::Effects(const ir::Expr& expr, const Context& context) {
+  const auto on_expr = [&](const ir::Expr& node) {
+    if (node.kind == ExprKind::Load || is_store(node)) {
+      touch(node.operands[0], is_store(node), context);
+    } else if (is_any_call(node)) {
+      // A function of the user's may take an address as an integer.
+      const auto is_pointer = [](const ir::Expr* operand) { return holds_pointer(*operand->type); };
+      if (node.function == nullptr && llvm::none_of(node.operands, is_pointer)) return;
+      touched_.insert(nullptr);
+      if (context.writers.contains(node.function) || library_call_writes(node)) {
+        written_.insert(nullptr);
+      }
+    }
+  };
+  ir::walk(expr, {.on_expr = on_expr});
+}
+
+void Effects::touch(const ir::Expr* place, bool writes, const Context& context) {
+  const ir::Expr* root = root_of(place);
+  if (root->kind == ExprKind::Global || context.temporaries.contains(root->variable)) return;
+  const ir::Variable* variable =
+      context.exposed.contains(root->variable) ? nullptr : root->variable;
+  touched_.insert(variable);
+  if (writes) written_.insert(variable);
+}
+
+void Effects::add(const Effects& other) {
+  touched_.insert(other.touched_.begin(), other.touched_.end());
+  written_.insert(other.written_.begin(), other.written_.end());
+}
+
+bool Effects::disturbs(const Effects& other) const {
+  return llvm::any_of(written_, [&](auto* variable) { return other.touched_.contains(variable); });
+}
+
+}  // namespace avx2cuda::frontend

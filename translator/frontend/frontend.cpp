@@ -1,0 +1,64 @@
+#include "frontend/frontend.h"
+
+#include <llvm/Support/thread.h>
+
+#include "frontend/blockers.h"
+#include "frontend/parameter_options.h"
+#include "frontend/refusal.h"
+#include "frontend/selection.h"
+#include "frontend/signature.h"
+
+namespace avx2cuda::frontend {
+namespace {
+
+// Clang recurses as deeply as the source nests. Only the part that is used takes memory.
+constexpr unsigned kStackBytes = 1U << 30;
+
+llvm::Error lower_parsed(ParsedSource& source, const Request& request, Result& result) {
+  ir::Program& program = *result.program;
+  program.source_path = request.source_path;
+  program.is_c = !source.sema.getLangOpts().CPlusPlus;
+  program.files_read = source.files_read();
+  result.effective_flags = source.flags;
+  Matches& matches = result.matches;
+  matches.extents.resize(request.extents.size());
+  matches.batch_strides.resize(request.batch_strides.size());
+
+  auto chosen = choose_functions(source, request, matches);
+  if (!chosen) return chosen.takeError();
+  Unit unit(source, program, request.parallel_loops);
+  for (const clang::FunctionDecl* function : *chosen) {
+    ir::Entry& entry = program.entries.emplace_back();
+    entry.source_name = qualified_name(*function);
+    entry.location = unit.locate(function->getLocation());
+    if (function->isTemplated()) {
+      entry.diagnostics.push_back(refusal::kTemplateArguments.at(
+          entry.location, "the template '" + entry.source_name + "' needs arguments that fit it"));
+      continue;
+    }
+    const LoweredFunction& lowered = unit.lower(*function);
+    gather_findings(lowered, entry);
+    entry.signature = describe_signature(*function);
+    if (entry.diagnostics.empty()) entry.function = lowered.function;
+    if (auto error = apply_parameter_options(unit, lowered, request, matches, entry)) return error;
+  }
+  matches.parallel_loops = unit.matched_loops;
+  return llvm::Error::success();
+}
+
+}  // namespace
+
+llvm::Expected<Result> lower_source(const Request& request) {
+  Result result;
+  result.program = std::make_unique<ir::Program>();
+  std::optional<llvm::Error> error;
+  llvm::thread worker(std::optional<unsigned>(kStackBytes), [&] {
+    error.emplace(parse(
+        request, [&](ParsedSource& source) { return lower_parsed(source, request, result); }));
+  });
+  worker.join();
+  if (*error) return std::move(*error);
+  return result;
+}
+
+}  // namespace avx2cuda::frontend

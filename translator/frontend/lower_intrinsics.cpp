@@ -1,0 +1,83 @@
+// Calls of x86 intrinsics, and the compiler's own shuffle.
+#include "frontend/lowering.h"
+
+namespace avx2cuda::frontend {
+namespace {
+
+// The user's name for one of Clang's built-in functions is that of the macro around it.
+std::string written_name(llvm::StringRef name, clang::SourceLocation location, const Unit& unit) {
+  const clang::SourceManager& sources = unit.context.getSourceManager();
+  if (!name.starts_with("__builtin_")) return name.str();
+  while (location.isMacroID() && unit.source.headers.contains(sources, location)) {
+    name = clang::Lexer::getImmediateMacroName(location, sources, unit.context.getLangOpts());
+    while (sources.isMacroArgExpansion(location))
+      location = sources.getImmediateSpellingLoc(location);
+    location = sources.getImmediateExpansionRange(location).getBegin();
+  }
+  return name.str();
+}
+
+}  // namespace
+
+Node Lowering::intrinsic_call(llvm::StringRef name, const clang::CallExpr& source) {
+  const ir::IntrinsicInfo* intrinsic = ir::find_intrinsic(name);
+  if (intrinsic == nullptr || intrinsic->parameters.size() != source.getNumArgs()) {
+    refuse(refusal::kUnsupportedIntrinsic,
+           "'" + written_name(name, source.getBeginLoc(), unit_) + "' is not supported");
+    for (const clang::Expr* argument : source.arguments()) effect(*argument);
+    return make_.zero(type_of(source));
+  }
+  ++result_.intrinsics[name.str()];
+  Nodes operands;
+  for (unsigned i = 0; i < source.getNumArgs(); ++i) {
+    const clang::Expr& argument = *source.getArg(i);
+    const bool is_immediate = intrinsic->parameters[i].kind == ir::IntrinsicType::Kind::Immediate;
+    Node operand = is_immediate ? immediate(argument, *intrinsic, i) : value(argument);
+    // The runtime takes any pointer, so the conversion to a shadow's `const void*` can go.
+    if (operand->kind == ir::ExprKind::Convert && operand->type->is(ir::TypeKind::Pointer) &&
+        operand->type->element->is(ir::TypeKind::Void) &&
+        operand->operands[0]->type->is(ir::TypeKind::Pointer) && operand->type->element->is_const) {
+      operand = operand->operands[0];
+    }
+    operands.push_back(operand);
+  }
+  ir::Expr* expr = make_.node(ir::ExprKind::Intrinsic, type_of(source), std::move(operands));
+  expr->intrinsic = intrinsic;
+  return expr;
+}
+
+Node Lowering::immediate(const clang::Expr& argument, const ir::IntrinsicInfo& intrinsic,
+                         unsigned position) {
+  const Visit visit(*this, argument.getBeginLoc());
+  Node constant = value(argument);
+  if (!is_literal(constant)) constant = evaluated(argument);
+  const ir::IntrinsicType& range = intrinsic.parameters[position];
+  const std::string subject =
+      "argument " + std::to_string(position + 1) + " of '" + std::string(intrinsic.name) + "'";
+  const ir::Type* type = types_.integer(4, true);
+  if (constant == nullptr) {
+    refuse(refusal::kImmediate, subject + " is not a compile-time constant");
+    return make_.zero(type);
+  }
+  const auto number = static_cast<std::int64_t>(constant->bits);
+  if (!range.accepts(number)) {
+    refuse(refusal::kImmediate,
+           subject + " is " + std::to_string(number) + ", but must be " +
+               (range.is_scale ? "1, 2, 4 or 8" : "from 0 to " + std::to_string(range.highest)));
+  }
+  return make_.convert(constant, type);
+}
+
+Node Lowering::shuffle(const clang::ShuffleVectorExpr& source) {
+  if (source.getNumSubExprs() <= 2) return unsupported(source);
+  Nodes operands = {value(*source.getExpr(0)), value(*source.getExpr(1))};
+  for (unsigned i = 2; i < source.getNumSubExprs(); ++i) {
+    const llvm::APSInt position = source.getExpr(i)->EvaluateKnownConstInt(context_);
+    // -1 leaves the element open.
+    operands.push_back(
+        make_.integer(types_.integer(4, true), position.isAllOnes() ? 0 : position.getZExtValue()));
+  }
+  return make_.node(ir::ExprKind::Shuffle, type_of(source), std::move(operands));
+}
+
+}  // namespace avx2cuda::frontend

@@ -1,0 +1,99 @@
+// Calls that the C library, the compiler or <algorithm> define, and that need no function.
+#include "frontend/library.h"
+#include "frontend/lowering.h"
+
+namespace avx2cuda::frontend {
+
+Node Lowering::library_call(const clang::FunctionDecl& callee, const clang::CallExpr& source) {
+  if (callee.getIdentifier() == nullptr) return nullptr;
+  // A function that the user defines is theirs, whatever its name.
+  const clang::SourceManager& sources = context_.getSourceManager();
+  const clang::FunctionDecl* definition = callee.getDefinition();
+  if (definition != nullptr && !sources.isInSystemHeader(definition->getLocation())) return nullptr;
+  const bool is_library =
+      callee.isExternC() && llvm::any_of(callee.redecls(), [&](const auto* decl) {
+        return sources.isInSystemHeader(decl->getLocation());
+      });
+  if (callee.getBuiltinID() == 0 && !is_library) return nullptr;
+
+  llvm::StringRef name = callee.getName();
+  name.consume_front("__builtin_");
+  if (const Node hint = compiler_builtin(name, source)) return hint;
+  bool is_portable = true;
+  for (const clang::Expr* argument : source.arguments()) {
+    is_portable &= types_.obstacle(type_of(*argument)).empty();
+  }
+  if (!is_portable || (callee.getBuiltinID() == 0 && !callee.hasPrototype())) return nullptr;
+  return lower_library_function(make_, name, type_of(source), [&] {
+    Nodes operands;
+    for (const clang::Expr* argument : source.arguments()) operands.push_back(value(*argument));
+    return operands;
+  });
+}
+
+// Those that only inform the optimiser, or that do not evaluate their arguments as values.
+Node Lowering::compiler_builtin(llvm::StringRef name, const clang::CallExpr& source) {
+  const ir::Type* type = type_of(source);
+  if (name == "assume" || name == "unreachable") return make_.nothing();
+  if (name == "is_constant_evaluated") return make_.zero(type);
+  if (name == "constant_p") {
+    return make_.integer(type, source.getArg(0)->isEvaluatable(context_));
+  }
+  if (name == "addressof" || name == "__addressof") {
+    return make_.convert(make_.address_of(place(*source.getArg(0))), type);
+  }
+  if (!llvm::is_contained({"prefetch", "expect", "expect_with_probability", "unpredictable",
+                           "assume_aligned", "launder"},
+                          name)) {
+    return nullptr;
+  }
+  Node first = value(*source.getArg(0));
+  Nodes others;
+  for (const clang::Expr* other : llvm::drop_begin(source.arguments()))
+    others.push_back(effect(*other));
+  Nodes steps;
+  if (llvm::any_of(others, has_effect)) first = make_.stable(first, steps);
+  llvm::append_range(steps, others);
+  return make_.after(steps, make_.convert(first, type));
+}
+
+// These take and give references, which would hide a loop's bound behind addresses.
+Node Lowering::standard_extremum(const clang::CallExpr& source) {
+  const clang::FunctionDecl* callee = source.getDirectCallee();
+  if (callee == nullptr || callee->getIdentifier() == nullptr || !callee->isInStdNamespace() ||
+      !source.getType()->isRealType() || source.getType()->isEnumeralType() ||
+      !callee->isImplicitlyInstantiable()) {
+    return nullptr;
+  }
+  const llvm::StringRef name = callee->getName();
+  if (source.getNumArgs() != (name == "clamp" ? 3 : 2) ||
+      !llvm::is_contained({"min", "max", "clamp"}, name)) {
+    return nullptr;
+  }
+  const bool has_effects = llvm::any_of(source.arguments(), [&](const clang::Expr* argument) {
+    return argument->HasSideEffects(context_);
+  });
+  // Objects are read only after all arguments are evaluated.
+  Nodes steps;
+  Nodes operands;
+  for (const clang::Expr* argument : source.arguments()) {
+    if (!has_effects) {
+      operands.push_back(value(*argument));
+    } else if (isa<clang::MaterializeTemporaryExpr>(unwrap(*argument))) {
+      operands.push_back(make_.stable(value(*argument), steps));
+    } else {
+      operands.push_back(make_.load(make_.pinned(place(*argument), steps)));
+    }
+  }
+  make_.make_repeatable(operands, steps);
+  const auto pick = [&](bool is_min, Node a, Node b) {
+    const Node takes_b =
+        is_min ? make_.binary(ir::Op::Less, b, a) : make_.binary(ir::Op::Less, a, b);
+    return make_.conditional(takes_b, b, a);
+  };
+  Node result = pick(name == "min", operands[0], operands[1]);
+  if (name == "clamp") result = pick(true, make_.repeatable(result, steps), operands[2]);
+  return make_.after(steps, result);
+}
+
+}  // namespace avx2cuda::frontend

@@ -1,0 +1,86 @@
+// Each reason for which the front end refuses code, and what the user can do about it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ir/diagnostic.h"
+
+namespace avx2cuda::frontend {
+
+struct Refusal {
+  std::string_view id;
+  std::string_view remedy;
+
+  [[nodiscard]] ir::Diagnostic at(ir::Location location, std::string message) const {
+    ir::Diagnostic diagnostic;
+    diagnostic.id = id;
+    diagnostic.location = location;
+    diagnostic.message = std::move(message);
+    diagnostic.remedy = remedy;
+    return diagnostic;
+  }
+};
+
+// Limits far above real code, which keep the later passes within their stack and time.
+inline constexpr unsigned kMaxNesting = 1000;
+inline constexpr unsigned kMaxCallDepth = 300;
+inline constexpr unsigned kMaxInlinedNodes = 5'000'000;
+inline constexpr unsigned kMaxExpandedElements = 4096;
+
+namespace refusal {
+
+inline constexpr Refusal kInlineAssembly{.id = "inline-assembly",
+                                         .remedy = "write it with intrinsics or in plain C"};
+inline constexpr Refusal kNoDefinition{
+    .id = "no-definition",
+    .remedy = "define it in this file or in a header, or move its use out of the ported function"};
+inline constexpr Refusal kRecursion{.id = "recursion", .remedy = "rewrite it as a loop"};
+inline constexpr Refusal kVirtualCall{
+    .id = "virtual-call", .remedy = "call the function by its qualified name, or mark it final"};
+inline constexpr Refusal kIndirectCall{
+    .id = "indirect-call",
+    .remedy = "call the function directly, or through a pointer that is a compile-time constant"};
+inline constexpr Refusal kException{
+    .id = "exception",
+    .remedy = "check for the error in the caller, or return a status; assert is supported"};
+inline constexpr Refusal kHeap{
+    .id = "heap-allocation",
+    .remedy = "allocate in the caller and pass a pointer, or use a local array of fixed size"};
+inline constexpr Refusal kGlobalWrite{.id = "global-write",
+                                      .remedy = "pass a pointer to it as an argument"};
+inline constexpr Refusal kMutableGlobal{.id = "mutable-global",
+                                        .remedy = "make it const, or pass it as an argument"};
+inline constexpr Refusal kFloatEnvironment{
+    .id = "float-environment",
+    .remedy =
+        "remove it: a GPU rounds to nearest and keeps no flags, and '--math fast' flushes "
+        "denormals and contracts"};
+inline constexpr Refusal kUnsupportedIntrinsic{
+    .id = "unsupported-intrinsic",
+    .remedy = "choose a version of the function that uses only SSE to AVX2, FMA, F16C and BMI"};
+inline constexpr Refusal kImmediate{
+    .id = "bad-immediate",
+    .remedy = "pass a literal, a macro or a template argument within the instruction's range"};
+inline constexpr Refusal kUnsupportedType{
+    .id = "unsupported-type",
+    .remedy = "use integers of up to 64 bits, float, double, or vectors of 128 or 256 bits"};
+inline constexpr Refusal kVolatile{
+    .id = "volatile-or-atomic",
+    .remedy = "synchronise in the caller, and give the ported function plain memory"};
+inline constexpr Refusal kDestructor{
+    .id = "destructor", .remedy = "create the object in the caller, or do its work explicitly"};
+inline constexpr Refusal kKeptAddress{
+    .id = "kept-address", .remedy = "keep an index or a copy of the value instead of a pointer"};
+inline constexpr Refusal kVariableLengthArray{
+    .id = "variable-length-array", .remedy = "give the array a constant size, or pass in a buffer"};
+inline constexpr Refusal kUnsupportedConstruct{
+    .id = "unsupported-construct",
+    .remedy = "write it another way, or move it out of the ported function"};
+inline constexpr Refusal kLimit{.id = "limit-exceeded",
+                                .remedy = "split the code into smaller statements or functions"};
+inline constexpr Refusal kTemplateArguments{.id = "template-arguments",
+                                            .remedy = "name an instance, as in --function 'f<4>'"};
+
+}  // namespace refusal
+}  // namespace avx2cuda::frontend

@@ -1,0 +1,201 @@
+#include "frontend/sequencer.h"
+
+#include "frontend/effects.h"
+#include "ir/walk.h"
+
+namespace avx2cuda::frontend {
+namespace {
+
+using ir::ExprKind;
+using ir::StmtKind;
+
+// Whether the kind itself says when, or if, the operands after the first are evaluated.
+bool is_sequenced(const ir::Expr& expr) {
+  if (expr.kind == ExprKind::Conditional) return expr.operands[0]->type->is(ir::TypeKind::Bool);
+  return expr.kind == ExprKind::LogicalAnd || expr.kind == ExprKind::LogicalOr ||
+         expr.kind == ExprKind::Comma;
+}
+
+class Sequencer {
+ public:
+  using List = std::vector<ir::Stmt*>;
+
+  Sequencer(const ir::Stmt& body, Builder& make, const std::set<const ir::Function*>& writers)
+      : make_(make), context_{writers, exposed_, make.temporaries} {
+    ir::walk(body, {.on_expr = [&](const ir::Expr& expr) {
+               if (expr.kind != ExprKind::AddressOf && expr.kind != ExprKind::Decay) return;
+               if (const auto* variable = root_of(expr.operands[0])->variable) {
+                 exposed_.insert(variable);
+               }
+             }});
+  }
+
+  ir::Stmt* block(const ir::Stmt& source) {
+    List out;
+    for (const ir::Stmt* child : source.children) add(*child, out);
+    ir::Stmt* result = make_.copy(source);
+    result->children.assign(out.begin(), out.end());
+    return result;
+  }
+
+ private:
+  void add(const ir::Stmt& source, List& out) {
+    if (source.kind == StmtKind::Block) return out.push_back(block(source));
+    const std::size_t first = out.size();
+    if (source.kind == StmtKind::Evaluate) {
+      evaluate(order(source.expr), out);
+    } else {
+      ir::Stmt* stmt = block(source);
+      if (stmt->expr != nullptr) {
+        stmt->expr = stmt->is_loop() ? order(stmt->expr) : hoist(order(stmt->expr), out);
+        declare_temporaries(stmt->expr, out);
+      }
+      if (stmt->step != nullptr) declare_temporaries(stmt->step = order(stmt->step), out);
+      if (stmt->body != nullptr) stmt->body = block(*stmt->body);
+      if (stmt->otherwise != nullptr) stmt->otherwise = block(*stmt->otherwise);
+      stmt->comments_before.clear();
+      stmt->blank_line_before = false;
+      out.push_back(stmt);
+    }
+    if (out.size() == first) return;
+    out[first]->comments_before = source.comments_before;
+    out[first]->blank_line_before = source.blank_line_before;
+    out.back()->comments_after = source.comments_after;
+  }
+
+  // Afterwards the operands of each node commute.
+  Node order(Node expr) {
+    if (expr->kind == ExprKind::Statements) return order_statements(*expr);
+    Nodes operands;
+    for (const Node operand : expr->operands) operands.push_back(order(operand));
+    make_.here = expr->location;
+    Nodes steps;
+    if (operands.size() > 1 && !is_sequenced(*expr) && llvm::any_of(operands, has_effect)) {
+      const bool is_store = expr->kind == ExprKind::Assign || expr->kind == ExprKind::Update;
+      const bool flips = is_store != make_.reversed.contains(expr);
+      if (flips) std::ranges::reverse(operands);
+      separate(operands, expr->kind == ExprKind::Update, steps);
+      if (flips) std::ranges::reverse(operands);
+    }
+    return make_.after(steps, make_.rebuild(*expr, std::move(operands)));
+  }
+
+  // Evaluates early each operand that does not commute with a later one.
+  void separate(Nodes& operands, bool reads_place, Nodes& steps) {
+    std::vector<bool> conflicts(operands.size());
+    Effects later;
+    for (std::size_t i = operands.size(); i-- > 0;) {
+      const bool is_read = reads_place && operands[i]->is_place();
+      const Effects own(is_read ? *make_.load(operands[i]) : *operands[i], context_);
+      conflicts[i] = own.conflicts_with(later);
+      later.add(own);
+    }
+    for (auto [operand, conflict] : llvm::zip(operands, conflicts)) {
+      if (!conflict) continue;
+      operand = operand->is_place() ? make_.pinned(operand, steps) : make_.stable(operand, steps);
+    }
+  }
+
+  Node order_statements(const ir::Expr& expr) {
+    ir::Stmt* body = block(*expr.body);
+    ir::Expr* result = make_.node(expr.kind, expr.type);
+    result->location = expr.location;
+    result->body = body;
+    if (expr.operands.empty()) return result;
+    List out;
+    result->operands = {hoist(order(expr.operands[0]), out)};
+    declare_temporaries(result->operands[0], out);
+    llvm::append_range(body->children, out);
+    return result;
+  }
+
+  // Moves to `out` the steps that are certain to run.
+  Node hoist(Node expr, List& out) {
+    if (expr->kind == ExprKind::Comma) {
+      evaluate(expr->operands[0], out);
+      return hoist(expr->operands[1], out);
+    }
+    if (expr->kind == ExprKind::Statements) {
+      // Names are unique in a function, so the scope can go.
+      for (const ir::Stmt* child : expr->body->children) out.push_back(make_.copy(*child));
+      return expr->operands.empty() ? make_.nothing() : expr->operands[0];
+    }
+    Nodes operands = expr->operands;
+    for (Node& operand : operands) {
+      operand = hoist(operand, out);
+      if (is_sequenced(*expr)) break;
+    }
+    make_.here = expr->location;
+    return operands == expr->operands ? expr : make_.rebuild(*expr, std::move(operands));
+  }
+
+  void evaluate(Node expr, List& out) {
+    expr = hoist(expr, out);
+    if (!has_effect(expr)) return;
+    const Nodes& operands = expr->operands;
+    if (expr->is_place() || expr->kind == ExprKind::Convert || expr->kind == ExprKind::Load ||
+        expr->kind == ExprKind::AddressOf) {
+      for (const Node operand : operands) evaluate(operand, out);
+      return;
+    }
+    if (expr->kind == ExprKind::Conditional && expr->type->is(ir::TypeKind::Void)) {
+      return branch(*expr, out);
+    }
+    const ir::Variable* target = expr->kind == ExprKind::Assign ? operands[0]->variable : nullptr;
+    const bool declares = is_undeclared(target);
+    declare_temporaries(declares ? operands[1] : expr, out);
+    make_.here = expr->location;
+    if (declares && declared_.insert(target).second) {
+      out.push_back(make_.declare(target, operands[1]));
+    } else {
+      out.push_back(make_.statement(StmtKind::Evaluate, expr));
+    }
+  }
+
+  void branch(const ir::Expr& choice, List& out) {
+    const auto arm = [&](Node operand) {
+      List steps;
+      evaluate(operand, steps);
+      ir::Stmt* result = make_.statement(StmtKind::Block);
+      result->children.assign(steps.begin(), steps.end());
+      return result;
+    };
+    Nodes operands = choice.operands;
+    make_.here = choice.location;
+    if (!has_effect(operands[1])) {
+      operands = {make_.unary(ir::Op::Not, operands[0]), operands[2], operands[1]};
+    }
+    ir::Stmt* stmt = make_.statement(StmtKind::If, operands[0]);
+    declare_temporaries(operands[0], out);
+    stmt->body = arm(operands[1]);
+    if (has_effect(operands[2])) stmt->otherwise = arm(operands[2]);
+    out.push_back(stmt);
+  }
+
+  void declare_temporaries(Node expr, List& out) {
+    ir::walk(*expr, {.on_expr = [&](const ir::Expr& node) {
+      if (!is_undeclared(node.variable)) return;
+      declared_.insert(node.variable);
+      make_.here = node.location;
+      out.push_back(make_.declare(node.variable));
+    }});
+  }
+
+  [[nodiscard]] bool is_undeclared(const ir::Variable* variable) const {
+    return make_.temporaries.contains(variable) && !declared_.contains(variable);
+  }
+
+  Builder& make_;
+  std::set<const ir::Variable*> exposed_;
+  std::set<const ir::Variable*> declared_;
+  Effects::Context context_;
+};
+
+}  // namespace
+
+const ir::Stmt* sequence(const ir::Stmt& body, Builder& make,
+                         const std::set<const ir::Function*>& writers) {
+  return Sequencer(body, make, writers).block(body);
+}
+
+}  // namespace avx2cuda::frontend

@@ -1,0 +1,331 @@
+#include "frontend/types.h"
+
+namespace avx2cuda::frontend {
+namespace {
+
+// The aliases that generated code keeps, and what they stand for on x86-64 Linux.
+constexpr std::pair<llvm::StringRef, llvm::StringRef> kAliases[] = {
+    {"int8_t", "signed char"}, {"uint8_t", "unsigned char"},
+    {"int16_t", "short"},      {"uint16_t", "unsigned short"},
+    {"int32_t", "int"},        {"uint32_t", "unsigned int"},
+    {"int64_t", "long"},       {"uint64_t", "unsigned long"},
+    {"intptr_t", "long"},      {"uintptr_t", "unsigned long"},
+    {"ptrdiff_t", "long"},     {"size_t", "unsigned long"}};
+
+llvm::StringRef builtin_spelling(llvm::StringRef spelling) {
+  for (const auto& [alias, builtin] : kAliases) {
+    if (alias == spelling) return builtin;
+  }
+  return spelling;
+}
+
+llvm::StringRef integer_spelling(std::uint64_t bytes, bool is_signed) {
+  return kAliases[2 * llvm::Log2_64(bytes) + (is_signed ? 0 : 1)].second;
+}
+
+std::string written_spelling(clang::QualType type, llvm::StringRef builtin) {
+  while (const auto* alias = type->getAs<clang::TypedefType>()) {
+    const llvm::StringRef name = alias->getDecl()->getName();
+    if (name != builtin && builtin_spelling(name) == builtin) return name.str();
+    type = alias->desugar();
+  }
+  return builtin.str();
+}
+
+std::uint64_t end_in_bits(const ir::Field& field) {
+  return field.offset * 8 +
+         (field.bit_width != 0 ? field.bit_offset + field.bit_width : field.type->size * 8);
+}
+
+std::uint64_t start_in_bits(const ir::Field& field) { return field.offset * 8 + field.bit_offset; }
+
+std::string field_name(const clang::FieldDecl& field) {
+  if (!field.getName().empty()) return field.getName().str();
+  const auto* closure = llvm::dyn_cast<clang::CXXRecordDecl>(field.getParent());
+  if (closure == nullptr || !closure->isLambda()) return "anonymous";
+  const clang::LambdaCapture& capture = *closure->getCapture(field.getFieldIndex());
+  return capture.capturesVariable() ? capture.getCapturedVar()->getName().str() : "self";
+}
+
+}  // namespace
+
+const ir::Type* Types::lower(clang::QualType type) {
+  const void* key = type.getTypePtr();
+  if (const auto found = lowered_.find(key); found != lowered_.end()) return found->second;
+  const ir::Type* lowered = lower_uncached(type);
+  if (!type->isIncompleteType() && type->isObjectType() && type->isConstantSizeType()) {
+    lowered = with_alignment(lowered, context_.getTypeAlignInChars(type).getQuantity());
+  }
+  return lowered_[key] = lowered;
+}
+
+const ir::Type* Types::lower_uncached(clang::QualType type) {
+  ir::Type lowered;
+  if (type->isVoidType()) return intern(lowered);
+  if (type->isNullPtrType() || type->isFunctionType()) return pointer_to(void_type(), false);
+  if (type->isPointerType() || type->isReferenceType()) {
+    return lower_pointer(type->getPointeeType());
+  }
+  if (const auto* enumeration = type->getAs<clang::EnumType>()) {
+    const clang::QualType integer = enumeration->getDecl()->getIntegerType();
+    return lower(integer.isNull() ? context_.UnsignedIntTy : integer);
+  }
+  if (type->isBuiltinType()) return lower_arithmetic(type);
+  if (type->isAnyComplexType()) return lower_complex(type);
+  if (const clang::RecordDecl* record = type->getAsRecordDecl()) return lower_record(*record);
+  if (const clang::ArrayType* array = context_.getAsArrayType(type)) {
+    // An array of unknown length is only ever indexed, so its first element stands for it.
+    const auto* sized = llvm::dyn_cast<clang::ConstantArrayType>(array);
+    if (sized == nullptr || sized->isZeroSize()) return lower(array->getElementType());
+    lowered.kind = ir::TypeKind::Array;
+    lowered.element = lower(array->getElementType());
+    lowered.count = sized->getZExtSize();
+    lowered.size = lowered.element->size * lowered.count;
+    lowered.alignment = lowered.element->alignment;
+    return intern(lowered);
+  }
+  if (const auto* vector = type->getAs<clang::VectorType>()) {
+    lowered.kind = ir::TypeKind::Vector;
+    lowered.element = lower(vector->getElementType().getCanonicalType());
+    lowered.count = vector->getNumElements();
+    lowered.size = lowered.alignment = lowered.element->size * lowered.count;
+    if (!lowered.element->is(ir::TypeKind::Integer) && !lowered.element->is(ir::TypeKind::Float)) {
+      return opaque(type, "its elements are not integers, floats or doubles");
+    }
+    if (lowered.size == 16 || lowered.size == 32) return intern(lowered);
+    return opaque(type, "only vectors of 128 and 256 bits are supported");
+  }
+  return opaque(type, type->isAtomicType() ? "it is atomic" : "it has no counterpart on a GPU");
+}
+
+const ir::Type* Types::lower_arithmetic(clang::QualType type) {
+  using Builtin = clang::BuiltinType;
+  const Builtin::Kind kind = type->castAs<Builtin>()->getKind();
+  const bool is_float = kind == Builtin::Float || kind == Builtin::Double;
+  if (!is_float && !(type->isIntegerType() && context_.getTypeSize(type) <= 64)) {
+    return opaque(type, "a GPU has no arithmetic that gives its results");
+  }
+  ir::Type lowered;
+  lowered.size = lowered.alignment = context_.getTypeSize(type.getCanonicalType()) / 8;
+  lowered.is_signed = type->isSignedIntegerType();
+  if (is_float) {
+    lowered.kind = ir::TypeKind::Float;
+    lowered.spelling = kind == Builtin::Float ? "float" : "double";
+  } else if (kind == Builtin::Bool) {
+    lowered.kind = ir::TypeKind::Bool;
+    lowered.spelling = "bool";
+  } else {
+    llvm::StringRef builtin = integer_spelling(lowered.size, lowered.is_signed);
+    if (kind == Builtin::Char_S) builtin = "char";
+    if (kind == Builtin::LongLong) builtin = "long long";
+    if (kind == Builtin::ULongLong) builtin = "unsigned long long";
+    lowered.kind = ir::TypeKind::Integer;
+    lowered.spelling = written_spelling(type, builtin);
+  }
+  return intern(lowered);
+}
+
+const ir::Type* Types::lower_pointer(clang::QualType pointee) {
+  if (pointee->isFunctionType()) return pointer_to(void_type(), false);
+  return pointer_to(lower(pointee), context_.getBaseElementType(pointee).isConstQualified());
+}
+
+const ir::Type* Types::lower_complex(clang::QualType type) {
+  const clang::Type* key = type.getCanonicalType().getTypePtr();
+  if (const auto found = records_.find(key); found != records_.end()) return found->second;
+  const ir::Type* part = lower(key->castAs<clang::ComplexType>()->getElementType());
+  if (!obstacle(part).empty()) return opaque(type, obstacle(part));
+  auto* record = program_.make<ir::Record>();
+  record->name = names_.global("complex_" + part->spelling);
+  record->fields = {{.name = "re", .type = part},
+                    {.name = "im", .type = part, .offset = part->size}};
+  record->size = 2 * part->size;
+  record->alignment = part->alignment;
+  record->is_complex = true;
+  return records_[key] = record_type(*record);
+}
+
+const ir::Type* Types::opaque(clang::QualType written, llvm::StringRef obstacle) {
+  const clang::QualType type = written.getCanonicalType().getUnqualifiedType();
+  if (const auto found = records_.find(type.getTypePtr()); found != records_.end()) {
+    return found->second;
+  }
+  auto* record = program_.make<ir::Record>();
+  record->size = 1;
+  if (!type->isIncompleteType() && !type->isPlaceholderType() && !type->isDependentType()) {
+    record->size = context_.getTypeSizeInChars(type).getQuantity();
+    record->alignment = context_.getTypeAlignInChars(type).getQuantity();
+  }
+  record->name = names_.global("Opaque" + std::to_string(record->size));
+  const clang::QualType bytes =
+      context_.getConstantArrayType(context_.UnsignedCharTy, llvm::APInt(64, record->size), nullptr,
+                                    clang::ArraySizeModifier::Normal, 0);
+  record->fields = {{.name = "bytes", .type = lower(bytes)}};
+  obstacles_[record] = obstacle;
+  return records_[type.getTypePtr()] = record_type(*record);
+}
+
+const ir::Type* Types::lower_record(const clang::RecordDecl& decl) {
+  const clang::QualType type = context_.getRecordType(&decl).getCanonicalType();
+  if (const auto found = records_.find(type.getTypePtr()); found != records_.end()) {
+    return found->second;
+  }
+  const clang::RecordDecl* definition = decl.getDefinition();
+  const auto* cxx = llvm::dyn_cast_or_null<clang::CXXRecordDecl>(definition);
+  if (cxx != nullptr && cxx->getNumVBases() != 0) return opaque(type, "it has a virtual base");
+  auto* record = program_.make<ir::Record>();
+  record->name = names_.global(suggested_name(decl));
+  record->is_union = decl.isUnion();
+  record->is_complete = definition != nullptr;
+  if (definition == nullptr) return records_[type.getTypePtr()] = record_type(*record);
+
+  const clang::ASTRecordLayout& layout = context_.getASTRecordLayout(definition);
+  record->size = layout.getSize().getQuantity();
+  record->alignment = layout.getAlignment().getQuantity();
+  // Registered first, because a field may point back to the record.
+  const ir::Type* lowered = records_[type.getTypePtr()] = record_type(*record);
+  add_fields(*definition, *record);
+  if (record->size == 0) obstacles_[record] = "its size is zero";
+  return lowered;
+}
+
+void Types::add_fields(const clang::RecordDecl& decl, ir::Record& record) {
+  const clang::ASTRecordLayout& layout = context_.getASTRecordLayout(&decl);
+  std::vector<std::pair<ir::Field, const clang::Decl*>> members;
+  Names::Scope scope;
+  const auto add = [&](const clang::Decl* origin, llvm::StringRef name, const ir::Type* type,
+                       std::uint64_t bit, unsigned width) {
+    ir::Field field{.name = names_.local(name, scope), .type = type, .offset = bit / 8};
+    if (width != 0) {
+      field.offset = llvm::alignDown(field.offset, type->size);
+      field.bit_offset = static_cast<unsigned>(bit - field.offset * 8);
+      field.bit_width = width;
+      if (field.bit_offset + width > type->bits() || field.offset + type->size > record.size) {
+        obstacles_[&record] = "a packed bit-field straddles its unit";
+      }
+    }
+    field.type = with_alignment(type, llvm::MinAlign(record.alignment, field.offset));
+    members.emplace_back(field, origin);
+  };
+
+  if (const auto* cxx = llvm::dyn_cast<clang::CXXRecordDecl>(&decl)) {
+    for (const clang::CXXBaseSpecifier& specifier : cxx->bases()) {
+      const clang::CXXRecordDecl* base = specifier.getType()->getAsCXXRecordDecl();
+      if (base->isEmpty()) continue;
+      add(base->getDefinition(), "base", lower(specifier.getType()),
+          context_.toBits(layout.getBaseClassOffset(base)), 0);
+    }
+  }
+  for (const clang::FieldDecl* field : decl.fields()) {
+    const clang::QualType type = field->getType();
+    if (field->isUnnamedBitField() || field->isZeroSize(context_) ||
+        type->isIncompleteArrayType() || context_.getTypeSize(type) == 0) {
+      continue;
+    }
+    add(field, field_name(*field), lower(type), layout.getFieldOffset(field->getFieldIndex()),
+        field->isBitField() ? field->getBitWidthValue(context_) : 0);
+  }
+
+  llvm::stable_sort(members, [](const auto& a, const auto& b) {
+    return start_in_bits(a.first) < start_in_bits(b.first);
+  });
+  record.fields.reserve(members.size());
+  std::uint64_t end = 0;
+  for (const auto& [field, origin] : members) {
+    if (!record.is_union && start_in_bits(field) < end) {
+      obstacles_[&record] = "a member lies in the padding of its base";
+    }
+    end = end_in_bits(field);
+    fields_[{&decl, origin}] = &record.fields.emplace_back(field);
+  }
+  // What stays is only pointed to, and must still print as a struct of the right size.
+  if (obstacles_.contains(&record)) {
+    record.fields.clear();
+    for (const auto& member : members) fields_.erase({&decl, member.second});
+  }
+}
+
+llvm::StringRef Types::obstacle(const ir::Type* type) const {
+  while (type->is(ir::TypeKind::Array)) type = type->element;
+  const auto found = obstacles_.find(type->record);
+  return found == obstacles_.end() ? llvm::StringRef() : found->second;
+}
+
+const ir::Field* Types::field(const clang::FieldDecl& field) {
+  lower_record(*field.getParent());
+  const auto found = fields_.find({field.getParent(), &field});
+  return found == fields_.end() ? nullptr : found->second;
+}
+
+const ir::Field* Types::base(const clang::CXXRecordDecl& derived,
+                             const clang::CXXRecordDecl& base) {
+  lower_record(derived);
+  const auto found = fields_.find({derived.getDefinition(), base.getDefinition()});
+  return found == fields_.end() ? nullptr : found->second;
+}
+
+const ir::Type* Types::size_type() {
+  ir::Type type = *integer(8, false);
+  type.spelling = "size_t";
+  return intern(type);
+}
+
+const ir::Type* Types::integer(std::uint64_t bytes, bool is_signed) {
+  return lower(context_.getIntTypeForBitwidth(bytes * 8, is_signed));
+}
+
+const ir::Type* Types::pointer_to(const ir::Type* element, bool is_const) {
+  ir::Type type;
+  type.kind = ir::TypeKind::Pointer;
+  type.size = type.alignment = 8;
+  type.element = with_const(element, is_const);
+  return intern(type);
+}
+
+const ir::Type* Types::with_const(const ir::Type* type, bool is_const) {
+  if (type->is_const == is_const) return type;
+  ir::Type changed = *type;
+  changed.is_const = is_const;
+  return intern(changed);
+}
+
+// Only ever lowers it: a higher alignment belongs to a variable or to a record's layout.
+const ir::Type* Types::with_alignment(const ir::Type* type, std::uint64_t alignment) {
+  if (alignment >= type->alignment) return type;
+  ir::Type changed = *type;
+  changed.alignment = alignment;
+  if (type->is(ir::TypeKind::Array)) changed.element = with_alignment(type->element, alignment);
+  return intern(changed);
+}
+
+const ir::Type* Types::record_type(const ir::Record& record) {
+  ir::Type type;
+  type.kind = ir::TypeKind::Record;
+  type.size = record.size;
+  type.alignment = record.alignment;
+  type.record = &record;
+  return intern(type);
+}
+
+const ir::Type* Types::intern(const ir::Type& type) {
+  const ir::Type*& interned = interned_[{type.kind, type.size, type.alignment, type.is_const,
+                                         type.element, type.count, type.record, type.spelling}];
+  if (interned == nullptr) interned = program_.make(type);
+  return interned;
+}
+
+bool is_same_type(const ir::Type& a, const ir::Type& b) {
+  if (a.kind != b.kind || a.size != b.size || a.record != b.record) return false;
+  if (a.element == nullptr) return builtin_spelling(a.spelling) == builtin_spelling(b.spelling);
+  return a.element->is_const == b.element->is_const &&
+         a.element->alignment == b.element->alignment && is_same_type(*a.element, *b.element);
+}
+
+bool holds_pointer(const ir::Type& type) {
+  if (type.is(ir::TypeKind::Array)) return holds_pointer(*type.element);
+  if (!type.is(ir::TypeKind::Record)) return type.is(ir::TypeKind::Pointer);
+  return llvm::any_of(type.record->fields,
+                      [](const ir::Field& field) { return holds_pointer(*field.type); });
+}
+
+}  // namespace avx2cuda::frontend
