@@ -115,6 +115,8 @@ llvm::StringRef IntrinsicHeaders::intrinsic_name(const clang::FunctionDecl& func
   llvm::StringRef name = function.getName();
   if (!name.starts_with("_")) return {};
   if (name.consume_front(kShadowPrefix) || name.starts_with("__builtin_ia32_")) return name;
+  // Clang declares a built-in function wherever it is first used.
+  if (name.starts_with("__builtin_")) return {};
   const clang::SourceManager& sources = function.getASTContext().getSourceManager();
   const bool is_clangs = llvm::any_of(function.redecls(), [&](const clang::Decl* decl) {
     return contains(sources, sources.getExpansionLoc(decl->getLocation()));
