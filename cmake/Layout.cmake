@@ -20,7 +20,7 @@ foreach(prefix IN LISTS prefixes)
 endforeach()
 
 # The program, and all that it needs to build a library.
-add_custom_target(avx2cuda)
+add_custom_target(avx2cuda ALL)
 add_dependencies(avx2cuda avx2cuda_program)
 
 if(AVX2CUDA_PREBUILT_PROGRAM)

@@ -35,7 +35,7 @@ target_compile_definitions(avx2cuda_driver PRIVATE
 if(AVX2CUDA_PREBUILT_PROGRAM)
   return()
 endif()
-add_executable(avx2cuda_program EXCLUDE_FROM_ALL driver/main.cpp)
+add_executable(avx2cuda_program driver/main.cpp)
 target_link_libraries(avx2cuda_program PRIVATE avx2cuda_driver)
 set_target_properties(avx2cuda_program PROPERTIES
   OUTPUT_NAME avx2cuda

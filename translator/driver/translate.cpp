@@ -150,6 +150,8 @@ llvm::Expected<ExitStatus> run_translate(const Options& options) {
                                    options.output);
     if (!library) {
       print_error(library.takeError());
+      llvm::errs() << "An error in generated code is a bug in avx2cuda; please report it. "
+                      "'avx2cuda translate' writes that code.\n";
       return ExitStatus::Failed;
     }
     outputs.push_back(std::move(*library));
