@@ -15,6 +15,21 @@ constexpr llvm::StringRef kShadowedHeaders[] = {
     "avx2intrin.h", "f16cintrin.h",      "bmiintrin.h",         "bmi2intrin.h", "lzcntintrin.h",
     "ia32intrin.h", "__wmmintrin_aes.h", "__wmmintrin_pclmul.h"};
 
+// Clang's own calls a built-in function that no intrinsic stands for.
+constexpr llvm::StringRef kExtractFloat =
+    "#undef _MM_EXTRACT_FLOAT\n"
+    "#define _MM_EXTRACT_FLOAT(D, X, N) do { (D) = ((__m128)(X))[N]; } while (0)\n";
+
+// The scalar built-in functions that are an intrinsic under another name.
+constexpr std::pair<llvm::StringRef, llvm::StringRef> kScalarBuiltins[] = {
+    {"crc32qi", "_mm_crc32_u8"},  {"crc32hi", "_mm_crc32_u16"}, {"crc32si", "_mm_crc32_u32"},
+    {"crc32di", "_mm_crc32_u64"}, {"lzcnt_u16", "__lzcnt16"},   {"lzcnt_u32", "_lzcnt_u32"},
+    {"lzcnt_u64", "_lzcnt_u64"},  {"tzcnt_u16", "_tzcnt_u16"},  {"tzcnt_u32", "_tzcnt_u32"},
+    {"tzcnt_u64", "_tzcnt_u64"},  {"bextr_u32", "__bextr_u32"}, {"bextr_u64", "__bextr_u64"},
+    {"bzhi_si", "_bzhi_u32"},     {"bzhi_di", "_bzhi_u64"},     {"pdep_si", "_pdep_u32"},
+    {"pdep_di", "_pdep_u64"},     {"pext_si", "_pext_u32"},     {"pext_di", "_pext_u64"},
+    {"pause", "_mm_pause"}};
+
 std::string redeclaration(const ir::IntrinsicInfo& intrinsic) {
   const std::string name(intrinsic.name);
   std::vector<std::string> parameters;
@@ -40,6 +55,7 @@ std::string shadow_text(llvm::StringRef header, llvm::StringRef original) {
     const llvm::StringRef name =
         line.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
     if (!seen.insert(name).second) continue;
+    if (name == "_MM_EXTRACT_FLOAT") text += kExtractFloat;
     if (const ir::IntrinsicInfo* intrinsic = ir::find_intrinsic(name)) {
       text += redeclaration(*intrinsic);
     }
@@ -114,7 +130,13 @@ llvm::StringRef IntrinsicHeaders::intrinsic_name(const clang::FunctionDecl& func
   if (function.getIdentifier() == nullptr) return {};
   llvm::StringRef name = function.getName();
   if (!name.starts_with("_")) return {};
-  if (name.consume_front(kShadowPrefix) || name.starts_with("__builtin_ia32_")) return name;
+  if (name.consume_front(kShadowPrefix)) return name;
+  if (llvm::StringRef builtin = name; builtin.consume_front("__builtin_ia32_")) {
+    for (const auto& [known, intrinsic] : kScalarBuiltins) {
+      if (builtin == known) return intrinsic;
+    }
+    return name;
+  }
   // Clang declares a built-in function wherever it is first used.
   if (name.starts_with("__builtin_")) return {};
   const clang::SourceManager& sources = function.getASTContext().getSourceManager();
