@@ -97,3 +97,23 @@ avx2cuda_add_test(intrinsics_test
   LIBRARIES intrinsics_cases avx2cuda_emulator)
 set_source_files_properties(table_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_ROOT=\"${root}\";SCRATCH_FOLDER=\"${generated}\";CXX_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
+
+if(NOT AVX2CUDA_TRANSLATOR)
+  return()
+endif()
+generate_sources(translated ${generated}/rows.c ${generated}/rows_dispatcher.cpp)
+add_custom_target(intrinsics_rows DEPENDS ${generated}/rows.c ${generated}/rows_dispatcher.cpp)
+
+function(add_translated_test mode)
+  string(TOLOWER ${mode} math)
+  set(name intrinsics_translated_${math})
+  avx2cuda_add_ports(${name}_ports SOURCES ${generated}/rows.c OPTIONS --math ${math} ${ARGN})
+  add_dependencies(${name}_ports_translation intrinsics_rows)
+  avx2cuda_add_port_test(${name} SOURCES translator_test.cpp ${generated}/rows_dispatcher.cpp
+                         PORTS ${name}_ports LIBRARIES intrinsics_compare)
+  target_compile_definitions(${name}_cases PRIVATE PORTS_HEADER="${name}_ports.h" PORTS_MATH=${mode})
+endfunction()
+
+# The generated text hardly depends on the width, so nvcc, the slow part, gets one.
+add_translated_test(Precise LANES 8 4 2 1 NO_GPU)
+add_translated_test(Strict LANES 8)
