@@ -1,0 +1,133 @@
+#include <llvm/Support/JSON.h>
+
+#include "driver_test.h"
+
+namespace avx2cuda::test {
+namespace {
+
+using Scan = DriverTest;
+
+constexpr const char* kOneOfEach = R"(#include <immintrin.h>
+void elsewhere(void);
+static void helper(void) {
+	elsewhere();
+}
+void spread(float* p, int n) {
+  for (int i = 0; i < n; i += 8) _mm256_storeu_ps(p + i, _mm256_sqrt_ps(_mm256_loadu_ps(p + i)));
+}
+void carried(float* p, int n) {
+  __m256 last = _mm256_setzero_ps();
+  for (int i = 0; i < n; i += 8) {
+    last = _mm256_div_ps(_mm256_loadu_ps(p + i), _mm256_div_ps(last, last));
+    _mm256_storeu_ps(p + i, last);
+  }
+}
+__m256 square(__m256 x) { return _mm256_mul_ps(x, x); }
+void blocked(float* p) { _mm_storeu_ps(p, _mm_setzero_ps()); helper(); }
+void blocked_too(float* p) { _mm_storeu_ps(p, _mm_setzero_ps()); helper(); }
+int plain(void) { return 1; }
+)";
+
+std::vector<llvm::json::Object> functions_in(const Outcome& outcome) {
+  llvm::json::Value report = llvm::cantFail(llvm::json::parse(outcome.out));
+  EXPECT_EQ(report.getAsObject()->getInteger("version"), 1);
+  std::vector<llvm::json::Object> functions;
+  for (const auto& function : *report.getAsObject()->getArray("functions")) {
+    functions.push_back(*function.getAsObject());
+  }
+  return functions;
+}
+
+std::string text_of(const llvm::json::Object& object, const char* key) {
+  return object.getString(key).value_or("(missing)").str();
+}
+
+TEST_F(Scan, JsonHasAVerdictForEachFunctionThatReachesAnIntrinsic) {
+  write("k.c", kOneOfEach);
+  const Outcome outcome = tool({"scan", "k.c", "--format", "json", "--lanes", "4"});
+  ASSERT_THAT(outcome, Succeeds());
+  const auto functions = functions_in(outcome);
+  std::vector<std::string> verdicts;
+  for (const auto& each : functions) {
+    verdicts.push_back(text_of(each, "name") + " " + text_of(each, "status"));
+  }
+  ASSERT_THAT(verdicts, ElementsAre("spread parallel", "carried serial", "square device-only",
+                                    "blocked unsupported", "blocked_too unsupported"));
+  EXPECT_EQ(text_of(functions[0], "file"), "k.c");
+  EXPECT_EQ(functions[0].getInteger("line"), 6);
+  EXPECT_EQ(functions[0].getInteger("lanes"), 4);
+  EXPECT_EQ(functions[1].getObject("intrinsics")->getInteger("_mm256_div_ps"), 2);
+
+  const auto& warning = *functions[1].getArray("diagnostics")->front().getAsObject();
+  EXPECT_EQ(text_of(warning, "id"), "loop-carried-value");
+  EXPECT_EQ(text_of(warning, "severity"), "warning");
+  EXPECT_THAT(text_of(warning, "message"), HasSubstr("'last'"));
+  const auto& error = *functions[3].getArray("diagnostics")->front().getAsObject();
+  EXPECT_EQ(text_of(error, "severity"), "error");
+  EXPECT_EQ(text_of(error, "file"), "k.c");
+  EXPECT_EQ(error.getInteger("line"), 4);
+  EXPECT_EQ(error.getInteger("column"), 2);
+  EXPECT_THAT(files(), ElementsAre(Key("k.c")));
+}
+
+TEST_F(Scan, TextShowsCaretsAndCallChainsAndEndsWithTheBlockers) {
+  write("k.c", kOneOfEach);
+  const Outcome outcome = tool({"scan", "k.c"});
+  ASSERT_THAT(outcome, Succeeds());
+  EXPECT_THAT(outcome.out, HasSubstr("k.c:6: spread: parallel"));
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("k.c:4:2: error: .*elsewhere.* \\[[a-z-]+\\]\n"));
+  EXPECT_THAT(outcome.out, HasSubstr("    4 |         elsewhere();\n"
+                                     "      |         ^\n"
+                                     "k.c:17:62: note: called from 'blocked'\n"));
+  EXPECT_THAT(outcome.out,
+              testing::ContainsRegex("5 functions in 1 file: 1 parallel, 1 serial, 1 device-only, "
+                                     "2 unsupported\n\nWhat blocks the most functions:\n"
+                                     " +2  [a-z-]+ .unsupported."));
+}
+
+TEST_F(Scan, NothingToPortIsStillAReport) {
+  write("a.c", kTwice);
+  EXPECT_THAT(tool({"scan", "a.c"}).out, HasSubstr("0 functions in 1 file"));
+  EXPECT_THAT(functions_in(tool({"scan", "a.c", "--format=json"})), testing::IsEmpty());
+  EXPECT_THAT(tool({"translate", "a.c", "-o", "out"}), FailsWith(1, "nothing to port"));
+}
+
+class Database : public DriverTest {
+ protected:
+  void SetUp() override {
+    write("inc dir/name.h", "#define FIRST from_header\n");
+    write("src/a.c", "#include <name.h>\nint FIRST(void) { return SIZE; }");
+    write("src/b.cpp", "namespace n { int from_cxx() { return SIZE; } }");
+    write("src/broken.c", "int f( {");
+    write("build/more.rsp", "-DSIZE=2");
+    const std::string entry = R"({"directory": ")" + path("build") + R"(", )";
+    write("build/compile_commands.json", "[" + entry + R"("file": "../src/a.c", "command":
+      "ccache gcc -I'../inc dir' -DSIZE=1 -fno-tree-pre -Werror -MD -MF a.d -o a.o -c ../src/a.c"},
+      )" + entry + R"("file": "../src/b.cpp", "arguments": ["g++", "@more.rsp", "../src/b.cpp"]},
+      )" + entry + R"("file": "../src/broken.c", "command": "gcc -c ../src/broken.c"},
+      )" + entry + R"("file": "../src/k.cu", "command": "nvcc -c ../src/k.cu"}])");
+  }
+};
+
+TEST_F(Database, AWholeProjectIsScannedPastAFileThatDoesNotParse) {
+  const auto before = files();
+  const Outcome outcome = tool({"scan", "-p", "build", "--function", "from_*", "--format", "json"});
+  ASSERT_THAT(outcome, Succeeds());
+  const auto functions = functions_in(outcome);
+  ASSERT_EQ(functions.size(), 2U);
+  EXPECT_EQ(text_of(functions[0], "name"), "from_header");
+  EXPECT_EQ(text_of(functions[1], "name"), "n::from_cxx");
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("broken.c:1"), Not(HasSubstr("k.cu"))));
+  EXPECT_EQ(files(), before);
+}
+
+TEST_F(Database, ANamedFileGetsItsFlags) {
+  ASSERT_THAT(tool({"translate", "src/a.c", "-p", "build", "-o", "out", "--function", "from_*",
+                    "--depfile", "out/d"}),
+              Succeeds());
+  EXPECT_THAT(read("out/d"), HasSubstr(path("inc\\ dir/name.h")));
+  EXPECT_THAT(tool({"scan", "src/broken.c", "-p", "build"}), FailsWith(2, "broken.c:1"));
+}
+
+}  // namespace
+}  // namespace avx2cuda::test
