@@ -1,0 +1,14 @@
+/* The pipeline before the port. */
+#include <stdlib.h>
+
+#include "stages.h"
+
+void process(const int16_t* in, int16_t* out, size_t n, float gain) {
+  float* decoded = malloc(2 * n * sizeof(float));
+  if (decoded == NULL) abort();
+  float* smoothed = decoded + n;
+  decode(in, decoded, n);
+  smooth(decoded, smoothed, n);
+  encode(smoothed, out, n, gain);
+  free(decoded);
+}
