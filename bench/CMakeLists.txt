@@ -1,0 +1,1 @@
+avx2cuda_add_subdirectories()
