@@ -4,13 +4,17 @@ project(avx2cuda VERSION 0.1.0 LANGUAGES C CXX
 
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests, samples and benchmarks" ON)
+else()
+  # A parent project builds only what it uses.
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
 endif()
 include(cmake/ProjectOptions.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/AddLibrary.cmake)
 
 add_subdirectory(runtime)
 if(AVX2CUDA_TRANSLATOR)
   include(cmake/Layout.cmake)
-  include(cmake/AddLibrary.cmake)
   add_subdirectory(translator)
 endif()
 

@@ -42,6 +42,9 @@ function(_avx2cuda_find_backend backend)
   get_property(backends GLOBAL PROPERTY AVX2CUDA_BACKENDS)
   if(NOT backend MATCHES "^(cuda|emulator)$")
     message(FATAL_ERROR "avx2cuda_add_library: BACKEND takes cuda or emulator, not '${backend}'")
+  elseif(NOT backends)
+    message(FATAL_ERROR "avx2cuda_add_library: this avx2cuda has no translator, which needs "
+                        "Clang 19, Boost.Context and AVX2CUDA_TRANSLATOR=ON")
   elseif(NOT backend IN_LIST backends)
     message(FATAL_ERROR "avx2cuda_add_library: avx2cuda was built without nvcc, so it has no GPU "
                         "back end. Build it again, or pass BACKEND emulator.")

@@ -21,7 +21,7 @@ if(AVX2CUDA_TRANSLATOR)
     install(TARGETS avx2cuda_program RUNTIME DESTINATION bin)
   endif()
   install(DIRECTORY ${AVX2CUDA_PREFIX}/lib/avx2cuda DESTINATION lib)
-  install(FILES cmake/AddLibrary.cmake DESTINATION lib/cmake/avx2cuda)
+  get_target_property(emulator_options avx2cuda_emulator INTERFACE_COMPILE_OPTIONS)
 
   set(archives "-L\${prefix}/lib/avx2cuda")
   set(system_libraries "-lstdc++ -lm -ldl -pthread")
@@ -34,12 +34,12 @@ if(AVX2CUDA_TRANSLATOR)
   endif()
 endif()
 
-get_target_property(emulator_options avx2cuda_emulator INTERFACE_COMPILE_OPTIONS)
 configure_package_config_file(cmake/avx2cudaConfig.cmake.in ${package_folder}/avx2cudaConfig.cmake
                               INSTALL_DESTINATION lib/cmake/avx2cuda NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(${package_folder}/avx2cudaConfigVersion.cmake
                                  COMPATIBILITY SameMinorVersion)
 install(FILES ${package_folder}/avx2cudaConfig.cmake ${package_folder}/avx2cudaConfigVersion.cmake
+              cmake/AddLibrary.cmake
         DESTINATION lib/cmake/avx2cuda)
 install(EXPORT avx2cudaTargets NAMESPACE avx2cuda:: DESTINATION lib/cmake/avx2cuda)
 

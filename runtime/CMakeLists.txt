@@ -5,6 +5,9 @@ target_include_directories(avx2cuda_warp INTERFACE
   $<INSTALL_INTERFACE:include>)
 target_compile_features(avx2cuda_warp INTERFACE cxx_std_17)
 
+if(NOT AVX2CUDA_HAS_RUNTIME)
+  return()
+endif()
 add_subdirectory(emulator)
 add_subdirectory(schedule)
 add_subdirectory(host)

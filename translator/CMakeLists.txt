@@ -1,6 +1,3 @@
-find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
-find_library(AVX2CUDA_CLANG_LIBRARY clang-cpp HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
-
 # Each folder is one library. Only the front end sees Clang's syntax tree.
 function(avx2cuda_add_component name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
@@ -24,6 +21,8 @@ target_compile_definitions(avx2cuda_frontend PRIVATE AVX2CUDA_LLVM_LIBRARY_DIR="
 avx2cuda_add_component(analysis avx2cuda_ir)
 avx2cuda_add_component(emit avx2cuda_analysis avx2cuda_ir ${AVX2CUDA_CLANG_LIBRARY})
 avx2cuda_add_component(driver avx2cuda_frontend avx2cuda_emit)
+# Most of its compile time goes into LLVM's headers.
+set_target_properties(avx2cuda_driver PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 # A runtime that was compiled with a sanitizer must be linked with it.
 string(REGEX MATCH "-fsanitize=[^ ]+" sanitizer_flag "${CMAKE_CXX_FLAGS}")

@@ -17,7 +17,6 @@
 namespace avx2cuda::driver {
 namespace {
 
-namespace fs = llvm::sys::fs;
 using llvm::StringRef;
 
 std::string environment(StringRef name) { return llvm::sys::Process::GetEnv(name).value_or(""); }
@@ -26,7 +25,7 @@ std::optional<std::string> find_program(const std::vector<std::string>& candidat
   for (const std::string& name : candidates) {
     if (name.empty()) continue;
     const auto path = llvm::sys::findProgramByName(name);
-    if (path && fs::can_execute(*path)) return *path;
+    if (path && llvm::sys::fs::can_execute(*path)) return *path;
   }
   return std::nullopt;
 }
@@ -43,7 +42,7 @@ llvm::Expected<std::string> find_nvcc() {
   }
   llvm::SmallString<256> real;
   const auto found = find_program(candidates);
-  if (found && !fs::real_path(*found, real)) {
+  if (found && !llvm::sys::fs::real_path(*found, real)) {
     return llvm::sys::path::filename(real) == "nvcc" ? real.str().str() : *found;
   }
   return llvm::createStringError(
@@ -56,7 +55,7 @@ std::string find_static_cudart(StringRef nvcc) {
     for (const char* folder :
          {"/lib64", "/lib", "/targets/x86_64-linux/lib", "/lib/x86_64-linux-gnu"}) {
       std::string path = (root + folder + "/libcudart_static.a").str();
-      if (fs::exists(path)) return path;
+      if (llvm::sys::fs::exists(path)) return path;
     }
   }
   return "-lcudart_static";
@@ -110,7 +109,8 @@ llvm::Expected<Toolchain> Toolchain::create(Backend backend,
 llvm::Error Toolchain::set_up_emulator(const Installation& installation) {
   runtime_ = installation.library_directory + "/libavx2cuda-emulator.a";
   runtime_dependencies_ = {installation.library_directory + "/libboost_context.a"};
-  if (!fs::exists(runtime_)) return llvm::createStringError("cannot find '" + runtime_ + "'");
+  if (!llvm::sys::fs::exists(runtime_))
+    return llvm::createStringError("cannot find '" + runtime_ + "'");
   compile_command_ = {host_compiler_,
                       "-std=c++17",
                       "-O1",
@@ -131,14 +131,14 @@ llvm::Error Toolchain::set_up_cuda(const Installation& installation,
   if (!nvcc) return nvcc.takeError();
   runtime_ = installation.library_directory + "/libavx2cuda-cuda.a";
   runtime_dependencies_ = {find_static_cudart(*nvcc)};
-  if (!fs::exists(runtime_)) {
+  if (!llvm::sys::fs::exists(runtime_)) {
     return llvm::createStringError(
         "this avx2cuda was built without nvcc, so it has no GPU back end; build it again, or use "
         "--backend emulator");
   }
   // nvcc hands its arguments to a shell, so it sees the headers through a link with a plain name.
   const std::string headers = scratch_->file("include");
-  if (const auto problem = fs::create_link(installation.include_directory, headers)) {
+  if (const auto problem = llvm::sys::fs::create_link(installation.include_directory, headers)) {
     return llvm::createFileError(headers, problem);
   }
   auto listing = run({*nvcc, "--list-gpu-code"});
@@ -171,7 +171,7 @@ llvm::Expected<std::string> Toolchain::run(const std::vector<std::string>& comma
     if (!StringRef(*variable).starts_with("TMPDIR=")) variables.emplace_back(*variable);
   }
   llvm::SmallString<128> log;
-  fs::createUniquePath(scratch_->file("%%%%%%%%%%%%.log"), log, /*MakeAbsolute=*/false);
+  llvm::sys::fs::createUniquePath(scratch_->file("%%%%%%%%%%%%.log"), log, /*MakeAbsolute=*/false);
   std::string problem;
   const int status = llvm::sys::ExecuteAndWait(
       command.front(), std::vector<StringRef>(command.begin(), command.end()), variables,
