@@ -30,7 +30,9 @@ std::string padding(const ir::Record& record, const Slot& slot) {
       held.push_back(field.name);
     }
   }
-  return "unsigned char " + slot_name(slot) + "[" + std::to_string(slot.size) + "];" +
+  const std::uint64_t unit = padding_unit(record, slot);
+  return "uint" + std::to_string(8 * unit) + "_t " + slot_name(slot) + "[" +
+         std::to_string(slot.size / unit) + "];" +
          (held.empty() ? "\n" : comment_lines({join(held)}));
 }
 
@@ -93,8 +95,19 @@ bool has_initializer(const ir::Expr& value) {
                              [](const ir::Expr* operand) { return has_initializer(*operand); });
 }
 
+// The characters of an array that a string literal can spell, or nothing.
+std::string text_of(const ir::Expr& array) {
+  const bool has_terminator =
+      array.type->is(TypeKind::Array) && array.operands.size() < array.type->count;
+  if (!has_terminator || array.type->element->spelling != "char") return {};
+  std::string text;
+  for (const ir::Expr* character : array.operands) text += static_cast<char>(character->bits);
+  return std::ranges::all_of(text, llvm::isPrint) ? text : std::string();
+}
+
 std::string initializer(const ir::Expr& value) {
   if (value.kind == ExprKind::Zero) return "{}";
+  if (const std::string text = text_of(value); !text.empty()) return string_literal(text);
   if (value.kind != ExprKind::Aggregate) return bare_literal(value).text;
   std::vector<std::string> values;
   values.reserve(value.operands.size());

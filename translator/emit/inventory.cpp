@@ -6,8 +6,17 @@
 
 namespace avx2cuda::emit {
 
+namespace {
+
 using ir::ExprKind;
 using ir::TypeKind;
+
+// C++ reserves names with two underscores in a row.
+std::string suffixed(const std::string& name, const std::string& suffix) {
+  return name + (name.ends_with('_') ? "" : "_") + suffix;
+}
+
+}  // namespace
 
 Inventory::Inventory(const std::vector<const ir::Function*>& functions,
                      const std::vector<const ir::Function*>& entries,
@@ -130,7 +139,8 @@ void Inventory::choose_names() {
   for (const Instance& instance : instances_) {
     const bool mark = instance_count[instance.function] > 1 &&
                       std::ranges::count(instance.generic_forms, Form::Memory) != 0;
-    instance_names_[instance] = claim(instance.function->name + (mark ? "_stored" : ""), true);
+    instance_names_[instance] =
+        claim(mark ? suffixed(instance.function->name, "stored") : instance.function->name, true);
   }
   for (const ir::Constant* constant : constants_) {
     constant_names_[constant] = claim(constant->variable.name, false);
@@ -139,7 +149,7 @@ void Inventory::choose_names() {
     const std::string name = claim(record->name, false);
     record_names_[record] = {
         {Form::Register, name},
-        {Form::Memory, has_register_form(*record) ? claim(name + "_stored", false) : name}};
+        {Form::Memory, has_register_form(*record) ? claim(suffixed(name, "stored"), false) : name}};
   }
 }
 
@@ -147,7 +157,7 @@ std::string Inventory::claim(const std::string& wish, bool is_qualified) {
   std::string name = wish;
   for (unsigned number = 2;
        outer_names_.contains(name) || (!is_qualified && inner_names_.contains(name)); ++number) {
-    name = wish + "_" + std::to_string(number);
+    name = suffixed(wish, std::to_string(number));
   }
   outer_names_.insert(name);
   return name;

@@ -39,6 +39,18 @@ std::uint64_t natural_alignment(const ir::Type& type) {
   return std::max<std::uint64_t>(element.size, 1);
 }
 
+std::uint64_t transfer_alignment(const ir::Type& type) {
+  const ir::Type& element = strip_arrays(type);
+  if (is_indirect(element) || !has_register_form(element)) return natural_alignment(element);
+  if (element.is(TypeKind::Vector)) return 1;
+  std::uint64_t alignment = 1;
+  for (const Slot& slot : slots(*element.record)) {
+    alignment = std::max(alignment, slot.field != nullptr ? transfer_alignment(*slot.field->type)
+                                                          : padding_unit(*element.record, slot));
+  }
+  return alignment;
+}
+
 const ir::Type& strip_arrays(const ir::Type& type) {
   return type.is(TypeKind::Array) ? strip_arrays(*type.element) : type;
 }
@@ -86,6 +98,11 @@ std::vector<Slot> slots(const ir::Record& record) {
   }
   pad_to(record.size);
   return result;
+}
+
+std::uint64_t padding_unit(const ir::Record& record, const Slot& slot) {
+  return std::min(
+      {std::uint64_t{4}, record.alignment, alignment_of_offset(slot.offset | slot.size)});
 }
 
 bool is_plain_struct(const ir::Record& record) {

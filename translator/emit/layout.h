@@ -18,6 +18,9 @@ std::uint64_t alignment_of_offset(std::uint64_t offset);
 // What the type's counterpart in device code needs, whatever attributes the source gave it.
 std::uint64_t natural_alignment(const ir::Type& type);
 
+// What a copy through the register form needs: its vectors move from and to any address.
+std::uint64_t transfer_alignment(const ir::Type& type);
+
 const ir::Type& strip_arrays(const ir::Type& type);
 
 // A pointer, or an array of them: its form is that of what it points to.
@@ -39,6 +42,9 @@ struct Slot {
 
 // A union starts with padding that covers all of it, which `{}` clears.
 std::vector<Slot> slots(const ir::Record& record);
+
+// The size of the integers that padding is declared with. A byte would take a whole register.
+std::uint64_t padding_unit(const ir::Record& record, const Slot& slot);
 
 // Whether braces can give each field its value.
 bool is_plain_struct(const ir::Record& record);

@@ -1,41 +1,11 @@
-#include <algorithm>
-
 #include "emit/definitions.h"
 #include "emit/operators.h"
 #include "emit/printer.h"
-#include "ir/intrinsic.h"
-#include "ir/walk.h"
 
 namespace avx2cuda::emit {
-namespace {
 
 using ir::ExprKind;
 using ir::TypeKind;
-
-enum class Writes : std::uint8_t { Nothing, ThroughPointers, Anything };
-
-Writes possible_writes(const ir::Expr& root) {
-  Writes writes = Writes::Nothing;
-  const auto is_pointer = [](const ir::Expr* operand) {
-    return operand->type->is(TypeKind::Pointer);
-  };
-  ir::Visitor visitor;
-  visitor.on_expr = [&](const ir::Expr& expr) {
-    if (expr.kind == ExprKind::Assign || expr.kind == ExprKind::Update ||
-        expr.kind == ExprKind::Statements) {
-      writes = Writes::Anything;
-    } else if (expr.kind == ExprKind::Call ||
-               (expr.kind == ExprKind::Builtin && std::ranges::any_of(expr.operands, is_pointer)) ||
-               (expr.kind == ExprKind::Intrinsic &&
-                std::ranges::any_of(expr.intrinsic->accesses, &ir::IntrinsicAccess::writes))) {
-      writes = std::max(writes, Writes::ThroughPointers);
-    }
-  };
-  ir::walk(root, visitor);
-  return writes;
-}
-
-}  // namespace
 
 Printer::Place Printer::lvalue(const Code& code, const ir::Type& type, Form form) {
   Place result;
@@ -96,8 +66,10 @@ Printer::Place Printer::place(const ir::Expr& expr) const {
   const bool is_exempt = result.kind == Place::Kind::Proxy || expr.type->is(TypeKind::Vector) ||
                          (result.form == Form::Register && !is_indirect(*expr.type));
   if (!is_exempt) {
-    const bool is_aligned = context_.alignments.of_place(expr) >= natural_alignment(*expr.type);
-    result.kind = is_aligned ? Place::Kind::Plain : Place::Kind::Unaligned;
+    const std::uint64_t alignment = context_.alignments.of_place(expr);
+    const bool can_transfer = alignment >= transfer_alignment(*expr.type);
+    result.kind = can_transfer ? Place::Kind::Plain : Place::Kind::Unaligned;
+    result.has_loose_vectors = can_transfer && alignment < natural_alignment(*expr.type);
   }
   return result;
 }
@@ -187,12 +159,16 @@ Printer::Value Printer::read(const Place& place) const {
   if (place.kind == Place::Kind::Unaligned && !place.type->is(TypeKind::Array)) {
     return {{invoke("memory::unaligned<G>", {place.address}).text + ".get()"}, place.form};
   }
+  if (place.has_loose_vectors && place.type->is(TypeKind::Record)) {
+    return {change_form(place.code, *place.type, Form::Memory, Form::Register), Form::Register};
+  }
   return {place.code, place.form};
 }
 
 // Whether C++'s own assignment is right: each lane has its own copy, in the form of the value.
 bool Printer::is_assignable(const Place& place) {
   return place.kind == Place::Kind::Plain && place.is_local && !place.is_const &&
+         !place.has_loose_vectors &&
          !(place.type->is(TypeKind::Vector) && place.form == Form::Memory);
 }
 
@@ -225,8 +201,8 @@ bool Printer::can_repeat_place(const ir::Expr& update) const {
   const ir::Expr& target = *update.operands[0];
   const bool is_private =
       target.kind == ExprKind::Local && !context_.uses.is_addressed(*target.variable);
-  return possible_writes(target) == Writes::Nothing &&
-         possible_writes(*update.operands[1]) <=
+  return context_.uses.possible_writes(target) == Writes::Nothing &&
+         context_.uses.possible_writes(*update.operands[1]) <=
              (is_private ? Writes::ThroughPointers : Writes::Nothing);
 }
 
@@ -267,6 +243,14 @@ Code Printer::update(const ir::Expr& expr, bool is_used) const {
   const bool needs_old = is_used && expr.gives_old_value;
   if (!needs_old && can_repeat_place(expr)) {
     return write(target, updated_value(expr, read(target).code, operand)).code;
+  }
+
+  const bool can_step_back =
+      type.is(TypeKind::Pointer) || (type.is(TypeKind::Integer) && type.bits() >= 32);
+  if (has_native_operator && can_step_back && target.kind != Place::Kind::Proxy &&
+      can_repeat_place(expr)) {
+    const Code stepped = write(target, updated_value(expr, read(target).code, operand)).code;
+    return infix(stepped, expr.op == ir::Op::Add ? "-" : "+", Precedence::Additive, operand);
   }
 
   std::string steps = "const auto avx2cuda_operand = " + operand.argument() + ";\n";

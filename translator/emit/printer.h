@@ -46,7 +46,8 @@ class Printer {
     const ir::Type* type = nullptr;
     Form form = Form::Memory;
     Kind kind = Kind::Plain;
-    bool is_local = false;  // Known to be the thread's own copy.
+    bool is_local = false;           // Known to be the thread's own copy.
+    bool has_loose_vectors = false;  // A struct that is aligned for its scalars only.
     bool is_const = false;
     bool is_dereference = false;
   };

@@ -1,8 +1,10 @@
 #include "emit/variable_uses.h"
 
+#include <algorithm>
 #include <map>
 #include <string>
 
+#include "ir/intrinsic.h"
 #include "ir/walk.h"
 
 namespace avx2cuda::emit {
@@ -87,21 +89,50 @@ class Jumps {
 }  // namespace
 
 VariableUses::VariableUses(const std::vector<const ir::Function*>& functions) {
+  bool writes = false;
   ir::Visitor visitor;
   visitor.on_stmt = [&](const ir::Stmt& stmt) {
     if (stmt.kind == StmtKind::Declare && stmt.expr == nullptr) assigned_.insert(stmt.variable);
   };
   visitor.on_expr = [&](const ir::Expr& expr) {
     if (expr.kind == ExprKind::Assign || expr.kind == ExprKind::Update) {
-      assigned_.insert(root_variable(expr.operands[0]));
+      const ir::Variable* variable = root_variable(expr.operands[0]);
+      assigned_.insert(variable);
+      writes |= variable == nullptr;
+    } else if (is_writing_call(expr)) {
+      writes = true;
     } else if (expr.kind == ExprKind::AddressOf || expr.kind == ExprKind::Decay) {
       addressed_.insert(root_variable(expr.operands[0]));
     }
   };
   for (const ir::Function* function : functions) {
+    writes = false;
     ir::walk(*function->body, visitor);
+    if (writes) writers_.insert(function);
     Jumps(*function->body).add_bypassed(bypassed_);
   }
+}
+
+bool VariableUses::is_writing_call(const ir::Expr& expr) const {
+  if (expr.kind == ExprKind::Call) return writers_.contains(expr.function);
+  if (expr.kind == ExprKind::Builtin) return expr.type->is(ir::TypeKind::Pointer);
+  return expr.kind == ExprKind::Intrinsic &&
+         std::ranges::any_of(expr.intrinsic->accesses, &ir::IntrinsicAccess::writes);
+}
+
+Writes VariableUses::possible_writes(const ir::Expr& root) const {
+  Writes writes = Writes::Nothing;
+  ir::Visitor visitor;
+  visitor.on_expr = [&](const ir::Expr& expr) {
+    if (expr.kind == ExprKind::Assign || expr.kind == ExprKind::Update ||
+        expr.kind == ExprKind::Statements) {
+      writes = Writes::Anything;
+    } else if (is_writing_call(expr)) {
+      writes = std::max(writes, Writes::ThroughPointers);
+    }
+  };
+  ir::walk(root, visitor);
+  return writes;
 }
 
 bool VariableUses::is_addressed(const ir::Variable& variable) const {

@@ -1,6 +1,7 @@
 // What the code does to each variable, which decides how it can be declared.
 #pragma once
 
+#include <cstdint>
 #include <unordered_set>
 #include <vector>
 
@@ -8,8 +9,11 @@
 
 namespace avx2cuda::emit {
 
+enum class Writes : std::uint8_t { Nothing, ThroughPointers, Anything };
+
 class VariableUses {
  public:
+  // `functions` lists callees before callers.
   explicit VariableUses(const std::vector<const ir::Function*>& functions);
 
   [[nodiscard]] bool is_addressed(const ir::Variable& variable) const;
@@ -18,7 +22,13 @@ class VariableUses {
   [[nodiscard]] bool can_be_const(const ir::Variable& variable) const;
   [[nodiscard]] bool can_be_reference(const ir::Variable& variable) const;
 
+  // What evaluating the expression may change.
+  [[nodiscard]] Writes possible_writes(const ir::Expr& root) const;
+
  private:
+  [[nodiscard]] bool is_writing_call(const ir::Expr& expr) const;
+
+  std::unordered_set<const ir::Function*> writers_;  // Of anything but their own variables.
   std::unordered_set<const ir::Variable*> addressed_;
   std::unordered_set<const ir::Variable*> assigned_;
   std::unordered_set<const ir::Variable*> bypassed_;

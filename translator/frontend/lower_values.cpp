@@ -58,6 +58,12 @@ Node Lowering::value(const clang::Expr& source) {
   const clang::Expr& expr = unwrap(source);
   const Visit visit(*this, expr.getExprLoc());
   if (visit.is_too_deep()) return make_.zero(type_of(expr));
+  // Clang repeats the scalar count of a vector shift as ints, however wide a vector that makes.
+  if (const auto* splat = dyn_cast<clang::ImplicitCastExpr>(&expr);
+      splat != nullptr && splat->getCastKind() == clang::CK_VectorSplat &&
+      !type_of(expr)->is(ir::TypeKind::Vector)) {
+    return value(*splat->getSubExpr());
+  }
   if (check_type(expr.getType())) return expr.isGLValue() ? read(expr) : prvalue(expr);
   // There may be other blockers inside.
   if (const auto* invocation = dyn_cast<clang::CallExpr>(&expr)) {

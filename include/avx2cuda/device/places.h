@@ -5,6 +5,7 @@
 // `avx2cuda_transfer` that calls `transfer` on each field of either.
 #pragma once
 
+#include <avx2cuda/device/bytes.h>
 #include <avx2cuda/memory.h>
 
 namespace avx2cuda {
@@ -56,15 +57,16 @@ AVX2CUDA_DEVICE Vec<Element, Bits, G> load(const Stored<Element, Bits>* address)
   return load_vector<Element, Bits, G>(address);
 }
 
-// `to = from`, where each has either form and may be an array.
+// `to = from`, where each has either form and may be an array. A vector that changes form may be
+// at any address.
 template <class G, class Element, int Bits>
 AVX2CUDA_DEVICE void transfer(Vec<Element, Bits, G>& to, const Stored<Element, Bits>& from) {
-  to = load_aligned_vector<Element, Bits, G>(&from);
+  to = load_vector<Element, Bits, G>(&from);
 }
 
 template <class G, class Element, int Bits>
 AVX2CUDA_DEVICE void transfer(Stored<Element, Bits>& to, const Vec<Element, Bits, G>& from) {
-  store_aligned_vector(&to, from);
+  store_vector(&to, from);
 }
 
 template <class G, class To, class From>
@@ -155,9 +157,24 @@ template <class G, class T>
 struct UnalignedPlace {
   void* address;
 
-  AVX2CUDA_DEVICE T get() const { return load_unaligned<T, G>(address); }
+  static constexpr bool kGoesInPieces = sizeof(T) > 8 && sizeof(T) <= 128;
+
+  AVX2CUDA_DEVICE T get() const {
+    if constexpr (kGoesInPieces) {
+      T value;
+      memory::copy<G, sizeof(T)>(&value, address);
+      return value;
+    } else {
+      return load_unaligned<T, G>(address);
+    }
+  }
+
   AVX2CUDA_DEVICE T operator=(T value) const {
-    store_unaligned<G>(address, value);
+    if constexpr (kGoesInPieces) {
+      memory::copy<G, sizeof(T)>(address, &value);
+    } else {
+      store_unaligned<G>(address, value);
+    }
     return value;
   }
 };
