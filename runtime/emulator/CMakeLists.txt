@@ -5,4 +5,4 @@ target_link_libraries(avx2cuda_emulator PUBLIC avx2cuda_warp PRIVATE ${AVX2CUDA_
 # Every shuffle passes through here, so it is optimised in debug builds too.
 target_compile_options(avx2cuda_emulator
   PRIVATE -O2
-  PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-fno-strict-aliasing;-fwrapv;-ffp-contract=off>")
+  PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-fno-strict-aliasing;-fwrapv;-ffp-contract=off;-Wno-psabi>")

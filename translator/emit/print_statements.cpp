@@ -1,6 +1,7 @@
 #include "emit/definitions.h"
 #include "emit/literals.h"
 #include "emit/printer.h"
+#include "ir/walk.h"
 
 namespace avx2cuda::emit {
 namespace {
@@ -39,7 +40,7 @@ std::string Printer::definition() const {
   for (const ir::Variable* parameter : function.parameters) {
     parameters.push_back(declarator(*parameter));
   }
-  std::string body = contents(*function.body);
+  std::string body = bypassed_declarations() + contents(*function.body);
   const auto& children = function.body->children;
   if (!function.result->is(TypeKind::Void) &&
       (children.empty() || children.back()->kind != StmtKind::Return)) {
@@ -49,6 +50,19 @@ std::string Printer::definition() const {
          (context_.inventory.is_inlined(function) ? "AVX2CUDA_DEVICE " : "AVX2CUDA_DEVICE_CALL ") +
          types_.name(*function.result, context_.forms.of_result(instance_)) + " " +
          context_.inventory.name(instance_) + "(" + join(parameters) + ") {\n" + body + "}\n";
+}
+
+// In a template, nvcc lets no jump pass over a vector's declaration, even one without a value.
+std::string Printer::bypassed_declarations() const {
+  std::string text;
+  ir::Visitor visitor;
+  visitor.on_stmt = [&](const ir::Stmt& stmt) {
+    if (stmt.kind == StmtKind::Declare && context_.uses.is_bypassed(*stmt.variable)) {
+      text += alignment_specifier(*stmt.variable) + declarator(*stmt.variable) + ";\n";
+    }
+  };
+  ir::walk(*instance_.function->body, visitor);
+  return text;
 }
 
 std::string Printer::statement(const ir::Stmt& stmt) const {
@@ -120,7 +134,10 @@ std::string Printer::declare(const ir::Stmt& stmt) const {
   const ir::Type& type = *variable.type;
   const Form form = context_.forms.of(instance_, variable);
   const std::string head = alignment_specifier(variable) + declarator(variable);
-  if (context_.uses.is_bypassed(variable)) return head + ";\n" + initialization(stmt);
+  if (context_.uses.is_bypassed(variable)) {
+    const bool is_declared = instance_.function != nullptr;
+    return (is_declared ? "" : head + ";\n") + initialization(stmt);
+  }
   if (stmt.expr == nullptr) return head + (is_cleared_if_unset(type) ? "{};" : ";");
   if (context_.uses.can_be_reference(variable)) {
     return head + " = " + reference_to(*stmt.expr, type, form).argument() + ";";
@@ -135,7 +152,8 @@ std::string Printer::declare(const ir::Stmt& stmt) const {
 std::string Printer::initialization(const ir::Stmt& declare) const {
   const Place target = variable_place(*declare.variable);
   if (declare.expr != nullptr) return assign(target, *declare.expr).code.text + ";";
-  return is_cleared_if_unset(*target.type) ? invoke("memory::clear", {target.code}).text + ";" : "";
+  return is_cleared_if_unset(*target.type) ? invoke("memory::clear", {target.code}).text + ";"
+                                           : ";";
 }
 
 std::string Printer::evaluate(const ir::Expr& expr) const {

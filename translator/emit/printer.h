@@ -53,6 +53,7 @@ class Printer {
   };
 
   // print_statements.cpp
+  [[nodiscard]] std::string bypassed_declarations() const;
   [[nodiscard]] std::string bare_statement(const ir::Stmt& stmt) const;
   [[nodiscard]] std::string contents(const ir::Stmt& block) const;
   [[nodiscard]] std::string block(const ir::Stmt& block) const;
