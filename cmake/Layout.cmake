@@ -1,7 +1,8 @@
 # Gives the build tree the layout of an install prefix. The program finds the rest from its own path:
 #   bin/avx2cuda
 #   include/avx2cuda/
-#   lib/avx2cuda/    one archive for each back end, and Boost.Context for the emulator
+#   lib/avx2cuda/    one archive for each back end, Boost.Context for the emulator, and what
+#                    `verify` builds its programs from
 
 set(prefixes ${PROJECT_BINARY_DIR})
 set(AVX2CUDA_PREFIX ${PROJECT_BINARY_DIR})
@@ -48,6 +49,8 @@ if(AVX2CUDA_HAS_CUDA)
   list(APPEND AVX2CUDA_BACKENDS cuda)
   _avx2cuda_bundle(cuda)
 endif()
+
+add_subdirectory(${PROJECT_SOURCE_DIR}/runtime/verify)
 
 set_property(GLOBAL PROPERTY AVX2CUDA_PREFIX ${AVX2CUDA_PREFIX})
 set_property(GLOBAL PROPERTY AVX2CUDA_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/include)

@@ -21,8 +21,10 @@ target_compile_definitions(avx2cuda_frontend PRIVATE AVX2CUDA_LLVM_LIBRARY_DIR="
 avx2cuda_add_component(analysis avx2cuda_ir)
 avx2cuda_add_component(emit avx2cuda_analysis avx2cuda_ir ${AVX2CUDA_CLANG_LIBRARY})
 avx2cuda_add_component(driver avx2cuda_frontend avx2cuda_emit)
-# Most of its compile time goes into LLVM's headers.
-set_target_properties(avx2cuda_driver PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+avx2cuda_add_component(verify avx2cuda_driver ${CMAKE_DL_LIBS})
+# Most of their compile time goes into LLVM's headers.
+set_target_properties(avx2cuda_driver avx2cuda_verify PROPERTIES
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 # A runtime that was compiled with a sanitizer must be linked with it.
 string(REGEX MATCH "-fsanitize=[^ ]+" sanitizer_flag "${CMAKE_CXX_FLAGS}")
@@ -35,7 +37,7 @@ if(AVX2CUDA_PREBUILT_PROGRAM)
   return()
 endif()
 add_executable(avx2cuda_program driver/main.cpp)
-target_link_libraries(avx2cuda_program PRIVATE avx2cuda_driver)
+target_link_libraries(avx2cuda_program PRIVATE avx2cuda_verify)
 set_target_properties(avx2cuda_program PROPERTIES
   OUTPUT_NAME avx2cuda
   RUNTIME_OUTPUT_DIRECTORY ${AVX2CUDA_PREFIX}/bin

@@ -4,6 +4,7 @@
 
 #include "driver/commands.h"
 #include "driver/diagnostic_printer.h"
+#include "verify/command.h"
 
 namespace avx2cuda::driver {
 namespace {
@@ -26,7 +27,7 @@ llvm::Expected<ExitStatus> run_command(llvm::ArrayRef<const char*> command_line)
     case Command::Tune:
       break;
   }
-  return llvm::createStringError("this command is not available yet");
+  return verify::run(*options);
 }
 
 }  // namespace

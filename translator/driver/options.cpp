@@ -70,6 +70,11 @@ struct Flags {
                           "range (-1..1) or its raw data (@FILE)")};
   Text emit{"emit", cl::value_desc("FILE"),
             cl::desc("For verify and tune: write the program, do not run it")};
+  Text seed{"seed", cl::value_desc("N"), cl::init("1"),
+            cl::desc("For verify and tune: generate other inputs")};
+  Text timing{"timing", cl::value_desc("full|device|none"), cl::init("full"),
+              cl::desc("For verify on a GPU: compare with the CPU at many\n"
+                       "sizes, time one size on device memory, or do neither")};
   Switch help{"help", cl::desc("Show this help; after a command, that command's")};
   Switch short_help{"h", cl::Hidden};
   Switch version{"version", cl::desc("Show the version")};
@@ -168,6 +173,13 @@ llvm::Error read_choices(const Flags& flags, Options& options) {
   }
   if (auto error = choose(flags.lanes, {{"auto", 0}, {"8", 8}, {"4", 4}, {"2", 2}, {"1", 1}},
                           options.analysis.lanes)) {
+    return error;
+  }
+  if (StringRef(flags.seed).getAsInteger(10, options.seed)) {
+    return usage_error("--seed takes a whole number, not '" + flags.seed + "'");
+  }
+  if (auto error = choose(flags.timing, {{"full", "full"}, {"device", "device"}, {"none", "none"}},
+                          options.timing)) {
     return error;
   }
   return choose(flags.math,

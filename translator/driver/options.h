@@ -55,6 +55,8 @@ struct Options {
 
   std::vector<frontend::ParameterOption> arguments;  // `--arg`
   std::string emit_path;
+  std::uint64_t seed = 1;
+  std::string timing = "full";
 };
 
 llvm::Expected<Options> parse_options(llvm::ArrayRef<const char*> command_line);

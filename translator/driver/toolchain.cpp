@@ -9,6 +9,7 @@
 #include <llvm/Support/Program.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <mutex>
 
 #include "driver/gpu_probe.h"
@@ -159,9 +160,10 @@ llvm::Error Toolchain::set_up_cuda(const Installation& installation,
 }
 
 std::string Toolchain::new_file(const std::string& extension) {
+  static std::atomic<unsigned> files_made;
   // nvcc names a few symbols after the file, so the names differ from run to run.
   return scratch_->file(llvm::sys::path::filename(scratch_->path()).str() + "-" +
-                        std::to_string(files_made_++) + extension);
+                        std::to_string(files_made++) + extension);
 }
 
 llvm::Expected<std::string> Toolchain::run(const std::vector<std::string>& command) const {

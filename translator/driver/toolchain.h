@@ -25,7 +25,7 @@ class Toolchain {
   static llvm::Expected<Toolchain> create(Backend backend, std::vector<std::string> architectures);
 
   // Compiles texts that include only <avx2cuda/...> and system headers, several at a time, and
-  // gives the objects' paths. `flags` come after the usual ones.
+  // gives the objects' paths. `flags` come after the usual ones. Several threads may call it.
   llvm::Expected<std::vector<std::string>> compile(const std::vector<std::string>& texts,
                                                    const std::vector<std::string>& flags = {});
   // Gives the product's path. `inputs` are objects, and any further flags for the linker's driver.
@@ -46,7 +46,6 @@ class Toolchain {
   std::vector<std::string> compile_command_;
   std::string runtime_;
   std::vector<std::string> runtime_dependencies_;
-  unsigned files_made_ = 0;
 };
 
 // The Clang that compiles originals, of the version that the translator parses with.

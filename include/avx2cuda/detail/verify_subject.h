@@ -1,0 +1,125 @@
+// How `avx2cuda verify` and `tune` describe functions to the program that checks and times them.
+#pragma once
+
+#include <avx2cuda/port/erased_port.h>
+
+#include <cstdint>
+#include <initializer_list>
+
+namespace avx2cuda::detail::verify {
+
+enum class Kind { Bool, Signed, Unsigned, Float, Pointer, Array, Record };
+
+struct Member {
+  const char* name;
+  std::int64_t offset;
+  int type;  // an index into Program::types
+  bool is_reference = false;
+  bool is_restrict = false;
+  std::int64_t (*batch_stride)(const char* frame) = nullptr;  // in bytes
+};
+
+struct Type {
+  Kind kind;
+  std::int64_t size;
+  std::int64_t alignment;
+  int element;  // of a pointer or an array
+  std::initializer_list<Member> members;
+};
+
+// One --arg: the numbers from `low` to `high`, or else a file's bytes.
+struct Given {
+  const char* path;  // such as `n` or `image.width`
+  const char* low;
+  const char* high;
+  const char* data;
+  std::int64_t size;
+};
+
+// A source line of an original.
+struct Place {
+  int id;
+  bool has_vectors;
+  const char* where;  // null outside the function's own file
+};
+
+// The documented ways in which a port may differ from its original.
+enum Inexact : unsigned {
+  kNanBits = 1U << 0,
+  kNanChoice = 1U << 1,  // which of two NaN operands survives
+  kEstimates = 1U << 2,
+  kLibrary = 1U << 3,
+  kReassociation = 1U << 4,
+  kFastMath = 1U << 5,
+};
+
+// What an instrumented original tells avx2cuda_verify_operation that it has computed.
+enum class Operation {
+  Add,
+  Subtract,
+  Multiply,
+  MultiplyAdd,
+  Quotient,  // also a square root
+  Compound,  // several sums or products, such as a horizontal addition
+  Exact,     // only the bits of a NaN are in doubt
+  Estimate,
+  Library,
+  Complex,  // the error is relative to the larger part
+};
+
+// The arguments and the result of a call lie in one record, its frame.
+using Original = void (*)(void* frame);
+
+struct Variant {
+  int lanes;  // 0 for auto
+  int chosen_lanes;
+  void (*schedule)(Pass& pass, const void* frame);
+};
+
+enum class Verdict { Passed, Different, Unverified, Refused, Skipped };
+
+struct Subject {
+  const char* name;
+  const char* file;
+  int line;
+  const char* command;  // repeats the run for this function alone
+
+  // With no variants there is nothing to run, and these two say why.
+  Verdict verdict = Verdict::Passed;
+  const char* message = "";
+
+  std::initializer_list<Variant> variants = {};
+  int frame = 0;    // a record of the parameters; a batch's end with `results`, if any, and `count`
+  int result = -1;  // a type
+  std::int64_t result_offset = 0;
+  bool is_batch = false;
+  bool copies_memory = false;  // memcpy forbids overlap
+  unsigned inexact = 0;
+  Original reference = nullptr;
+  Original instrumented = nullptr;
+  Original optimised = nullptr;
+  std::initializer_list<Given> givens = {};
+  std::initializer_list<Place> places = {};
+  std::initializer_list<std::int64_t> constants = {};  // that the code compares integers with
+};
+
+struct Program {
+  bool tunes;
+  bool on_gpu;
+  Backend& (*backend)();
+  std::initializer_list<const char*> options;  // they go before those of the command line
+  std::initializer_list<Type> types;
+  std::initializer_list<Subject> subjects;
+};
+
+// Returns the exit status.
+int run_program(const Program& program, int argc, char** argv);
+
+template <class T>
+T frame_value(const void* frame, std::int64_t offset) {
+  T value;
+  __builtin_memcpy(&value, static_cast<const char*>(frame) + offset, sizeof value);
+  return value;
+}
+
+}  // namespace avx2cuda::detail::verify

@@ -1,0 +1,185 @@
+#include "verify/compare.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+#include "verify/noise.h"
+#include "verify/original.h"
+
+namespace avx2cuda::detail::verify {
+namespace {
+
+constexpr int kNanSamples = 12;
+constexpr int kFewestSamples = 24;
+constexpr int kMostSamples = 400;
+constexpr std::int64_t kSamplingFuel = 2'000'000'000;
+// Noise this much stronger reaches every output that depends on an inexact operation at all.
+constexpr double kRevealingScale = 256;
+// On top of the samples' spread, for a rounding that none of them happened to tip.
+constexpr int kSpareUlps = 4;
+
+// A difference, and what the noisy runs have given in its place so far.
+class Suspect {
+ public:
+  Suspect(const Spot& spot, const Image& expected, const Image& actual)
+      : spot(spot), expected_(spot.in(expected)), actual_(spot.in(actual)) {
+    include(expected_);
+  }
+
+  void see(const Image& sample, const Noise& noise) {
+    const Bits bits = spot.in(sample);
+    if (!noise.rounds && bits != expected_) is_influenced_ = true;
+    if (noise.scale < kRevealingScale) include(bits);
+  }
+
+  // Bits of a NaN that reach an ordinary number can make it anything.
+  bool follows_from_nans() const {
+    return is_influenced_ && (has_number_ ? !is_nan(actual_) || has_nan_ : is_nan(actual_));
+  }
+
+  bool is_within_noise(bool flushes_denormals) const {
+    if (is_nan(actual_)) return is_influenced_ && has_nan_;
+    if (!has_number_) return false;
+    const Real actual = finite(actual_);
+    Real margin = high_ - low_;
+    if (spot.type.kind == Kind::Float) {
+      const bool is_single = spot.type.bytes == 4;
+      if (flushes_denormals && std::abs(actual - finite(expected_)) < FLT_MIN) return true;
+      margin +=
+          kSpareUlps * std::max<Real>(std::abs(actual) * (is_single ? FLT_EPSILON : DBL_EPSILON),
+                                      is_single ? FLT_TRUE_MIN : DBL_TRUE_MIN);
+    }
+    return is_influenced_ && low_ - margin <= actual && actual <= high_ + margin;
+  }
+
+  Real units() const {
+    return is_nan(expected_) || is_nan(actual_) ? 0 : spot.type.units_between(expected_, actual_);
+  }
+
+  Spot spot;
+
+ private:
+  bool is_nan(Bits bits) const { return std::isnan(spot.type.value_of(bits)); }
+  Real finite(Bits bits) const {
+    return std::clamp(spot.type.value_of(bits), spot.type.lowest(), spot.type.highest());
+  }
+
+  void include(Bits bits) {
+    if (is_nan(bits)) {
+      has_nan_ = true;
+      return;
+    }
+    low_ = has_number_ ? std::min(low_, finite(bits)) : finite(bits);
+    high_ = has_number_ ? std::max(high_, finite(bits)) : finite(bits);
+    has_number_ = true;
+  }
+
+  Bits expected_;
+  Bits actual_;
+  bool is_influenced_ = false;
+  bool has_nan_ = false;
+  bool has_number_ = false;
+  Real low_ = 0;
+  Real high_ = 0;
+};
+
+// A run that the noise derails tells nothing.
+void take_sample(const Trial& trial, const Noise& noise, std::vector<Suspect>& suspects) {
+  const Model& model = trial.call.model();
+  Placement placement(trial.call, Side::Original);
+  placement.load(trial.input);
+  set_noise(noise);
+  const Run run =
+      run_original(model, model.subject().instrumented, placement, 16 * trial.fuel + 1'000'000);
+  set_noise({});
+  if (run.end != Run::End::Returned) return;
+  const Image sample = placement.save(trial.input);
+  for (Suspect& suspect : suspects) suspect.see(sample, noise);
+}
+
+Noise numeric_noise(unsigned inexact, int sample, Bits seed) {
+  constexpr int kDirections[] = {1, -1, 0};
+  Noise noise{inexact, Noise::Nans::AsOnGpu, 1, 0, false, mix(seed, sample)};
+  if (sample < 6) noise.direction = kDirections[sample % 3];
+  if (sample < 3 || sample % 16 == 15) noise.scale = kRevealingScale;
+  noise.rounds = sample >= 6 && sample % 2 == 0;
+  return noise;
+}
+
+}  // namespace
+
+bool Spot::is_nan_in(const Image& image) const { return std::isnan(type.value_of(in(image))); }
+
+std::int64_t Spot::offset(const Call& call) const {
+  return position + (region == kFrame ? -call.model().subject().result_offset
+                                      : call.buffers[region].window.begin);
+}
+
+const Region& Spot::shape(const Call& call) const {
+  return region == kFrame ? call.model().result : call.model().regions[region];
+}
+
+std::vector<Spot> differences(const Call& call, const Image& a, const Image& b) {
+  std::vector<Spot> spots;
+  for (const Leaf& leaf : call.model().result.leaves) {
+    const Spot spot{kFrame, call.model().subject().result_offset + leaf.offset, leaf.type};
+    if (spot.in(a) != spot.in(b)) spots.push_back(spot);
+  }
+  for (int index = kFrame + 1; index < std::ssize(a); ++index) {
+    if (a[index] == b[index]) continue;
+    const Region& region = call.model().regions[index];
+    const std::int64_t size = std::ssize(a[index]);
+    for (std::int64_t position = 0; position < size; ++position) {
+      if (a[index][position] == b[index][position]) continue;
+      Spot spot{index, position, {}};
+      const std::int64_t offset = spot.offset(call);
+      const Leaf* leaf = region.leaf_at(offset);
+      spot.is_padding = leaf == nullptr;
+      if (leaf != nullptr) {
+        const std::int64_t start =
+            position - (offset - region.element_at(offset) * region.element_size - leaf->offset);
+        if (start >= 0 && start + leaf->type.bytes <= size) spot = {index, start, leaf->type};
+      }
+      spots.push_back(spot);
+      position = spot.position + spot.type.bytes - 1;
+    }
+  }
+  return spots;
+}
+
+Judgement judge(const Trial& trial, const Image& actual) {
+  std::vector<Suspect> suspects;
+  for (const Spot& spot : differences(trial.call, trial.expected, actual)) {
+    const bool is_open =
+        spot.is_padding && spot.in(trial.expected) != spot.in(trial.second_opinion);
+    if (!is_open) suspects.emplace_back(spot, trial.expected, actual);
+  }
+
+  Judgement judgement;
+  const unsigned inexact = trial.call.model().subject().inexact;
+  const Bits seed = trial.call.recipe.seed;
+  for (int sample = 0; inexact != 0 && sample < kNanSamples && !suspects.empty(); ++sample) {
+    const auto nans = sample == 0 ? Noise::Nans::AsOnGpu : Noise::Nans::Random;
+    take_sample(trial, {.inexact = inexact, .nans = nans, .seed = mix(seed, sample)}, suspects);
+    if (std::erase_if(suspects, [](const Suspect& each) { return each.follows_from_nans(); }) > 0) {
+      judgement.nans_differ = true;
+    }
+  }
+
+  const bool is_numeric = (inexact & ~(kNanBits | kNanChoice)) != 0;
+  const std::int64_t samples =
+      std::clamp<std::int64_t>(kSamplingFuel / (trial.fuel + 1), kFewestSamples, kMostSamples);
+  for (int sample = 0; is_numeric && sample < samples && !suspects.empty(); ++sample) {
+    take_sample(trial, numeric_noise(inexact, sample, seed), suspects);
+    std::erase_if(suspects, [&](const Suspect& suspect) {
+      if (!suspect.is_within_noise((inexact & kFastMath) != 0)) return false;
+      judgement.tolerated_units.push_back(suspect.units());
+      return true;
+    });
+  }
+  for (const Suspect& suspect : suspects) judgement.unexplained.push_back(suspect.spot);
+  return judgement;
+}
+
+}  // namespace avx2cuda::detail::verify

@@ -1,0 +1,119 @@
+#include <iomanip>
+
+#include "verify/outcome.h"
+#include "verify/text.h"
+
+namespace avx2cuda::detail::verify {
+namespace {
+
+// The translator has made all names valid UTF-8.
+std::string json_string(const std::string& value) {
+  std::string quoted = "\"";
+  for (const unsigned char character : value) {
+    if (character < ' ') {
+      quoted += text("\\u", std::hex, std::setfill('0'), std::setw(4), int{character});
+      continue;
+    }
+    if (character == '"' || character == '\\') quoted += '\\';
+    quoted += static_cast<char>(character);
+  }
+  return quoted + "\"";
+}
+
+std::string json_strings(std::vector<std::string> values) {
+  for (std::string& value : values) value = json_string(value);
+  return "[" + joined(values) + "]";
+}
+
+class JsonObject {
+ public:
+  template <class Value>
+  JsonObject& raw(const char* key, const Value& value) {
+    members_.push_back(text(json_string(key), ": ", std::boolalpha, value));
+    return *this;
+  }
+  JsonObject& string(const char* key, const std::string& value) {
+    return raw(key, json_string(value));
+  }
+  std::string close() const { return "{" + joined(members_) + "}"; }
+
+ private:
+  std::vector<std::string> members_;
+};
+
+std::string mismatch_json(const Mismatch& mismatch) {
+  return JsonObject()
+      .string("argument", mismatch.argument)
+      .raw("index", mismatch.index)
+      .string("element", mismatch.element)
+      .string("original", mismatch.type.decimal(mismatch.original))
+      .string("original_hex", mismatch.type.hexadecimal(mismatch.original))
+      .string("port", mismatch.type.decimal(mismatch.port))
+      .string("port_hex", mismatch.type.hexadecimal(mismatch.port))
+      .raw("count", mismatch.count)
+      .close();
+}
+
+std::string lanes_name(const Variant& variant) {
+  return variant.lanes == 0 ? "auto" : text(variant.lanes);
+}
+
+std::string timing_json(const Subject& subject, const Timing& timing) {
+  JsonObject object;
+  object.string("sizes", timing.sizes)
+      .raw("bytes_read", timing.bytes_read)
+      .raw("bytes_written", timing.bytes_written)
+      .raw("device_us", timing.device)
+      .raw("copy_us", timing.copy);
+  if (timing.cpu > 0) object.raw("cpu_us", timing.cpu).raw("transfers_us", timing.with_transfers);
+  if (timing.widths.empty()) return object.close();
+  JsonObject widths;
+  for (std::size_t i = 0; const Variant& variant : subject.variants) {
+    widths.raw(lanes_name(variant).c_str(), timing.widths[i++]);
+  }
+  return object.raw("lanes_us", widths.close()).close();
+}
+
+void add_timings(JsonObject& object, const Subject& subject, const std::vector<Timing>& timings) {
+  std::vector<std::string> rows;
+  for (const Timing& timing : timings) rows.push_back(timing_json(subject, timing));
+  object.raw("timings", "[" + joined(rows) + "]");
+  if (!timings.back().widths.empty()) {
+    object.string("best_lanes",
+                  lanes_name(subject.variants.begin()[best_variant(subject, timings.back())]));
+  }
+  if (timings.back().cpu == 0) return;
+  for (const auto& [key, port] : {std::pair("pays_on_device_from", &Timing::device),
+                                  std::pair("pays_with_transfers_from", &Timing::with_transfers)}) {
+    const Timing* first = break_even(timings, port);
+    object.raw(key, first != nullptr ? json_string(first->sizes) : "null");
+  }
+}
+
+}  // namespace
+
+std::string json_report(const Program& program, const Subject& subject, const Outcome& outcome) {
+  JsonObject object;
+  object.string("name", subject.name)
+      .string("file", subject.file)
+      .raw("line", subject.line)
+      .raw("batch", subject.is_batch)
+      .string("verdict", verdict_name(outcome.verdict))
+      .string("message", outcome.message)
+      .raw("notes", json_strings(outcome.notes));
+  if (!program.tunes) object.raw("cases", outcome.cases).raw("nans_differ", outcome.nans_differ);
+  if (outcome.tolerated) {
+    object.raw("tolerance", JsonObject()
+                                .raw("causes", json_strings(tolerance_causes(subject)))
+                                .raw("median_ulps", outcome.tolerated->median)
+                                .raw("largest_ulps", outcome.tolerated->largest)
+                                .close());
+  }
+  if (!outcome.call.empty()) object.string("inputs", outcome.call);
+  if (outcome.mismatch) object.raw("mismatch", mismatch_json(*outcome.mismatch));
+  if (outcome.verdict == Verdict::Different) object.string("repeat", subject.command);
+  if (!outcome.timings.empty()) add_timings(object, subject, outcome.timings);
+  return object.close();
+}
+
+}  // namespace avx2cuda::detail::verify

@@ -1,0 +1,40 @@
+#include "verify/outcome.h"
+
+#include <algorithm>
+
+namespace avx2cuda::detail::verify {
+
+const Timing* break_even(const std::vector<Timing>& timings, double Timing::* port) {
+  const Timing* first = nullptr;
+  for (auto each = timings.rbegin(); each != timings.rend() && (*each).*port < each->cpu; ++each) {
+    first = &*each;
+  }
+  return first;
+}
+
+std::size_t best_variant(const Subject& subject, const Timing& timing) {
+  constexpr double kWorthAnOption = 1.02;
+  const auto fastest = std::ranges::min_element(timing.widths);
+  const bool keeps_auto =
+      subject.variants.begin()->lanes == 0 && timing.widths.front() <= *fastest * kWorthAnOption;
+  return keeps_auto ? 0 : fastest - timing.widths.begin();
+}
+
+const char* verdict_name(Verdict verdict) {
+  constexpr const char* kNames[] = {"passed", "different", "unverified", "refused", "skipped"};
+  return kNames[static_cast<int>(verdict)];
+}
+
+std::vector<std::string> tolerance_causes(const Subject& subject) {
+  constexpr std::pair<unsigned, const char*> kCauses[] = {{kEstimates, "rcp/rsqrt estimates"},
+                                                          {kLibrary, "libm calls"},
+                                                          {kReassociation, "--reassociate"},
+                                                          {kFastMath, "--math fast"}};
+  std::vector<std::string> causes;
+  for (const auto& [flag, name] : kCauses) {
+    if ((subject.inexact & flag) != 0) causes.emplace_back(name);
+  }
+  return causes;
+}
+
+}  // namespace avx2cuda::detail::verify

@@ -1,0 +1,239 @@
+#include "verify/command.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Parallel.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/Program.h>
+
+#include <mutex>
+
+#include "driver/diagnostic_printer.h"
+#include "driver/gpu_probe.h"
+#include "driver/output_set.h"
+#include "driver/progress.h"
+#include "verify/originals.h"
+#include "verify/shard.h"
+#include "verify/single_file.h"
+#include "verify/subject_table.h"
+
+namespace avx2cuda::verify {
+namespace {
+
+using driver::Backend;
+using driver::ExitStatus;
+
+// Bounds the compiler's memory, and what is compiled again if a port does not compile.
+constexpr std::size_t kLargestShard = 72;
+
+bool emits_source(const driver::Options& options) {
+  return llvm::is_contained({".cu", ".cpp", ".cc", ".cxx"},
+                            llvm::sys::path::extension(options.emit_path));
+}
+
+llvm::Expected<Backend> choose_backend(const driver::Options& options) {
+  const bool tunes = options.command == driver::Command::Tune;
+  if (options.backend == Backend::Emulator) {
+    if (!tunes) return Backend::Emulator;
+    return llvm::createStringError("tune needs a GPU: the emulator's times say nothing about one");
+  }
+  if (!options.emit_path.empty() || !driver::present_architectures().empty()) return Backend::Cuda;
+  if (!tunes && !options.backend) return Backend::Emulator;
+  return llvm::createStringError(
+      llvm::Twine("there is no GPU here; ") + (tunes ? "" : "use --backend emulator, or ") +
+      "write the program with --emit FILE and run it where there is one");
+}
+
+llvm::Error check_emit_path(const driver::Options& options,
+                            const std::vector<driver::Unit>& units) {
+  std::vector<std::string> inputs;
+  for (const driver::Unit& unit : units) {
+    inputs.push_back(driver::resolve_path(unit.source.working_directory, unit.source.path));
+    for (const std::string& file : unit.program->files_read) {
+      inputs.push_back(driver::resolve_path(unit.source.working_directory, file));
+    }
+  }
+  for (const frontend::ParameterOption& option : options.arguments) {
+    if (option.expression.starts_with("@")) inputs.push_back(option.expression.substr(1));
+  }
+  const auto is_output = [&](const std::string& input) {
+    return llvm::sys::fs::equivalent(input, options.emit_path);
+  };
+  if (llvm::none_of(inputs, is_output)) return llvm::Error::success();
+  return llvm::createStringError("will not overwrite '" + options.emit_path +
+                                 "', which is an input");
+}
+
+// Compiles shards side by side. One that fails is halved until the function to blame is found.
+class PortCompiler {
+ public:
+  PortCompiler(driver::Toolchain& toolchain, emit::Math math, Backend backend)
+      : toolchain_(toolchain), math_(math) {
+    if (backend == Backend::Emulator) flags_ = {"-O0", "-w"};
+  }
+
+  std::vector<std::string> compile(std::vector<Target>& targets) {
+    const std::size_t variants = std::ranges::max(targets, {}, variant_count).variants.size();
+    const std::vector<Shard> shards =
+        make_shards(targets, llvm::parallel::getThreadCount(),
+                    kLargestShard / std::max<std::size_t>(variants, 1));
+    driver::Progress progress(shards.size());
+    llvm::parallelForEach(shards, [&](const Shard& shard) {
+      {
+        const std::lock_guard lock(mutex_);
+        progress.begin_item("compiling " + shard[0]->entry->source_name + " and others");
+      }
+      compile(shard);
+    });
+    return objects_;
+  }
+
+ private:
+  static std::size_t variant_count(const Target& target) { return target.variants.size(); }
+
+  void compile(const Shard& shard) {
+    std::unique_lock lock(mutex_);
+    const std::string text = print_shard(shard, math_);
+    lock.unlock();
+    auto objects = toolchain_.compile({text}, flags_);
+    if (objects) {
+      lock.lock();
+      return llvm::append_range(objects_, *objects);
+    }
+    const std::string log = llvm::toString(objects.takeError());
+    if (shard.size() == 1) {
+      const std::size_t error = log.find("error");
+      const llvm::StringRef cause = llvm::StringRef(log).substr(error == log.npos ? 0 : error);
+      return shard[0]->give_up(Verdict::Refused,
+                               "its port does not compile: " + cause.split('\n').first.str());
+    }
+    const auto middle = shard.begin() + std::ssize(shard) / 2;
+    compile(Shard(shard.begin(), middle));
+    compile(Shard(middle, shard.end()));
+  }
+
+  driver::Toolchain& toolchain_;
+  emit::Math math_;
+  std::vector<std::string> flags_;
+  std::mutex mutex_;
+  std::vector<std::string> objects_;
+};
+
+class ProgramBuilder {
+ public:
+  ProgramBuilder(const driver::Options& options, Backend backend, std::vector<Target>& targets,
+                 const Givens& givens, driver::Toolchain& toolchain)
+      : options_(options),
+        backend_(backend),
+        targets_(targets),
+        givens_(givens),
+        toolchain_(toolchain) {}
+
+  // Gives the path of the executable, or of the single source file.
+  llvm::Expected<std::string> build() {
+    auto installation = driver::find_installation();
+    if (!installation) return installation.takeError();
+    auto originals = compile_originals(targets_, toolchain_, backend_, emits_source(options_));
+    if (!originals) return originals.takeError();
+    return emits_source(options_) ? write_source(*originals, *installation)
+                                  : link_program(*originals, *installation);
+  }
+
+ private:
+  [[nodiscard]] std::string subject_table() const {
+    return print_subject_table(targets_, givens_, options_, backend_);
+  }
+
+  llvm::Expected<std::string> write_source(const std::vector<std::string>& originals,
+                                           const driver::Installation& installation) {
+    ProgramParts parts{{}, subject_table(), originals};
+    for (const Shard& shard : make_shards(targets_, 1, targets_.size())) {
+      parts.shards.push_back(print_shard(shard, options_.math));
+    }
+    auto text = print_single_file(parts, backend_, installation);
+    if (!text) return text.takeError();
+    const std::string path = toolchain_.scratch().file("program.cu");
+    if (auto error = driver::write_file(path, *text)) return error;
+    return path;
+  }
+
+  llvm::Expected<std::string> link_program(std::vector<std::string> inputs,
+                                           const driver::Installation& installation) {
+    llvm::append_range(inputs, PortCompiler(toolchain_, options_.math, backend_).compile(targets_));
+    auto table = toolchain_.compile({subject_table()}, {"-w"});
+    if (!table) return table.takeError();
+    inputs.push_back(table->front());
+    inputs.push_back(installation.library_directory + "/libavx2cuda-verify.a");
+    if (!options_.emit_path.empty()) {
+      inputs.insert(inputs.end(), {"-s", "-static-libstdc++", "-static-libgcc"});
+    }
+    return toolchain_.link(inputs, driver::Product::Program);
+  }
+
+  const driver::Options& options_;
+  Backend backend_;
+  std::vector<Target>& targets_;
+  const Givens& givens_;
+  driver::Toolchain& toolchain_;
+};
+
+llvm::Expected<ExitStatus> execute(const std::string& program) {
+  std::string problem;
+  const int status =
+      llvm::sys::ExecuteAndWait(program, {program}, std::nullopt, {}, 0, 0, &problem);
+  if (status >= 0 && status <= 2) return static_cast<ExitStatus>(status);
+  return llvm::createStringError("the program that runs the ports failed: " + problem);
+}
+
+// Says why, if a function is missing from the program.
+bool is_complete(const std::vector<Target>& targets) {
+  const bool has_any = llvm::any_of(targets, std::mem_fn(&Target::runs));
+  bool has_all = has_any;
+  for (const Target& target : targets) {
+    if (target.runs() || (has_any && target.verdict == Verdict::Skipped)) continue;
+    driver::print_error(llvm::createStringError(target.entry->source_name + ": " + target.message));
+    has_all = false;
+  }
+  return has_all;
+}
+
+llvm::Expected<ExitStatus> write_program(const std::string& program,
+                                         const driver::Options& options) {
+  auto content = driver::read_file(program);
+  if (!content) return content.takeError();
+  if (auto error = driver::write_outputs({{options.emit_path, *content, !emits_source(options)}})) {
+    return error;
+  }
+  return ExitStatus::Done;
+}
+
+}  // namespace
+
+llvm::Expected<ExitStatus> run(const driver::Options& options) {
+  auto backend = choose_backend(options);
+  if (!backend) return backend.takeError();
+  auto units = driver::load_units(options);
+  if (!units) return units.takeError();
+  const bool emits = !options.emit_path.empty();
+  if (auto error = emits ? check_emit_path(options, *units) : llvm::Error::success()) return error;
+  std::vector<Target> targets = make_targets(*units, options);
+  auto givens = read_givens(options, targets);
+  if (!givens) return givens.takeError();
+  // A run goes on with the other functions, but a file is written whole or not at all.
+  if (!driver::report_diagnostics(*units) && (emits || targets.empty())) return ExitStatus::Failed;
+
+  // A source file is made without nvcc.
+  auto toolchain = driver::Toolchain::create(emits_source(options) ? Backend::Emulator : *backend,
+                                             options.architectures);
+  if (!toolchain) {
+    std::string problem = llvm::toString(toolchain.takeError());
+    if (emits && !emits_source(options)) problem += "; --emit FILE.cu needs no nvcc here";
+    return llvm::createStringError(problem);
+  }
+  auto program = ProgramBuilder(options, *backend, targets, *givens, *toolchain).build();
+  if (!program) return program.takeError();
+  if (!emits) return execute(*program);
+  return is_complete(targets) ? write_program(*program, options) : ExitStatus::Failed;
+}
+
+}  // namespace avx2cuda::verify

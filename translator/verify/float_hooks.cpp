@@ -1,0 +1,123 @@
+// Shows each floating-point result of an original to avx2cuda_verify_operation.
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+
+#include "ir/builtin.h"
+#include "verify/instrumentation.h"
+
+namespace avx2cuda::verify {
+namespace {
+
+using detail::verify::Operation;
+
+struct Hooked {
+  Operation operation;
+  ir::builtin::ErrorBound bound = {};
+};
+
+std::optional<Hooked> classify_x86(llvm::StringRef name) {
+  const auto has = [&](std::initializer_list<const char*> words) {
+    return llvm::any_of(words, [&](const char* word) { return name.contains(word); });
+  };
+  if (has({".rcp.", ".rsqrt."})) return Hooked{Operation::Estimate};
+  if (has({".hadd.", ".hsub.", "addsub.", ".dpp", ".dp.p"})) return Hooked{Operation::Compound};
+  if (has({".round.", "pd2.ps", "pd2ps", "sd2ss"})) return Hooked{Operation::Exact};
+  return std::nullopt;
+}
+
+// libm's functions come as `sinf`, `sin` or `llvm.sin.f32`.
+std::optional<Hooked> classify_call(llvm::StringRef name) {
+  if (name.starts_with("llvm.x86.")) return classify_x86(name);
+  if (name.starts_with("__") && name.ends_with("c3")) return Hooked{Operation::Complex};
+  if (name.consume_front("llvm.")) name = name.split('.').first;
+  const auto is_in = [&](const auto& names) {
+    if (name.ends_with("f") && llvm::is_contained(names, std::string_view(name.drop_back()))) {
+      name = name.drop_back();
+    }
+    return llvm::is_contained(names, std::string_view(name));
+  };
+  if (is_in(ir::builtin::kComplexMath)) {
+    return Hooked{Operation::Complex, ir::builtin::error_bound(name)};
+  }
+  if (name == "minnum" || name == "maxnum") return Hooked{Operation::Exact};
+  if (name == "fmuladd") return Hooked{Operation::MultiplyAdd};
+  if (!is_in(ir::builtin::kMath) || name == "fabs" || name == "copysign") return std::nullopt;
+  if (name == "fma") return Hooked{Operation::MultiplyAdd};
+  if (name == "sqrt") return Hooked{Operation::Quotient};
+  const ir::builtin::ErrorBound bound = ir::builtin::error_bound(name);
+  return Hooked{bound.double_ulps > 0 ? Operation::Library : Operation::Exact, bound};
+}
+
+std::optional<Hooked> classify(const llvm::Instruction& instruction) {
+  switch (instruction.getOpcode()) {
+    case llvm::Instruction::FAdd:
+      return Hooked{Operation::Add};
+    case llvm::Instruction::FSub:
+      return Hooked{Operation::Subtract};
+    case llvm::Instruction::FMul:
+      return Hooked{Operation::Multiply};
+    case llvm::Instruction::FDiv:
+      return Hooked{Operation::Quotient};
+    case llvm::Instruction::FRem:
+    case llvm::Instruction::FPExt:
+    case llvm::Instruction::FPTrunc:
+      return Hooked{Operation::Exact};
+    case llvm::Instruction::Call: {
+      const llvm::Function* callee = llvm::cast<llvm::CallInst>(instruction).getCalledFunction();
+      if (callee != nullptr && callee->isDeclaration()) return classify_call(callee->getName());
+      return std::nullopt;
+    }
+    default:
+      return std::nullopt;
+  }
+}
+
+void hook(llvm::Instruction& instruction, const Hooked& hooked) {
+  llvm::Type* type = instruction.getType();
+  const llvm::Type* element =
+      type->isStructTy() ? type->getStructElementType(0) : type->getScalarType();
+  if (!element->isFloatTy() && !element->isDoubleTy()) return;
+  llvm::Function& function = *instruction.getFunction();
+  llvm::Module& module = *function.getParent();
+  const unsigned bytes = element->isFloatTy() ? 4 : 8;
+  unsigned count = module.getDataLayout().getTypeStoreSize(type) / bytes;
+  if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
+    const llvm::StringRef name = call->getCalledFunction()->getName();
+    if (name.ends_with(".ss") || name.ends_with(".sd") || name.ends_with("2ss")) count = 1;
+  }
+  const unsigned arity = hooked.operation == Operation::MultiplyAdd ? 3
+                         : hooked.operation <= Operation::Multiply  ? 2
+                                                                    : 0;
+
+  llvm::IRBuilder<> builder(&function.getEntryBlock().front());
+  llvm::Value* memory = builder.CreateAlloca(llvm::ArrayType::get(type, 1 + arity));
+  const std::vector<llvm::Use*> uses(llvm::pointer_iterator(instruction.use_begin()),
+                                     llvm::pointer_iterator(instruction.use_end()));
+  builder.SetInsertPoint(instruction.getNextNode());
+  builder.CreateStore(&instruction, memory);
+  for (unsigned k = 0; k < arity; ++k) {
+    builder.CreateStore(instruction.getOperand(k), builder.CreateConstGEP1_32(type, memory, 1 + k));
+  }
+  llvm::Type* number = builder.getInt32Ty();
+  builder.CreateCall(
+      module.getOrInsertFunction("avx2cuda_verify_operation", builder.getVoidTy(), number, number,
+                                 number, number, builder.getPtrTy(), builder.getPtrTy()),
+      {builder.getInt32(static_cast<int>(hooked.operation)),
+       builder.getInt32(bytes == 4 ? hooked.bound.float_ulps : hooked.bound.double_ulps),
+       builder.getInt32(bytes), builder.getInt32(count), memory,
+       builder.CreateConstGEP1_32(type, memory, 1)});
+  llvm::Value* result = builder.CreateLoad(type, memory);
+  for (llvm::Use* use : uses) use->set(result);
+}
+
+}  // namespace
+
+void hook_float_operations(llvm::Function& function) {
+  std::vector<std::pair<llvm::Instruction*, Hooked>> operations;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (const auto hooked = classify(instruction)) operations.emplace_back(&instruction, *hooked);
+  }
+  for (const auto& [instruction, hooked] : operations) hook(*instruction, hooked);
+}
+
+}  // namespace avx2cuda::verify

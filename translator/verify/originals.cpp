@@ -1,0 +1,174 @@
+#include "verify/originals.h"
+
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Parallel.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <filesystem>
+
+#include "verify/instrumentation.h"
+#include "verify/isolation.h"
+
+namespace avx2cuda::verify {
+namespace {
+
+class OriginalCompiler {
+ public:
+  OriginalCompiler(const driver::Toolchain& toolchain, std::string clang, bool as_assembly)
+      : toolchain_(toolchain), clang_(std::move(clang)), as_assembly_(as_assembly) {}
+
+  // The targets are those of one source file.
+  llvm::Error add(const std::vector<Target*>& targets, const std::vector<Build>& builds) {
+    llvm::LLVMContext context;
+    auto module = parse(targets, {}, context);
+    if (!module) return module.takeError();
+    std::vector<Target*> missing;
+    llvm::copy_if(targets, std::back_inserter(missing), [&](const Target* target) {
+      return find_original(**module, *target) == nullptr;
+    });
+    if (!missing.empty()) {
+      if (auto again = parse(targets, missing, context)) {
+        *module = std::move(*again);
+      } else {
+        llvm::consumeError(again.takeError());  // Those that are missing are reported below.
+      }
+    }
+    for (const Build build : builds) {
+      if (auto error = write_build(*llvm::CloneModule(**module), targets, build)) return error;
+    }
+    return llvm::Error::success();
+  }
+
+  llvm::Expected<std::vector<std::string>> finish() const {
+    if (auto error = llvm::parallelForEachError(
+            commands_, [&](const auto& command) { return toolchain_.run(command).takeError(); })) {
+      return error;
+    }
+    std::vector<std::string> outputs;
+    for (const std::vector<std::string>& command : commands_) outputs.push_back(command.back());
+    return outputs;
+  }
+
+ private:
+  std::string new_path(const char* extension) {
+    return toolchain_.scratch().file("original" + std::to_string(files_++) + extension);
+  }
+
+  // Clang emits a static or inline function only if something refers to it. An assembler label does
+  // that whatever the function's type, overloads or access; a template instance that the source
+  // never uses must be named as well.
+  static std::string references(const std::vector<Target*>& targets,
+                                const std::vector<Target*>& to_name, bool is_c) {
+    std::string text;
+    for (const Target* target : targets) {
+      const std::string& name = target->entry->source_name;
+      const std::string label = target->symbol("label");
+      const std::string keep = "__attribute__((used)) static ";
+      if (is_c) {
+        // The declaration also makes an `inline` definition a real one.
+        text += "#undef " + name + "\nextern __typeof__(" + name + ") " + name + ";\n" + keep +
+                "void* " + label + " = (void*)" + name + ";\n";
+      } else if (llvm::is_contained(to_name, target)) {
+        text += keep + "auto " + label + " = &::" + name + ";\n";
+      } else {
+        text += "void " + label + "() __asm__(" +
+                cpp_string(target->entry->signature.original_symbol) + ");\n" + keep + "void (*" +
+                label + "_use)() = " + label + ";\n";
+      }
+    }
+    return text;
+  }
+
+  llvm::Expected<std::unique_ptr<llvm::Module>> parse(const std::vector<Target*>& targets,
+                                                      const std::vector<Target*>& to_name,
+                                                      llvm::LLVMContext& context) {
+    const driver::Unit& unit = *targets[0]->unit;
+    const std::string wrapper = new_path(".txt");
+    const std::string bitcode = new_path(".bc");
+    if (auto error =
+            driver::write_file(wrapper, references(targets, to_name, unit.program->is_c))) {
+      return error;
+    }
+    std::vector<std::string> command = {clang_};
+    if (!unit.source.working_directory.empty()) {
+      command.push_back("-working-directory=" + unit.source.working_directory);
+    }
+    llvm::append_range(command, unit.effective_flags);
+    const std::string source = std::filesystem::absolute(
+        driver::resolve_path(unit.source.working_directory, unit.source.path));
+    command.insert(
+        command.end(),
+        {"-isystem", toolchain_.scratch().file("openmp"), "-Xclang", "-include", "-Xclang", source,
+         "-fPIC", "-fno-access-control", "-gline-tables-only", "-Xclang", "-disable-llvm-passes",
+         "-Xclang", "-disable-O0-optnone", "-emit-llvm", "-c", wrapper, "-o", bitcode});
+    if (auto error = toolchain_.run(command).takeError()) return error;
+    llvm::SMDiagnostic problem;
+    std::unique_ptr<llvm::Module> module = llvm::parseIRFile(bitcode, problem, context);
+    if (module == nullptr) return llvm::createStringError(problem.getMessage());
+    return module;
+  }
+
+  llvm::Error write_build(llvm::Module& module, const std::vector<Target*>& targets, Build build) {
+    isolate_originals(module, targets, build);
+    if (build == Build::Reference) surround_tables(module, 0);
+    if (build == Build::Instrumented) instrument(module, targets);
+    llvm::StripDebugInfo(module);
+    std::string bytes;
+    llvm::raw_string_ostream stream(bytes);
+    llvm::WriteBitcodeToFile(module, stream);
+    const std::string bitcode = new_path(".bc");
+    commands_.push_back({clang_, build == Build::Optimised ? "-O2" : "-O0", "-fPIC", "-w",
+                         "-ffp-contract=off", "-fno-addrsig", "-fno-verbose-asm",
+                         as_assembly_ ? "-S" : "-c", bitcode, "-o",
+                         new_path(as_assembly_ ? ".s" : ".o")});
+    return driver::write_file(bitcode, bytes);
+  }
+
+  const driver::Toolchain& toolchain_;
+  std::string clang_;
+  bool as_assembly_;
+  unsigned files_ = 0;
+  std::vector<std::vector<std::string>> commands_;
+};
+
+}  // namespace
+
+std::vector<Build> builds_for(driver::Backend backend) {
+  if (backend == driver::Backend::Emulator) return {Build::Reference, Build::Instrumented};
+  return {Build::Reference, Build::Instrumented, Build::Optimised};
+}
+
+std::string original_symbol(const Target& target, Build build) {
+  return target.symbol("original" + std::to_string(static_cast<int>(build)));
+}
+
+llvm::Expected<std::vector<std::string>> compile_originals(std::vector<Target>& targets,
+                                                           const driver::Toolchain& toolchain,
+                                                           driver::Backend backend,
+                                                           bool as_assembly) {
+  auto clang = driver::find_clang();
+  if (!clang) return clang.takeError();
+  const std::string openmp = toolchain.scratch().file("openmp");
+  if (const auto problem = llvm::sys::fs::create_directory(openmp)) {
+    return llvm::createFileError(openmp, problem);
+  }
+  if (auto error = driver::write_file(openmp + "/omp.h", frontend::serial_openmp_header())) {
+    return error;
+  }
+  std::map<const driver::Unit*, std::vector<Target*>> by_unit;
+  for (Target& target : targets) {
+    if (target.runs()) by_unit[target.unit].push_back(&target);
+  }
+  OriginalCompiler compiler(toolchain, *clang, as_assembly);
+  for (const auto& [unit, of_unit] : by_unit) {
+    if (auto error = compiler.add(of_unit, builds_for(backend))) return error;
+  }
+  return compiler.finish();
+}
+
+}  // namespace avx2cuda::verify

@@ -1,0 +1,77 @@
+#include "verify/repeat.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
+
+#include "ir/walk.h"
+
+namespace avx2cuda::verify {
+namespace {
+
+std::string shell_word(llvm::StringRef word) {
+  const auto is_plain = [](char each) {
+    return llvm::isAlnum(each) || llvm::StringRef("_-+=.,/:@").contains(each);
+  };
+  if (!word.empty() && llvm::all_of(word, is_plain)) return word.str();
+  return "'" + llvm::join(llvm::split(word, '\''), "'\\''") + "'";
+}
+
+bool has_loop_at(const ir::Function& function, const frontend::SourceLine& place) {
+  bool found = false;
+  ir::Visitor visitor;
+  visitor.on_stmt = [&](const ir::Stmt& stmt) {
+    found = found || (stmt.promise.given && stmt.location.line == place.line &&
+                      llvm::sys::path::filename(stmt.location.file) ==
+                          llvm::sys::path::filename(place.file));
+  };
+  for (const ir::Function* each : ir::reachable_functions({&function}))
+    ir::walk(*each->body, visitor);
+  return found;
+}
+
+}  // namespace
+
+// An option that fits no chosen function is an error, so those of other functions are left out.
+std::string repeat_command(const Target& target, const driver::Options& options,
+                           driver::Backend backend) {
+  const ir::Entry& entry = *target.entry;
+  const driver::Source& source = target.unit->source;
+  std::vector<std::string> words = {options.command_line.front(),
+                                    options.command == driver::Command::Tune ? "tune" : "verify",
+                                    driver::resolve_path(source.working_directory, source.path)};
+  const auto add = [&](const char* flag, const std::string& value) {
+    words.insert(words.end(), {flag, value});
+  };
+  const auto add_for_pointers = [&](const char* flag, const auto& given, const auto& taken) {
+    for (const frontend::ParameterOption& option : given) {
+      const auto is_named = [&](const auto& each) { return each.first->name == option.parameter; };
+      if (!applies_to(option, entry) || llvm::none_of(taken, is_named)) continue;
+      add(flag, (option.function.empty() ? "" : option.function + ":") + option.parameter + "=" +
+                    option.expression);
+    }
+  };
+  if (!options.database_directory.empty()) add("-p", options.database_directory);
+  add("--function", entry.source_name);
+  add("--backend", backend == driver::Backend::Cuda ? "cuda" : "emulator");
+  add("--seed", std::to_string(options.seed));
+  for (const std::string& architecture : options.architectures) add("--arch", architecture);
+  if (options.analysis.lanes != 0) add("--lanes", std::to_string(options.analysis.lanes));
+  if (options.math != emit::Math::Precise) {
+    add("--math", options.math == emit::Math::Fast ? "fast" : "strict");
+  }
+  if (options.analysis.reassociate) words.emplace_back("--reassociate");
+  add_for_pointers("--extent", options.extents, entry.extents);
+  add_for_pointers("--batch", options.batch_strides, entry.batch_strides);
+  for (const frontend::SourceLine& loop : options.parallel_loops) {
+    if (!has_loop_at(*entry.function, loop)) continue;
+    add("--parallel", loop.file + ":" + std::to_string(loop.line));
+  }
+  for (const frontend::ParameterOption* option : target.arguments) {
+    add("--arg", option->parameter + "=" + option->expression);
+  }
+  if (!options.compiler_flags.empty()) words.emplace_back("--");
+  llvm::append_range(words, options.compiler_flags);
+  return llvm::join(llvm::map_range(words, shell_word), " ");
+}
+
+}  // namespace avx2cuda::verify

@@ -1,0 +1,128 @@
+#include "verify/target.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Alignment.h>
+#include <llvm/Support/Regex.h>
+
+#include "driver/diagnostic_printer.h"
+
+namespace avx2cuda::verify {
+namespace {
+
+Frame lay_out_frame(ir::Program& program, const ir::Function& function) {
+  // The calling convention moves records in whole eightbytes, so each slot has room to spare.
+  constexpr std::uint64_t kSlotAlignment = 16;
+  Frame frame;
+  const auto reserve = [&](const ir::Type& type) {
+    const std::uint64_t offset =
+        llvm::alignTo(frame.size, std::max(type.alignment, kSlotAlignment));
+    frame.size = llvm::alignTo(offset + type.size + 1, kSlotAlignment);
+    return offset;
+  };
+  for (const ir::Variable* parameter : function.parameters) {
+    frame.parameters.push_back(
+        {parameter->name, parameter->type, reserve(*parameter->type), parameter});
+  }
+  frame.result_offset = reserve(*function.result);
+
+  const auto add_batch_parameter = [&](std::string name, ir::TypeKind kind) {
+    while (llvm::any_of(frame.parameters, [&](const Slot& slot) { return slot.name == name; })) {
+      name += "_";
+    }
+    ir::Type* type = program.make<ir::Type>();
+    type->kind = kind;
+    type->size = type->alignment = 8;
+    if (kind == ir::TypeKind::Pointer) type->element = function.result;
+    frame.batch_parameters.push_back({name, type, reserve(*type)});
+  };
+  if (!function.result->is(ir::TypeKind::Void))
+    add_batch_parameter("results", ir::TypeKind::Pointer);
+  add_batch_parameter("count", ir::TypeKind::Integer);
+  return frame;
+}
+
+void plan_target(Target& target, const analysis::Plan& plan, const driver::Options& options) {
+  const auto error = llvm::find_if(plan.diagnostics, [](const ir::Diagnostic& diagnostic) {
+    return diagnostic.severity == ir::Severity::Error;
+  });
+  if (error != plan.diagnostics.end()) {
+    return target.give_up(Verdict::Refused, error->message + " [" + error->id + "]");
+  }
+  if (plan.schedule == nullptr) {
+    return target.give_up(Verdict::Skipped,
+                          "it takes or returns vector registers, so it has no host entry; choose a "
+                          "function that calls it");
+  }
+  ir::Program& program = *target.unit->program;
+  target.frame = lay_out_frame(program, *target.entry->function);
+  target.variants.push_back({options.analysis.lanes, plan});
+  if (options.command != driver::Command::Tune) return;
+  target.variants.clear();
+  for (const unsigned lanes : {0, 8, 4, 2, 1}) {
+    analysis::Options fixed = options.analysis;
+    fixed.lanes = lanes;
+    target.variants.push_back({lanes, analysis::plan_entry(program, *target.entry, fixed)});
+  }
+}
+
+}  // namespace
+
+void Target::give_up(Verdict why, const std::string& explanation) {
+  constexpr std::size_t kLongestMessage = 2000;
+  variants.clear();
+  verdict = why;
+  message = driver::printable(llvm::StringRef(explanation).take_front(kLongestMessage));
+}
+
+std::string Target::symbol(const std::string& role) const {
+  return "avx2cuda_verify_" + role + "_" + std::to_string(number);
+}
+
+std::string Target::schedule_symbol(const Variant& variant, bool is_batch) const {
+  return symbol((is_batch ? "batch" : "call") + std::to_string(variant.lanes));
+}
+
+std::vector<Target> make_targets(const std::vector<driver::Unit>& units,
+                                 const driver::Options& options) {
+  std::vector<Target> targets;
+  for (const driver::Unit& unit : units) {
+    for (const analysis::Plan& plan : unit.plans) {
+      Target& target = targets.emplace_back();
+      target.number = targets.size();
+      target.unit = &unit;
+      target.entry = plan.entry;
+      plan_target(target, plan, options);
+    }
+  }
+  return targets;
+}
+
+bool applies_to(const frontend::ParameterOption& option, const ir::Entry& entry) {
+  if (option.function.empty()) return true;
+  const auto without_spaces = [](std::string text) {
+    llvm::erase(text, ' ');
+    return text;
+  };
+  const std::string wanted = without_spaces(option.function);
+  std::vector<std::string> pieces;
+  for (const llvm::StringRef piece : llvm::split(wanted, '*')) {
+    pieces.push_back(llvm::Regex::escape(piece));
+  }
+  return llvm::Regex("(^|::)" + llvm::join(pieces, ".*") + "(<.*>)?$")
+      .match("::" + without_spaces(entry.source_name));
+}
+
+std::string cpp_string(llvm::StringRef bytes) {
+  std::string literal = "\"";
+  for (const unsigned char byte : bytes) {
+    if (llvm::isPrint(byte) && !llvm::StringRef("\"\\?").contains(byte)) {
+      literal += byte;
+    } else {
+      literal += {'\\', llvm::hexdigit(byte >> 6), llvm::hexdigit(byte >> 3 & 7),
+                  llvm::hexdigit(byte & 7)};
+    }
+  }
+  return literal + "\"";
+}
+
+}  // namespace avx2cuda::verify

@@ -1,0 +1,70 @@
+// A chosen function on its way into the program.
+#pragma once
+
+#include <avx2cuda/detail/verify_subject.h>
+
+#include <string>
+#include <vector>
+
+#include "driver/units.h"
+
+namespace avx2cuda::verify {
+
+using detail::verify::Verdict;
+
+// A parameter, in the record that holds a call's arguments and its result.
+struct Slot {
+  std::string name;
+  const ir::Type* type = nullptr;
+  std::uint64_t offset = 0;
+  const ir::Variable* variable = nullptr;  // Null for a batch's own.
+};
+
+struct Frame {
+  std::vector<Slot> parameters;
+  std::vector<Slot> batch_parameters;  // `results`, if any, and `count`.
+  std::uint64_t result_offset = 0;
+  std::uint64_t size = 0;
+};
+
+struct Variant {
+  unsigned lanes = 0;  // As asked for; 0 is auto.
+  analysis::Plan plan;
+};
+
+struct SourcePlace {
+  int id = 0;
+  bool has_vectors = false;
+  std::string where;  // Empty if it is not worth a note.
+};
+
+struct Target {
+  std::size_t number = 0;
+  const driver::Unit* unit = nullptr;
+  const ir::Entry* entry = nullptr;
+  std::vector<Variant> variants;  // Empty if it cannot be run; then the next two say why.
+  Verdict verdict = Verdict::Passed;
+  std::string message;
+  Frame frame;
+  std::vector<const frontend::ParameterOption*> arguments;
+  std::vector<SourcePlace> places;
+
+  [[nodiscard]] bool runs() const { return !variants.empty(); }
+  [[nodiscard]] bool has_batch() const { return runs() && variants[0].plan.batch_schedule; }
+  void give_up(Verdict why, const std::string& explanation);
+  // A name that is unique in the program.
+  [[nodiscard]] std::string symbol(const std::string& role) const;
+  [[nodiscard]] std::string schedule_symbol(const Variant& variant, bool is_batch) const;
+};
+
+// For `tune`, each function is planned at every width.
+std::vector<Target> make_targets(const std::vector<driver::Unit>& units,
+                                 const driver::Options& options);
+
+// Whether `FUNCTION:` before an option's parameter, or its absence, lets it apply to the entry.
+bool applies_to(const frontend::ParameterOption& option, const ir::Entry& entry);
+
+// A literal that holds any bytes.
+std::string cpp_string(llvm::StringRef bytes);
+
+}  // namespace avx2cuda::verify

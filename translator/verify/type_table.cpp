@@ -1,0 +1,79 @@
+#include "verify/type_table.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
+
+#include "verify/target.h"
+
+namespace avx2cuda::verify {
+namespace {
+
+std::string type_row(const char* kind, std::uint64_t size, std::uint64_t alignment,
+                     int element = -1, const std::string& members = "") {
+  return llvm::formatv("{{Kind::{0}, {1}, {2}, {3}, ", kind, size, alignment, element).str() + "{" +
+         members + "}}";
+}
+
+}  // namespace
+
+int TypeTable::intern(const std::string& row) {
+  const auto [place, is_new] = by_row_.emplace(row, static_cast<int>(rows_.size()));
+  if (is_new) rows_.push_back(row);
+  return place->second;
+}
+
+// Of fields that overlap, in a union or as bit-fields, only the first of the largest is kept.
+std::string TypeTable::members_of(const ir::Record& record) {
+  std::vector<ir::Field> fields = record.fields;
+  if (record.is_union) {
+    llvm::stable_sort(fields,
+                      [](const auto& a, const auto& b) { return a.type->size > b.type->size; });
+  }
+  std::string members;
+  std::uint64_t end = 0;
+  for (const ir::Field& field : fields) {
+    if (field.offset < end || field.offset + field.type->size > record.size) continue;
+    end = field.offset + field.type->size;
+    members +=
+        llvm::formatv("{{{0}, {1}, {2}}, ", cpp_string(field.name), field.offset, add(*field.type));
+  }
+  return members;
+}
+
+int TypeTable::add(const ir::Type& type) {
+  if (type.is(ir::TypeKind::Pointer)) return add_pointer(*type.element);
+  if (type.element != nullptr) {
+    return intern(type_row("Array", type.size, type.alignment, add(*type.element)));
+  }
+  if (type.is(ir::TypeKind::Record) && type.record->is_complete) {
+    // It may point to itself, so it gets its index first.
+    const auto [place, is_new] = by_record_.emplace(type.record, static_cast<int>(rows_.size()));
+    if (is_new) {
+      rows_.emplace_back();
+      const std::string members = members_of(*type.record);
+      rows_[place->second] = type_row("Record", type.size, type.alignment, -1, members);
+    }
+    return place->second;
+  }
+  // Anything else that is not a usual number is raw bytes.
+  const int byte = intern(type_row("Unsigned", 1, 1));
+  if (type.is(ir::TypeKind::Record) || type.size == 0) return byte;
+  if (type.size > 8) return intern(type_row("Array", type.size, type.alignment, byte));
+  const char* kind = type.is(ir::TypeKind::Bool)                      ? "Bool"
+                     : type.is(ir::TypeKind::Float) && type.size >= 4 ? "Float"
+                     : type.is_signed                                 ? "Signed"
+                                                                      : "Unsigned";
+  return intern(type_row(kind, type.size, type.alignment));
+}
+
+int TypeTable::add_pointer(const ir::Type& pointee) {
+  return intern(type_row("Pointer", 8, 8, add(pointee)));
+}
+
+int TypeTable::add_record(std::uint64_t size, const std::string& members) {
+  return intern(type_row("Record", size, 1, -1, members));
+}
+
+std::string TypeTable::text() const { return llvm::join(rows_, ",\n"); }
+
+}  // namespace avx2cuda::verify
