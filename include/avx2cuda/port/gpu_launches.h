@@ -78,7 +78,7 @@ __device__ __forceinline__ typename Body::Partial combine_block(const Body& body
 }
 
 template <class Body>
-__global__ void __launch_bounds__(kTileLeaves* Body::G::lanes)
+__global__ void __launch_bounds__(kTileLeaves* Body::G::lanes, 1)
     tile_kernel(const Body body, const ReductionShape shape, int first_tile, void* partials) {
   const int tile = first_tile + static_cast<int>(blockIdx.x);
   const int leaf = static_cast<int>(threadIdx.x) / Body::G::lanes;
@@ -88,7 +88,7 @@ __global__ void __launch_bounds__(kTileLeaves* Body::G::lanes)
 }
 
 template <class Body>
-__global__ void __launch_bounds__(kMaxRuns* Body::G::lanes)
+__global__ void __launch_bounds__(kMaxRuns* Body::G::lanes, 1)
     finish_kernel(const Body body, const ReductionShape shape, void* partials) {
   const int run = static_cast<int>(threadIdx.x) / Body::G::lanes;
   const auto total =
