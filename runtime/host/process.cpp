@@ -122,10 +122,10 @@ int search_module(dl_phdr_info* module, std::size_t /*size*/, void* result) {
 // Other copies and the copying threads run this library's code, so dlclose must leave it in place.
 void stay_loaded() {
   Dl_info info;
-  link_map* module = nullptr;
-  if (dladdr1(kNoteName, &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) != 0 &&
-      module->l_name[0] != '\0') {
-    dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  link_map* library = nullptr;
+  if (dladdr1(kNoteName, &info, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP) != 0 &&
+      library->l_name[0] != '\0') {
+    dlopen(library->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   }
 }
 
