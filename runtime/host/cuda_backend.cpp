@@ -208,9 +208,11 @@ class CudaBackend final : public Backend {
   }
   void wait_for_earlier_work() override {
     const BesideCapture scope;
-    // Any work in this stream follows the default stream's. Waiting on that stream itself would
-    // break a capture in another thread.
-    check(cudaEventRecord(marker(enter()), cudaStreamPerThread));
+    // Waiting on the default stream itself would break another thread's capture, and waiting on
+    // this one does not cover it. An event does, even if another thread records it again meanwhile.
+    cudaEvent_t event = marker(enter());
+    check(cudaEventRecord(event, cudaStreamPerThread));
+    check(cudaEventSynchronize(event));
     check(cudaStreamSynchronize(cudaStreamPerThread));
   }
 

@@ -179,6 +179,7 @@ class StagedCall {
     Stage& stage = own_.stage;
     make_room(stage, limit_);
     const bool shared = stage.layout().data_bytes() >= kCrewBytes && stage.layout().bounces(call_);
+    // Even a direct copy needs this: the driver reads a small one's source as it is enqueued.
     if (shared || call_.placement.stages_pinned) call_.backend.wait_for_earlier_work();
     if (!shared) {
       own_.run(call_, request);
