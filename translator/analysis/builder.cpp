@@ -74,6 +74,11 @@ const ir::Variable* Builder::variable(const std::string& wish, const ir::Type* t
   return variables_[made] = made;
 }
 
+std::string Builder::source_name(const ir::Variable& variable) const {
+  const auto found = source_names_.find(&variable);
+  return found != source_names_.end() ? found->second : variable.name;
+}
+
 void Builder::make_assignable(const ir::Variable& variable) {
   ir::Variable& own = *variables_.at(&variable);
   own.is_const = own.is_reference = false;
@@ -208,6 +213,7 @@ const ir::Stmt* Builder::branch(const ir::Expr* condition, Statements then, Stat
 const ir::Variable* Builder::copy(const ir::Variable& variable, Renaming& renaming) {
   ir::Variable* made = program_.make(variable);
   made->name = name(variable.name);
+  source_names_[made] = source_name(variable);
   return renaming.variables[&variable] = variables_[made] = made;
 }
 

@@ -36,6 +36,7 @@ class Builder {
   const ir::Type* pointer_to(const ir::Type* type);
 
   const ir::Variable* variable(const std::string& wish, const ir::Type* type);
+  [[nodiscard]] std::string source_name(const ir::Variable& variable) const;
   // Lets a variable made here be declared first and assigned later.
   void make_assignable(const ir::Variable& variable);
 
@@ -75,6 +76,7 @@ class Builder {
   ir::Program& program_;
   ir::NamePool names_;
   std::map<const ir::Variable*, ir::Variable*> variables_;
+  std::map<const ir::Variable*, std::string> source_names_;
 };
 
 }  // namespace avx2cuda::analysis

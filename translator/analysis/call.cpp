@@ -97,6 +97,14 @@ Call make_call(Builder& builder, const ir::Entry& entry, bool is_batch) {
   return call;
 }
 
+const Term* argument_value(Terms& terms, const ir::Variable& parameter, const Leaf& leaf) {
+  const ir::Type& type = *leaf.type;
+  const std::string path = parameter.name + leaf.path;
+  if (type.is(ir::TypeKind::Pointer)) return terms.as_pointer(terms.root(path, type));
+  if (!type.is_integral() && !type.is(ir::TypeKind::Float)) return terms.opaque({});
+  return terms.argument("arguments." + path, Element::of(type));
+}
+
 Kernel whole_kernel(Builder& builder, const Call& call, unsigned lanes) {
   Kernel kernel{.name = builder.name("InOrder"), .location = call.location, .lanes = lanes};
   for (const ir::Variable* parameter : call.parameters) {

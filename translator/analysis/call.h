@@ -27,6 +27,9 @@ struct Call {
 
 Call make_call(Builder& builder, const ir::Entry& entry, bool is_batch);
 
+// What a part of a parameter holds when the call begins.
+const Term* argument_value(Terms& terms, const ir::Variable& parameter, const Leaf& leaf);
+
 // The kernel that runs the whole call on one group.
 Kernel whole_kernel(Builder& builder, const Call& call, unsigned lanes);
 

@@ -21,7 +21,10 @@ struct Footprint {
   const Term* base = nullptr;
   const Term* offset = nullptr;  // Null if it could be anything.
   const Term* bytes = nullptr;
+  // In a batch: where the current item's `--extent` of a root begins.
+  std::map<const Term*, const Term*> extent_starts{};
   bool writes = false;
+  bool is_indirect = false;   // Its place depends on data.
   bool is_uncertain = false;  // Some of the bytes may be left alone. Set on a Loop too.
 
   // Loop.
@@ -60,6 +63,7 @@ struct Workload {
   bool has_loop = false;       // One that was not unrolled.
   bool has_data_dependent_loop = false;
   bool indexes_locals = false;
+  bool has_unaligned_local = false;  // An access to one may not be word-aligned.
 };
 
 struct Effects {
@@ -75,11 +79,21 @@ struct Effects {
   [[nodiscard]] bool reads_older(const ir::Variable& variable, Bytes bytes, Time time) const;
 };
 
+// Two roots that are compared or subtracted.
+struct RelatedRoots {
+  const Term* first = nullptr;
+  const Term* second = nullptr;
+  const Term* condition = nullptr;  // If there is one, their distance matters only when it holds.
+
+  bool operator==(const RelatedRoots&) const = default;
+};
+
 // Facts about the whole function's pointers.
 struct PointerFacts {
-  std::vector<std::pair<const Term*, const Term*>> related{};  // Roots that are compared.
-  TermList revealed{};                                         // Roots whose address is stored.
-  bool has_foreign = false;  // Some access goes through a pointer loaded at run time.
+  std::vector<RelatedRoots> related{};
+  TermList revealed{};        // Roots whose address is stored.
+  bool are_in_frame = false;  // One step hands a pointer to another.
+  bool has_foreign = false;   // Some access goes through a pointer loaded at run time.
 };
 
 }  // namespace avx2cuda::analysis

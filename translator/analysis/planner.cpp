@@ -2,43 +2,103 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include "analysis/call.h"
+#include "analysis/division.h"
 
 namespace avx2cuda::analysis {
 namespace {
 
-// One group runs the call, and may touch anything.
-std::shared_ptr<Schedule> unanalysed_schedule(ir::Program& program, const ir::Entry& entry,
-                                              const Options& options, bool is_batch) {
-  Builder builder(program, *entry.function);
-  const Call call = make_call(builder, entry, is_batch);
-  auto schedule = std::make_shared<Schedule>();
-  schedule->name = call.name;
-  schedule->parameters = call.parameters;
-  schedule->result = call.result != nullptr ? call.result->type : builder.void_type();
-  schedule->terms = std::make_shared<Terms>();
-  schedule->fallback =
-      &schedule->kernels.emplace_back(whole_kernel(builder, call, std::max(options.lanes, 1U)));
-  Step step{.kernels = {schedule->fallback}, .runs_always = true};
-  for (const ir::Variable* parameter : call.parameters) {
-    for (const Leaf& leaf : leaves_of(*parameter->type)) {
-      if (!leaf.type->is(ir::TypeKind::Pointer)) continue;
-      schedule->roots.push_back(schedule->terms->root(parameter->name + leaf.path));
-      for (const bool writes : {false, true}) {
-        step.footprints.push_back({.base = schedule->roots.back(), .writes = writes});
-      }
-    }
-  }
-  schedule->steps = {step};
-  gather_code(builder, *schedule);
-  return schedule;
-}
+using ir::Severity;
 
 bool passes_vectors(const ir::Signature& signature) {
   const auto is_vector = [](const ir::SignatureValue& value) {
     return value.passing.kind == ir::Passing::Kind::Vector;
   };
   return is_vector(signature.result) || llvm::any_of(signature.parameters, is_vector);
+}
+
+// The heaviest loop that is not a tail, or null.
+const LoopOutcome* main_loop(const Division& division) {
+  const auto heaviest = std::ranges::max_element(division.outcomes, {}, &LoopOutcome::weight);
+  return heaviest != division.outcomes.end() ? &*heaviest : nullptr;
+}
+
+bool is_parallel(const Division& division) {
+  const LoopOutcome* loop = main_loop(division);
+  return loop != nullptr && !loop->objection && !division.setback;
+}
+
+// Why loops, or the whole function, run on one group.
+std::vector<ir::Diagnostic> objections_in(const Division& division, const ir::Entry& entry) {
+  if (division.setback) return {*division.setback};
+  std::vector<ir::Diagnostic> objections;
+  for (const LoopOutcome& outcome : division.outcomes) {
+    const auto is_same = [&](const ir::Diagnostic& other) {
+      return other.message == outcome.objection->message;
+    };
+    if (outcome.objection && (!outcome.is_minor || &outcome == main_loop(division)) &&
+        llvm::none_of(objections, is_same)) {
+      objections.push_back(*outcome.objection);
+    }
+  }
+  if (!division.outcomes.empty()) return objections;
+  return {{.id = "no-parallel-loop",
+           .severity = Severity::Warning,
+           .location = entry.location,
+           .message = "'" + entry.source_name +
+                      "' has no long loop that can be spread over the GPU, so without --batch it "
+                      "runs on one group",
+           .remedy = "pass --batch NAME=STRIDE,... to run many calls at once"}};
+}
+
+void report_pointers(const Schedule& schedule, Plan& plan) {
+  for (const Term* root : schedule.roots) {
+    PointerReport report{.name = root->text,
+                         .has_extent = !llvm::is_contained(schedule.pointers.revealed, root)};
+    ir::Location location = plan.entry->location;
+    for_each_step(schedule.steps, [&](const Step& step) {
+      for_each_access(step.footprints, [&](const Footprint& access) {
+        if (!llvm::is_contained(access.base->bases, root)) return;
+        (access.writes ? report.is_written : report.is_read) = true;
+        if (access.offset == nullptr && report.has_extent && access.location.line != 0)
+          location = access.location;
+        report.has_extent &= access.offset != nullptr;
+      });
+    });
+    plan.pointers.push_back(report);
+    if (report.has_extent) continue;
+    const bool is_revealed = llvm::is_contained(schedule.pointers.revealed, root);
+    plan.diagnostics.push_back(
+        {.id = "unknown-extent",
+         .severity = Severity::Warning,
+         .location = location,
+         .message = is_revealed
+                        ? "the address in '" + report.name +
+                              "' reaches a result, so it cannot be plain host memory"
+                        : "how much of '" + report.name +
+                              "' is touched depends on data, so plain host memory needs --extent",
+         .remedy = (is_revealed ? "" : "pass --extent " + report.name + "=ELEMENTS, or ") +
+                   "give it device memory or memory from avx2cuda_alloc"});
+  }
+  if (!schedule.pointers.has_foreign) return;
+  plan.diagnostics.push_back(
+      {.id = "loaded-pointer",
+       .severity = Severity::Warning,
+       .location = plan.entry->location,
+       .message = "'" + plan.entry->source_name + "' follows pointers that it loads at run time",
+       .remedy = "make them point to device memory or to memory from avx2cuda_alloc"});
+}
+
+void adopt(const Division& division, Plan& plan) {
+  plan.extra_functions.push_back(division.schedule->code);
+  if (division.setback) return;
+  for (const LoopOutcome& outcome : division.outcomes) {
+    if (!outcome.objection) plan.loops.push_back(outcome.report);
+    plan.reorders_float_sums |= outcome.reorders_floats;
+  }
+  if (plan.status == Status::Serial && is_parallel(division)) {
+    plan.status = Status::Parallel;
+    plan.lanes = main_loop(division)->report.lanes;
+  }
 }
 
 }  // namespace
@@ -49,12 +109,24 @@ Plan plan_entry(ir::Program& program, const ir::Entry& entry, const Options& opt
   if (entry.function == nullptr) return plan;
   plan.status = passes_vectors(entry.signature) ? Status::DeviceOnly : Status::Serial;
   if (plan.status == Status::DeviceOnly) return plan;
-  plan.schedule = unanalysed_schedule(program, entry, options, false);
-  plan.extra_functions.push_back(plan.schedule->code);
+
+  const Division single = divide_call(program, entry, options, false);
+  plan.schedule = single.schedule;
+  adopt(single, plan);
+  std::vector<ir::Diagnostic> objections = objections_in(single, entry);
   if (entry.is_batched) {
-    plan.batch_schedule = unanalysed_schedule(program, entry, options, true);
-    plan.extra_functions.push_back(plan.batch_schedule->code);
+    const Division batch = divide_call(program, entry, options, true);
+    plan.batch_schedule = batch.schedule;
+    adopt(batch, plan);
+    // Whoever asks for a batch knows that one call is not enough work.
+    objections = objections_in(batch, entry);
   }
+  for (ir::Diagnostic& objection : objections) {
+    if (options.require_parallel && plan.status == Status::Serial)
+      objection.severity = Severity::Error;
+    plan.diagnostics.push_back(objection);
+  }
+  report_pointers(*plan.schedule, plan);
   return plan;
 }
 

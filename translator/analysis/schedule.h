@@ -22,13 +22,13 @@ enum class Home : std::uint8_t {
 
 struct Action {
   enum class Kind : std::uint8_t {
-    Declare,     // `variable`
-    Run,         // `stmt`
-    Initialize,  // The Declare `stmt`, whose variable is already declared.
-    Set,         // `variable` to `term`
-    Load,        // `variable` from `field` of its `home`; only if `term`, where there is one
-    Store,       // The reverse.
-    Guard,       // The kernel ends here unless `variable` holds.
+    Declare,  // `variable`
+    Run,      // `stmt`
+
+    Set,    // `variable` to `term`
+    Load,   // `variable` from `field` of its `home`; only if `term`, where there is one
+    Store,  // The reverse.
+    Guard,  // The kernel ends here unless `variable` holds.
   };
 
   Kind kind = Kind::Run;
@@ -45,8 +45,12 @@ struct Kernel {
   std::string name{};
   ir::Location location{};
   unsigned lanes = 1;
-  unsigned rank = 0;        // How many loop counters it takes.
-  TermList inner_counts{};  // The trip counts of all its loops but the outermost.
+  unsigned alignment = 1;        // What its group may take for granted of unaligned accesses.
+  bool loads_in_loop = false;    // An inner loop gains from overlapping its loads.
+  bool runs_in_patches = false;  // Neighbours in both of two counters should share a warp.
+  bool can_fail = false;         // It holds an assertion.
+  unsigned rank = 0;             // How many loop counters it takes.
+  TermList inner_counts{};       // The trip counts of all its loops but the outermost.
   Actions actions{};
 
   // A reduction has these too.

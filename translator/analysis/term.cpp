@@ -33,6 +33,12 @@ Range sum_range(const Term& term) {
   return total;
 }
 
+// Bitwise operations keep a sign that both operands extend from one width.
+Range signed_bits_range(Range a, Range b) {
+  const Range words = Range::of({.bytes = 4, .is_signed = true});
+  return a.within(words) && b.within(words) ? words : Range{};
+}
+
 Range binary_range(const Term& term) {
   const Range a = term.operands[0]->range;
   const Range b = term.operands[1]->range;
@@ -50,11 +56,11 @@ Range binary_range(const Term& term) {
     case TermKind::UnsignedRemainder:
       return b.low >= 0 ? Range{0, b.high} : Range{};
     case TermKind::BitAnd:
-      if (a.low < 0 && b.low < 0) return {};
+      if (a.low < 0 && b.low < 0) return signed_bits_range(a, b);
       return {0, std::min(a.low < 0 ? b.high : a.high, b.low < 0 ? a.high : b.high)};
     case TermKind::BitOr:
     case TermKind::BitXor:
-      if (a.low < 0 || b.low < 0) return {};
+      if (a.low < 0 || b.low < 0) return signed_bits_range(a, b);
       return {0, static_cast<std::int64_t>(llvm::NextPowerOf2(std::max(a.high, b.high)) - 1)};
     case TermKind::Steps:
       return {0, std::max<std::int64_t>(a.high, 0)};
@@ -211,8 +217,13 @@ const Term* Terms::peek(const Term* pointer, const ir::Type& type) {
   return intern({.kind = TermKind::Peek, .operands = {pointer}, .element = Element::of(type)});
 }
 
-const Term* Terms::root(const std::string& text, const Term* stored_at) {
-  Term term{.kind = TermKind::Root, .text = text};
+// Pointers to vectors are cast from buffers of any alignment.
+const Term* Terms::root(const std::string& text, const ir::Type& pointer, const Term* stored_at) {
+  const ir::Type& target = *pointer.element;
+  const bool is_integer_vector = target.is(ir::TypeKind::Vector) && target.element->is_integral();
+  Term term{.kind = TermKind::Root,
+            .value = is_integer_vector ? 1 : static_cast<std::int64_t>(target.alignment),
+            .text = text};
   if (stored_at != nullptr) term.operands = {stored_at};
   return intern(term);
 }

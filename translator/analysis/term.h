@@ -48,7 +48,8 @@ enum class TermKind : std::uint8_t {
   // Pointers.
   Pointer,  // A base plus a byte offset.
   Address,  // Of a base, as an integer.
-  Root,     // Base: the argument `text`, or what the host reads at operand 0.
+  Root,     // Base: the argument `text`, or what the host reads at operand 0. Its type aligns it to
+            // `value`.
   Object,   // Base: a local variable or a constant.
   Foreign,  // Base: a pointer that was loaded at run time.
   // Other values.
@@ -133,7 +134,8 @@ class Terms {
   const Term* counter(unsigned depth);
   const Term* argument(const std::string& text, Element element);
   const Term* peek(const Term* pointer, const ir::Type& type);
-  const Term* root(const std::string& text, const Term* stored_at = nullptr);
+  const Term* root(const std::string& text, const ir::Type& pointer,
+                   const Term* stored_at = nullptr);
   const Term* object(const ir::Variable& variable);
   const Term* foreign();
   // Each call of these three gives a new term.

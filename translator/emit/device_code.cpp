@@ -88,18 +88,14 @@ std::string DeviceCode::header() const {
 
 std::string DeviceCode::scope() const { return state_->scope; }
 
-std::string DeviceCode::group_type(unsigned lanes) const {
-  const std::string math = state_->math == Math::Precise ? "" : ", " + math_name(state_->math);
+std::string DeviceCode::group_type(unsigned lanes, unsigned alignment) const {
+  std::string math = state_->math == Math::Precise && alignment == 1 ? "" : ", " + math_name(state_->math);
+  if (alignment != 1) math += ", " + std::to_string(alignment);
   return "avx2cuda::Group<" + std::to_string(lanes) + math + ">";
 }
 
 std::string DeviceCode::statement(const ir::Stmt& stmt) const {
   return state_->printer.statement(stmt);
-}
-
-std::string DeviceCode::initialization(const ir::Stmt& declare) const {
-  return comment_lines(declare.comments_before) + state_->printer.initialization(declare) +
-         (declare.comments_after.empty() ? "\n" : "  " + comment_lines(declare.comments_after));
 }
 
 std::string DeviceCode::expression(const ir::Expr& expr) const {

@@ -29,11 +29,10 @@ class DeviceCode {
   // The namespace of the copied types, constants and functions.
   [[nodiscard]] std::string scope() const;
   // `avx2cuda::Group<...>`
-  [[nodiscard]] std::string group_type(unsigned lanes) const;
+  [[nodiscard]] std::string group_type(unsigned lanes, unsigned alignment = 1) const;
 
   [[nodiscard]] std::string statement(const ir::Stmt& stmt) const;
-  // A Declare as an assignment, for a variable that `declaration` has already declared.
-  [[nodiscard]] std::string initialization(const ir::Stmt& declare) const;
+  
   [[nodiscard]] std::string expression(const ir::Expr& expr) const;
   // `T name{};`: assignable, and a pointer even if the source wrote a reference. The variable must
   // have `is_const` and `is_reference` unset.

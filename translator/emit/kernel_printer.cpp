@@ -20,14 +20,14 @@ class KernelPrinter {
     const std::string functions = kernel_.partials.empty() ? plain_body() : reduction_body();
     printed_.given = terms_.given();
     printed_.definition = "// " + inert_location(kernel_.location) + "\nstruct " + kernel_.name +
-                          " {\nusing G = " + code_.group_type(kernel_.lanes) + ";\n" + members() +
-                          "\n" + functions + "};\n\n";
+                          " {\nusing G = " + code_.group_type(kernel_.lanes, kernel_.alignment) +
+                          ";\n" + members() + "\n" + functions + "};\n\n";
     return printed_;
   }
 
  private:
   [[nodiscard]] std::string members() const {
-    std::string text;
+    std::string text = kernel_.loads_in_loop ? "static constexpr bool loads_in_loop = true;\n" : "";
     if (printed_.takes_arguments) text += "Arguments arguments;\n";
     if (printed_.takes_frame) text += "Frame* frame;\n";
     if (printed_.takes_result) text += "Result* result_place;\n";
@@ -147,8 +147,7 @@ class KernelPrinter {
         return code_.declaration(*action.variable);
       case Action::Kind::Run:
         return code_.statement(*action.stmt);
-      case Action::Kind::Initialize:
-        return code_.initialization(*action.stmt);
+
       case Action::Kind::Set:
         return action.variable->name + " = " + set_value(action) + ";\n";
       case Action::Kind::Guard:

@@ -57,16 +57,22 @@ class SchedulePrinter {
   [[nodiscard]] analysis::TermList all_uses() const {
     analysis::TermList uses = terms_of(schedule_.steps);
     for (const auto& [root, bytes] : schedule_.extents) uses.push_back(bytes);
-    for (const auto& [a, b] : schedule_.pointers.related) uses.insert(uses.end(), {a, b});
+    for (const auto& [a, b, condition] : schedule_.pointers.related) {
+      uses.insert(uses.end(), {a, b, condition});
+    }
     llvm::append_range(uses, schedule_.pointers.revealed);
     return uses;
   }
 
   void print_pointer_facts() {
     for (const auto& [root, bytes] : schedule_.extents) call("extent", {root, bytes});
-    for (const auto& [a, b] : schedule_.pointers.related) call("same_object", {a, b});
+    for (const auto& [a, b, condition] : schedule_.pointers.related) {
+      if (condition != nullptr) code_.line("if (" + number(condition) + " != 0)");
+      call("same_object", {a, b});
+    }
     for (const Term* root : schedule_.pointers.revealed) call("needs_address", {root});
     if (schedule_.pointers.has_foreign) call("unknown_pointers", {});
+    if (schedule_.pointers.are_in_frame) call("frame_holds_pointers", {});
   }
 
   void call(const std::string& name, const analysis::TermList& operands,
@@ -142,8 +148,10 @@ class SchedulePrinter {
       for (const analysis::Kernel* kernel : step.kernels) {
         std::string operands = body(*kernel);
         for (const Term* count : kernel->inner_counts) operands += ", " + code_.print(count);
-        code_.line((kernel->partials.empty() ? "launcher.for_each(" : "launcher.reduce(") +
-                   operands + ");");
+        const std::string verb = !kernel->partials.empty() ? "reduce"
+                                 : kernel->runs_in_patches ? "for_each_in_patches"
+                                                           : "for_each";
+        code_.line("launcher." + verb + "(" + operands + ");");
       }
     };
     code_.block("[&]([[maybe_unused]] ::avx2cuda::Launcher& launcher)", launches,

@@ -1,0 +1,177 @@
+#include "analysis/independence.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Path.h>
+
+#include "analysis/sampling.h"
+
+namespace avx2cuda::analysis {
+namespace {
+
+constexpr const char* kBatchRemedy =
+    "if you make many such calls, --batch spreads them over the GPU";
+
+class Judge {
+ public:
+  Judge(const Builder& builder, const ir::Stmt& loop, const LoopSummary& summary,
+        const Options& options)
+      : builder_(builder), loop_(loop), summary_(summary), options_(options) {}
+
+  [[nodiscard]] std::optional<ir::Diagnostic> check_values(const Independence& found) const {
+    for (const LoopCell& cell : summary_.cells) {
+      if (cell.role != LoopCell::Role::Other || is_vouched_for(cell)) continue;
+      const bool is_observed = llvm::is_contained(summary_.body.observed, cell.carried);
+      const bool builds_on_itself =
+          cell.end->depends_on(cell.carried) &&
+          summary_.body.reads_older(*cell.variable, cell.bytes, summary_.began);
+      if (is_observed || (builds_on_itself && !found.reduces(cell))) {
+        return carried(cell, "is carried from one iteration to the next", kBatchRemedy);
+      }
+    }
+    for (const Reduction& reduction : found.reductions) {
+      const LoopCell& cell = *reduction.cell;
+      if (reduction.reorders_floats() && !options_.reassociate &&
+          !llvm::is_contained(loop_.promise.reductions, cell.variable)) {
+        return carried(cell,
+                       "accumulates floating-point numbers in an order that only --reassociate "
+                       "lets the port change",
+                       "pass --reassociate if a result that is rounded differently will do");
+      }
+      const bool repeats_body =
+          reduction.extreme &&
+          (reduction.extreme->may_run_again() || reduction.extreme->watch == Extreme::Watch::Probe);
+      if (repeats_body && summary_.body.writes_memory) {
+        return carried(
+            cell,
+            "treats NaN in a way that can be split among groups only in a loop without stores",
+            "compare with > or <, and blend both the value and what goes with it; or, " +
+                std::string(kBatchRemedy));
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<ir::Diagnostic> check_count() const {
+    if (summary_.count != nullptr && summary_.count->is_known()) {
+      if (!summary_.has_other_exits) return std::nullopt;
+      return early_exit_objection(loop_.location);
+    }
+    return objection("loop-trip-count", loop_.location,
+                     "the number of iterations does not follow from the arguments", kBatchRemedy);
+  }
+
+  [[nodiscard]] std::optional<ir::Diagnostic> check_memory(const Footprints& accesses) const {
+    if (loop_.promise.given) return std::nullopt;
+    TermList written;
+    for_each_access(accesses, [&](const Footprint& access) {
+      if (access.writes) unite(written, access.base->bases);
+    });
+    const Footprint* culprit = nullptr;
+    for_each_access(accesses, [&](const Footprint& access) {
+      const bool meets_write = llvm::any_of(access.base->bases, [&](const Term* root) {
+        return llvm::is_contained(written, root) ||
+               (root->is(TermKind::Foreign) && !written.empty());
+      });
+      if (access.offset == nullptr && meets_write && (culprit == nullptr || access.writes))
+        culprit = &access;
+    });
+    if (culprit == nullptr) culprit = find_dependence(summary_.count, summary_.depth, accesses);
+    if (culprit == nullptr) return std::nullopt;
+
+    const Term* root = culprit->base->bases[0];
+    const std::string name =
+        root->is(TermKind::Foreign) ? "memory behind a loaded pointer" : "'" + root->text + "'";
+    if (!culprit->is_indirect) {
+      return objection("loop-carried-memory", culprit->location,
+                       "one iteration writes a part of " + name + " that another reads or writes",
+                       kBatchRemedy);
+    }
+    const std::string option = "--parallel " +
+                               llvm::sys::path::filename(loop_.location.file).str() + ":" +
+                               std::to_string(loop_.location.line);
+    return objection(
+        "loop-indirect-access", culprit->location,
+        "without --parallel, iterations may meet in " + name + ", at places that depend on data",
+        "if they never do, pass " + option +
+            " or write '#pragma avx2cuda parallel' before the loop");
+  }
+
+ private:
+  // The analysis cannot tell a scratch array from one that carries values.
+  [[nodiscard]] bool is_vouched_for(const LoopCell& cell) const {
+    return loop_.promise.given &&
+           (cell.type == nullptr || llvm::is_contained(loop_.promise.privates, cell.variable));
+  }
+
+  [[nodiscard]] ir::Diagnostic carried(const LoopCell& cell, const std::string& what,
+                                       const std::string& remedy) const {
+    return objection("loop-carried-value", cell.location,
+                     "'" + builder_.source_name(*cell.variable) + "' " + what, remedy);
+  }
+
+  // A place in a library's helper would tell the user little.
+  [[nodiscard]] ir::Diagnostic objection(const std::string& id, const ir::Location& location,
+                                         const std::string& cause,
+                                         const std::string& remedy) const {
+    const bool is_near =
+        location.file == loop_.location.file && location.line >= loop_.location.line;
+    return {.id = id,
+            .severity = ir::Severity::Warning,
+            .location = is_near ? location : loop_.location,
+            .message = cause + ", so the loop at line " + std::to_string(loop_.location.line) +
+                       " runs on one group",
+            .remedy = remedy};
+  }
+
+  const Builder& builder_;
+  const ir::Stmt& loop_;
+  const LoopSummary& summary_;
+  const Options& options_;
+};
+
+}  // namespace
+
+bool Independence::reduces(const LoopCell& cell) const {
+  return llvm::any_of(reductions, [&](const Reduction& reduction) {
+    return reduction.cell == &cell ||
+           (reduction.extreme && llvm::is_contained(reduction.extreme->payloads, &cell));
+  });
+}
+
+Independence judge_loop(Terms& terms, const Builder& builder, const ir::Stmt& loop,
+                        const LoopSummary& summary, const Footprints& accesses,
+                        const Options& options) {
+  const Judge judge(builder, loop, summary, options);
+  Independence found{.reductions = find_reductions(terms, summary)};
+  const std::optional<ir::Diagnostic> values = judge.check_values(found);
+  const std::optional<ir::Diagnostic> count = judge.check_count();
+  // --reassociate is suggested only where it would be enough.
+  Options lenient = options;
+  lenient.reassociate = true;
+  found.objection = Judge(builder, loop, summary, lenient).check_values(found);
+  if (!found.objection) found.objection = count ? count : judge.check_memory(accesses);
+  if (!found.objection) found.objection = values;
+  return found;
+}
+
+ir::Diagnostic early_exit_objection(const ir::Location& loop) {
+  return {.id = "loop-early-exit",
+          .severity = ir::Severity::Warning,
+          .location = loop,
+          .message = "an iteration may leave it early, so the loop at line " +
+                     std::to_string(loop.line) + " runs on one group",
+          .remedy = kBatchRemedy};
+}
+
+ir::Diagnostic conditional_write_objection(const std::string& name, const ir::Location& loop) {
+  return {.id = "loop-carried-value",
+          .severity = ir::Severity::Warning,
+          .location = loop,
+          .message = "'" + name +
+                     "' is read after the loop, and its value depends on earlier iterations, so "
+                     "the loop at line " +
+                     std::to_string(loop.line) + " runs on one group",
+          .remedy = kBatchRemedy};
+}
+
+}  // namespace avx2cuda::analysis

@@ -1,0 +1,30 @@
+// Decides whether the iterations of one loop may run at once, and says why not.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/builder.h"
+#include "analysis/planner.h"
+#include "analysis/reduction.h"
+
+namespace avx2cuda::analysis {
+
+struct Independence {
+  std::optional<ir::Diagnostic> objection{};
+  std::vector<Reduction> reductions{};
+
+  [[nodiscard]] bool reduces(const LoopCell& cell) const;
+};
+
+// `accesses` are the resolved footprints of one iteration.
+Independence judge_loop(Terms& terms, const Builder& builder, const ir::Stmt& loop,
+                        const LoopSummary& summary, const Footprints& accesses,
+                        const Options& options);
+
+ir::Diagnostic early_exit_objection(const ir::Location& loop);
+
+// For a variable that only some iterations write, and that is read after the loop.
+ir::Diagnostic conditional_write_objection(const std::string& name, const ir::Location& loop);
+
+}  // namespace avx2cuda::analysis

@@ -1,0 +1,11 @@
+// The value of an intrinsic that touches no memory, as far as counters, masks and reductions need
+// it.
+#pragma once
+
+#include "analysis/term.h"
+
+namespace avx2cuda::analysis {
+
+const Term* intrinsic_value(Terms& terms, const ir::Expr& call, const TermList& operands);
+
+}  // namespace avx2cuda::analysis

@@ -1,0 +1,319 @@
+#include "analysis/restructure.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "ir/walk.h"
+
+namespace avx2cuda::analysis {
+namespace {
+
+using ir::ExprKind;
+using ir::StmtKind;
+
+bool is_a(const ir::Stmt* stmt, StmtKind kind) { return stmt->kind == kind; }
+
+bool has_child(const Statements& list, StmtKind kind) {
+  return llvm::any_of(list, [&](const ir::Stmt* stmt) { return is_a(stmt, kind); });
+}
+
+bool contains(const ir::Stmt& stmt, const std::function<bool(const ir::Stmt&)>& matches) {
+  bool found = false;
+  ir::walk(stmt, {.on_stmt = [&](const ir::Stmt& inner) { found |= matches(inner); }});
+  return found;
+}
+
+// Jumps out of a statement expression cannot be rewritten.
+bool jumps_from_expression(const ir::Stmt& stmt) {
+  bool found = false;
+  ir::walk(stmt, {.on_expr = [&](const ir::Expr& expr) {
+             found |= expr.body != nullptr && (has_jump(*expr.body, StmtKind::Break) ||
+                                               has_jump(*expr.body, StmtKind::Continue) ||
+                                               contains(*expr.body, [](const ir::Stmt& inner) {
+                                                 return inner.kind == StmtKind::Return ||
+                                                        inner.kind == StmtKind::Goto;
+                                               }));
+           }});
+  return found;
+}
+
+bool has_nested_case(const ir::Stmt& stmt) {
+  if (stmt.kind == StmtKind::Switch) return false;
+  return stmt.kind == StmtKind::Case ||
+         llvm::any_of(stmt.children,
+                      [](const ir::Stmt* child) { return has_nested_case(*child); }) ||
+         (stmt.body != nullptr && has_nested_case(*stmt.body)) ||
+         (stmt.otherwise != nullptr && has_nested_case(*stmt.otherwise));
+}
+
+}  // namespace
+
+bool has_jump(const ir::Stmt& stmt, StmtKind kind) {
+  if (stmt.is_loop() || (stmt.kind == StmtKind::Switch && kind == StmtKind::Break)) return false;
+  const auto has_one = [&](const ir::Stmt* part) {
+    return part != nullptr && has_jump(*part, kind);
+  };
+  bool found = stmt.kind == kind || has_one(stmt.body) || has_one(stmt.otherwise) ||
+               llvm::any_of(stmt.children, has_one);
+  if (stmt.expr != nullptr) {
+    ir::walk(*stmt.expr, {.on_expr = [&](const ir::Expr& expr) { found |= has_one(expr.body); }});
+  }
+  return found;
+}
+
+bool jumps_out_of(const ir::Stmt& loop) {
+  return contains(*loop.body, [&](const ir::Stmt& jump) {
+    return jump.kind == StmtKind::Goto && !contains(*loop.body, [&](const ir::Stmt& label) {
+             return label.kind == StmtKind::Label && label.label == jump.label;
+           });
+  });
+}
+
+bool has_side_effects(const ir::Expr& expr) {
+  return expr.kind >= ExprKind::Assign || llvm::any_of(expr.operands, [](const ir::Expr* operand) {
+           return has_side_effects(*operand);
+         });
+}
+
+bool Restructurer::Skip::is_in(const ir::Stmt& stmt) const {
+  if (kind == StmtKind::Break || kind == StmtKind::Continue) return has_jump(stmt, kind);
+  return contains(stmt, [&](const ir::Stmt& inner) { return is(inner); });
+}
+
+bool Restructurer::has_loop(const ir::Function& function) {
+  if (!loops_.contains(&function)) loops_[&function] = has_loop(*function.body);
+  return loops_[&function];
+}
+
+bool Restructurer::has_loop(const ir::Stmt& stmt) {
+  bool found = false;
+  ir::walk(stmt, {.on_stmt = [&](const ir::Stmt& inner) { found |= inner.is_loop(); },
+                  .on_expr =
+                      [&](const ir::Expr& expr) {
+                        found = found || (expr.function != nullptr && has_loop(*expr.function));
+                      }});
+  return found;
+}
+
+const ir::Stmt* Restructurer::set_flag(const ir::Variable* flag) {
+  return builder_.assign(builder_.local(flag), builder_.literal(flag->type, 1));
+}
+
+Statements Restructurer::take(const Skip& skip, const ir::Stmt& jump) {
+  Statements code;
+  if (jump.expr != nullptr) {
+    ir::Stmt* assignment =
+        builder_.program().make(*builder_.assign(builder_.local(skip.result), jump.expr));
+    assignment->location = jump.location;
+    assignment->comments_before = jump.comments_before;
+    code.push_back(assignment);
+  }
+  if (skip.flag != nullptr) code.push_back(set_flag(skip.flag));
+  return code;
+}
+
+const ir::Stmt* Restructurer::redirect(const Skip& skip, const ir::Stmt& stmt,
+                                       const std::string& label) {
+  if (!skip.is_in(stmt)) return &stmt;
+  if (skip.is(stmt)) {
+    Statements code = take(skip, stmt);
+    code.push_back(builder_.program().make(
+        ir::Stmt{.kind = StmtKind::Goto, .location = stmt.location, .label = label}));
+    return builder_.block(code);
+  }
+  ir::Stmt* made = builder_.program().make(stmt);
+  for (const ir::Stmt*& child : made->children) child = redirect(skip, *child, label);
+  for (const ir::Stmt** part : {&made->body, &made->otherwise}) {
+    if (*part != nullptr) *part = redirect(skip, **part, label);
+  }
+  return made;
+}
+
+Statements Restructurer::lower(const Skip& skip, std::span<const ir::Stmt* const> list) {
+  const auto first = llvm::find_if(list, [&](const ir::Stmt* stmt) { return skip.is_in(*stmt); });
+  Statements code(list.begin(), first);
+  if (first == list.end()) return code;
+  const ir::Stmt& stmt = **first;
+  const auto is_label = [](const ir::Stmt* other) { return is_a(other, StmtKind::Label); };
+  if (skip.is(stmt) && llvm::none_of(list, is_label)) {
+    llvm::append_range(code, take(skip, stmt));
+    return code;
+  }
+  const auto by_goto = [&](const ir::Stmt& whole) {
+    const std::string label = builder_.name("skipped");
+    return builder_.block(
+        {redirect(skip, whole, label),
+         builder_.program().make(ir::Stmt{.kind = StmtKind::Label, .label = label})});
+  };
+  if (llvm::any_of(list, is_label)) return {by_goto(*builder_.block({list.begin(), list.end()}))};
+  if (stmt.kind == StmtKind::Block || stmt.kind == StmtKind::If) {
+    ir::Stmt* made = builder_.program().make(stmt);
+    made->children = lower(skip, stmt.children);
+    for (const ir::Stmt** part : {&made->body, &made->otherwise}) {
+      if (*part != nullptr) *part = builder_.block(lower(skip, (*part)->children));
+    }
+    code.push_back(made);
+  } else {
+    code.push_back(by_goto(stmt));
+  }
+  if (first + 1 != list.end()) {
+    code.push_back(builder_.branch(builder_.negation(builder_.load(skip.flag)),
+                                   lower(skip, {first + 1, list.end()})));
+  }
+  return code;
+}
+
+std::optional<Statements> Restructurer::without(Skip skip, const Statements& list) {
+  if (jumps_from_expression(*builder_.block(list))) return std::nullopt;
+  const auto first = llvm::find_if(list, [&](const ir::Stmt* stmt) { return skip.is_in(*stmt); });
+  const bool needs_flag =
+      first != list.end() && (!skip.is(**first) || has_child(list, StmtKind::Label));
+  if (!needs_flag || skip.flag != nullptr) return lower(skip, list);
+  skip.flag = builder_.variable(skip.kind == StmtKind::Return ? "has_returned" : "has_jumped",
+                                builder_.bool_type());
+  Statements code = lower(skip, list);
+  code.insert(code.begin(), builder_.declare(skip.flag, builder_.literal(skip.flag->type, 0)));
+  return code;
+}
+
+std::optional<Statements> Restructurer::without_labels(const Statements& list) {
+  const auto label =
+      llvm::find_if(list, [](const ir::Stmt* stmt) { return is_a(stmt, StmtKind::Label); });
+  if (label == list.end()) return list;
+  const Skip skip{.kind = StmtKind::Goto, .label = (*label)->label};
+  const auto has_goto = [&](const ir::Stmt* stmt) { return skip.is_in(*stmt); };
+  const auto first = std::find_if(list.begin(), label, has_goto);
+  // A jump out of a loop would only be traded for another.
+  const auto leaves_loop = [&](const ir::Stmt* stmt) {
+    return contains(*stmt, [&](const ir::Stmt& inner) {
+      return (inner.is_loop() || inner.kind == StmtKind::Switch) && skip.is_in(inner);
+    });
+  };
+  const bool is_last = label + 1 == list.end();
+  if (std::any_of(label, list.end(), has_goto) ||
+      (is_last && std::any_of(first, label, leaves_loop)) ||
+      (!is_last && has_child({first, label}, StmtKind::Declare))) {
+    return std::nullopt;
+  }
+  std::optional<Statements> code = without(skip, {list.begin(), label});
+  if (!code) return std::nullopt;
+  code->insert(code->end(), label + 1, list.end());
+  return without_labels(*code);
+}
+
+std::optional<Statements> Restructurer::without_switch(const ir::Stmt& stmt) {
+  const Statements& list = stmt.body->children;
+  const auto is_case = [](const ir::Stmt* child) { return is_a(child, StmtKind::Case); };
+  if (has_child(list, StmtKind::Declare) || has_child(list, StmtKind::Label) ||
+      llvm::any_of(list, [&](const ir::Stmt* child) {
+        return !is_case(child) && has_nested_case(*child);
+      })) {
+    return std::nullopt;
+  }
+  const ir::Type* flag = builder_.bool_type();
+  const ir::Variable* value = builder_.variable("selector", stmt.expr->type);
+  const ir::Variable* has_left = builder_.variable("has_left", flag);
+  const auto either = [&](const ir::Expr* a, const ir::Expr* b) {
+    return builder_.node(ExprKind::LogicalOr, flag, {a, b});
+  };
+  const auto matches = [&](const ir::Stmt* label) {
+    return builder_.compare(ir::Op::Equal, builder_.load(value),
+                            builder_.convert(label->expr, value->type));
+  };
+  const ir::Expr* has_case = builder_.literal(flag, 0);
+  for (const ir::Stmt* label : llvm::make_filter_range(list, is_case)) {
+    if (label->expr != nullptr) has_case = either(has_case, matches(label));
+  }
+
+  Statements code = {builder_.declare(value, stmt.expr),
+                     builder_.declare(has_left, builder_.literal(flag, 0))};
+  const ir::Expr* has_entered = builder_.literal(flag, 0);
+  for (auto label = llvm::find_if(list, is_case); label != list.end();) {
+    const auto next = std::find_if(label + 1, list.end(), is_case);
+    has_entered = either(has_entered,
+                         (*label)->expr != nullptr ? matches(*label) : builder_.negation(has_case));
+    const auto body = without({.kind = StmtKind::Break, .flag = has_left}, {label + 1, next});
+    if (!body) return std::nullopt;
+    const ir::Expr* runs = builder_.node(ExprKind::LogicalAnd, flag,
+                                         {has_entered, builder_.negation(builder_.load(has_left))});
+    if (!body->empty()) code.push_back(builder_.branch(runs, *body));
+    label = next;
+  }
+  return code;
+}
+
+std::optional<Statements> Restructurer::iteration_of(const ir::Stmt& loop) {
+  if (has_jump(*loop.body, StmtKind::Break) || jumps_out_of(loop)) return std::nullopt;
+  const auto body = without({.kind = StmtKind::Continue}, loop.body->children);
+  if (!body) return std::nullopt;
+  Statements code = {builder_.block(*body)};
+  if (loop.step != nullptr) code.push_back(builder_.evaluate(loop.step));
+  return code;
+}
+
+std::optional<Statements> Restructurer::body_of(const Call& call) {
+  Renaming renaming;
+  for (const auto& [original, own] : llvm::zip(call.inlinable->parameters, call.parameters)) {
+    renaming.variables[original] = own;
+  }
+  return body_of(*call.inlinable, renaming, call.result);
+}
+
+std::optional<Statements> Restructurer::body_of(const ir::Function& function, Renaming& renaming,
+                                                const ir::Variable* result) {
+  const Statements body = builder_.copy(*function.body, renaming)->children;
+  return without({.result = result}, without_labels(body).value_or(body));
+}
+
+// Operands whose order C++ leaves open can be evaluated in any.
+const ir::Expr* Restructurer::find_call(const ir::Expr& expr) {
+  if (expr.kind == ExprKind::Statements) return nullptr;
+  std::span<const ir::Expr* const> operands = expr.operands;
+  if (expr.kind >= ExprKind::LogicalAnd && expr.kind <= ExprKind::Comma)
+    operands = operands.first(1);
+  if (expr.kind == ExprKind::Assign || expr.kind == ExprKind::Update) operands = operands.last(1);
+  for (const ir::Expr* operand : operands) {
+    if (const ir::Expr* call = find_call(*operand)) return call;
+  }
+  return expr.kind == ExprKind::Call && has_loop(*expr.function) ? &expr : nullptr;
+}
+
+const ir::Expr* Restructurer::replace(const ir::Expr& expr, const ir::Expr* old_part,
+                                      const ir::Expr* new_part) {
+  if (&expr == old_part) return new_part;
+  ir::Expr* made = builder_.program().make(expr);
+  for (const ir::Expr*& operand : made->operands) operand = replace(*operand, old_part, new_part);
+  return made;
+}
+
+std::optional<Statements> Restructurer::inline_call(const ir::Stmt& stmt) {
+  if (stmt.expr == nullptr || stmt.is_loop()) return std::nullopt;
+  if (stmt.kind == StmtKind::Evaluate && stmt.expr->kind == ExprKind::Comma) {
+    return Statements{builder_.evaluate(stmt.expr->operands[0]),
+                      builder_.evaluate(stmt.expr->operands[1])};
+  }
+  const ir::Expr* call = find_call(*stmt.expr);
+  if (call == nullptr) return std::nullopt;
+  const ir::Function& function = *call->function;
+  const bool is_void = function.result->is(ir::TypeKind::Void);
+  if (is_void && call != stmt.expr) return std::nullopt;
+
+  Statements code;
+  Renaming renaming;
+  for (const auto& [parameter, argument] : llvm::zip(function.parameters, call->operands)) {
+    code.push_back(builder_.declare(builder_.copy(*parameter, renaming), argument));
+  }
+  const ir::Variable* result =
+      is_void ? nullptr : builder_.variable(function.name + "_result", function.result);
+  if (!is_void) code.push_back(builder_.declare(result));
+  const auto body = body_of(function, renaming, result);
+  if (!body) return std::nullopt;
+  code.push_back(builder_.block(*body));
+  if (call != stmt.expr || stmt.kind != StmtKind::Evaluate) {
+    ir::Stmt* rest = builder_.program().make(stmt);
+    rest->expr = replace(*stmt.expr, call, builder_.load(result));
+    code.push_back(rest);
+  }
+  return code;
+}
+
+}  // namespace avx2cuda::analysis

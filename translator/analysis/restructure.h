@@ -1,0 +1,67 @@
+// Rewrites code into plain lists of statements and `if`s, between which a kernel can end.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+
+#include "analysis/call.h"
+
+namespace avx2cuda::analysis {
+
+// Each function that gives an optional gives nothing where the code does not allow the rewrite.
+class Restructurer {
+ public:
+  explicit Restructurer(Builder& builder) : builder_(builder) {}
+
+  // Through calls too.
+  bool has_loop(const ir::Stmt& stmt);
+
+  // The body of a function that the statement always calls and that has a loop, then the rest.
+  std::optional<Statements> inline_call(const ir::Stmt& stmt);
+  // The function of a call that is not a batch, on the call's own parameters.
+  std::optional<Statements> body_of(const Call& call);
+  std::optional<Statements> without_labels(const Statements& list);
+  std::optional<Statements> without_switch(const ir::Stmt& stmt);
+  // A loop's body as it runs in an iteration that is completed.
+  std::optional<Statements> iteration_of(const ir::Stmt& loop);
+
+ private:
+  // A jump to the end of a list, which becomes a flag that skips what lies between.
+  struct Skip {
+    ir::StmtKind kind = ir::StmtKind::Return;
+    std::string label{};
+    const ir::Variable* result = nullptr;
+    const ir::Variable* flag = nullptr;
+
+    [[nodiscard]] bool is(const ir::Stmt& stmt) const {
+      return stmt.kind == kind && stmt.label == label;
+    }
+    [[nodiscard]] bool is_in(const ir::Stmt& stmt) const;
+  };
+
+  bool has_loop(const ir::Function& function);
+  std::optional<Statements> body_of(const ir::Function& function, Renaming& renaming,
+                                    const ir::Variable* result);
+  const ir::Expr* find_call(const ir::Expr& expr);
+  const ir::Expr* replace(const ir::Expr& expr, const ir::Expr* old_part, const ir::Expr* new_part);
+  std::optional<Statements> without(Skip skip, const Statements& list);
+  Statements lower(const Skip& skip, std::span<const ir::Stmt* const> list);
+  Statements take(const Skip& skip, const ir::Stmt& jump);
+  const ir::Stmt* redirect(const Skip& skip, const ir::Stmt& stmt, const std::string& label);
+  const ir::Stmt* set_flag(const ir::Variable* flag);
+
+  Builder& builder_;
+  std::map<const ir::Function*, bool> loops_;
+};
+
+// Whether a `break` or `continue` in the statement belongs to the loop around it.
+bool has_jump(const ir::Stmt& stmt, ir::StmtKind kind);
+
+// Whether a `goto` leaves the loop.
+bool jumps_out_of(const ir::Stmt& loop);
+
+// Whether evaluating it may do more than give a value.
+bool has_side_effects(const ir::Expr& expr);
+
+}  // namespace avx2cuda::analysis

@@ -1,0 +1,162 @@
+// One attempt to divide a call into serial steps and parallel loops.
+//
+// It walks the call's statements with a symbolic run. A statement that holds a loop is taken apart
+// on trial, and put back together if no parallel loop comes of it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "analysis/assembly.h"
+#include "analysis/call.h"
+#include "analysis/executor.h"
+#include "analysis/extents.h"
+#include "analysis/independence.h"
+#include "analysis/reduction_code.h"
+#include "analysis/restructure.h"
+
+namespace avx2cuda::analysis {
+
+// What earlier attempts have found not to work.
+struct Bans {
+  using Site = std::tuple<std::string_view, unsigned, unsigned>;
+  static Site site(const ir::Location& location) {
+    return {location.file, location.line, location.column};
+  }
+
+  std::map<Site, ir::Diagnostic> parallel_loops{};
+  std::set<Site> spread_nests{};
+};
+
+// A loop that is not a tail, and what became of it.
+struct LoopOutcome {
+  LoopReport report{};
+  double weight = 0;
+  std::optional<ir::Diagnostic> objection{};  // If it runs on one group.
+  bool is_minor = false;                      // Its trip count is a small constant.
+  bool reorders_floats = false;
+};
+
+class Scheduler {
+ public:
+  Scheduler(Builder& builder, const Call& call, const Options& options, const Bans& bans,
+            Peeks& peeks, Schedule& schedule);
+
+  // These fill in the schedule's steps. They may throw Unanalysable.
+  std::optional<Obstacle> divide();
+  void keep_whole();
+  // One group runs the call, and may touch anything.
+  void keep_unanalysed();
+
+  [[nodiscard]] const std::vector<LoopOutcome>& outcomes() const { return progress_.outcomes; }
+
+ private:
+  using Definitions = std::map<const ir::Variable*, const Piece*>;
+  using Variables = std::vector<const ir::Variable*>;
+
+  // A parallel loop whose iterations are themselves being divided.
+  struct Nest {
+    ir::Location loop{};
+    TermList counts{};  // Of it and the loops around it.
+    TermList written_roots{};
+    Footprints footprints{};
+    Footprints replayed_reads{};
+    std::vector<const Kernel*> kernels{};
+  };
+
+  // All that a trial may have to take back, besides the executor's state.
+  struct Progress {
+    Definitions definitions{};
+    std::vector<Step> steps{};
+    Kernel* open_kernel = nullptr;  // Takes the next serial statement.
+    std::vector<const Piece*> guards{};
+    std::vector<const Piece*> wanted{};
+    std::optional<Nest> nest{};
+    std::vector<LoopOutcome> outcomes{};
+    unsigned parallel_loops = 0;
+    unsigned long_parallel_loops = 0;
+  };
+
+  // A loop that has been found independent.
+  struct ParallelLoop {
+    const ir::Stmt& stmt;
+    const LoopSummary& summary;
+    const Independence& independence;
+    const Footprints& accesses;
+    LoopOutcome outcome{};
+    bool is_short = false;
+  };
+
+  // Statements.
+  void plan(const Statements& list);
+  void plan(const ir::Stmt& stmt);
+  bool attempt(const std::function<bool()>& trial);
+  bool take_apart(const ir::Stmt& stmt);
+  void plan_whole(const ir::Stmt& stmt);
+  bool is_replayable(const Effects& effects);
+  const ir::Variable* plan_condition(const ir::Expr& condition);
+  void plan_branches(const ir::Stmt& stmt);
+  void add_guard(const ir::Variable* flag);
+  bool plan_on_host(const ir::Stmt& loop);
+  std::vector<HostVariable> start_host_variables(const std::vector<LoopCell>& cells,
+                                                 std::vector<const LoopCell*>& owners);
+
+  // Values.
+  const Term* value_of(const ir::Variable& variable);
+  const Term* settable_value(const ir::Variable& variable);
+  std::vector<const Piece*> needs_of(const Effects& effects, Time since);
+  bool is_overwritten(const ir::Variable& variable, Time since);
+  void define(const ir::Variable& variable, const Piece* piece);
+  void define_results(const Piece* piece, const Variables& variables, Time since);
+  const Piece* store_piece(const ir::Variable& variable, const std::string& field, Kernel* kernel,
+                           std::vector<const Piece*> needs, const Term* condition = nullptr);
+  Piece load_piece(const ir::Variable& variable, const std::string& field, const Term* value);
+  const ir::Expr* expression_of(const Term* term, const ir::Type* type, Actions& actions);
+
+  // Steps.
+  Kernel* new_kernel(const std::string& name, const ir::Location& location);
+  Kernel* serial_kernel(const ir::Location& location);
+  void add_footprints(const Footprints& footprints);
+  void add_requirements(const Footprints& requirements);
+  void finish_steps(std::vector<Step>& steps);
+  void finish_footprints(Footprints& footprints);
+  void finish();
+
+  // Parallel loops.
+  bool plan_loop(const ir::Stmt& loop);
+  void plan_parallel(ParallelLoop& loop);
+  bool spread(ParallelLoop& loop);
+  void add_parallel_step(const ParallelLoop& loop, Footprints footprints,
+                         std::vector<const Kernel*> kernels);
+  Kernel* loop_kernel(ParallelLoop& loop);
+  const ir::Stmt* iteration_code(const ParallelLoop& loop);
+  Actions advance(const LoopCell& cell, const Term* iterations);
+  void advance_definition(const LoopCell& cell, const Term* iterations);
+  Footprint is_word_address(const Term* base);
+  void enter_iteration(const LoopSummary& summary);
+  const Piece* plan_iteration(ParallelLoop& loop, Kernel* kernel, ReductionCode* reductions);
+  void leave_loop(const ParallelLoop& loop, const Piece* iteration, const Definitions& inside);
+  void plan_reduction(ParallelLoop& loop);
+  Actions accumulating(const ParallelLoop& loop, ReductionCode& code, const ir::Stmt* iteration);
+  const Piece* apply_reductions(const ParallelLoop& loop, ReductionCode& code,
+                                const Piece* iteration);
+
+  Builder& builder_;
+  const Call& call_;
+  const Options& options_;
+  const Bans& bans_;
+  Schedule& schedule_;
+  Terms& terms_;
+  Executor executor_;
+  Restructurer restructurer_;
+  Assembly assembly_;
+  UserExtents extents_;
+  ir::NamePool fields_;
+  Progress progress_;
+  bool replays_unaligned_ = false;
+};
+
+}  // namespace avx2cuda::analysis

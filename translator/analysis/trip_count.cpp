@@ -1,0 +1,183 @@
+#include <llvm/Support/MathExtras.h>
+
+#include <optional>
+
+#include "analysis/induction.h"
+
+namespace avx2cuda::analysis {
+namespace {
+
+constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::max();
+
+// first + rate * counter
+struct Line {
+  const Term* first = nullptr;
+  const Term* rate = nullptr;
+};
+
+// A value that must stay in a range for as long as the loop runs.
+struct Confined {
+  Line line{};
+  Range range{};
+};
+
+// The first iteration in which one condition fails.
+struct Bound {
+  const Term* count = nullptr;
+  bool is_finite = true;
+  TermList requirements{};
+  std::vector<Confined> confined{};
+};
+
+class Solver {
+ public:
+  Solver(Terms& terms, unsigned depth) : terms_(terms), depth_(depth) {}
+
+  std::optional<Bound> solve(const Term* condition) {
+    if (condition->is_data || condition->is_carried_at(depth_)) return std::nullopt;
+    bound_ = {};
+    if (!condition->counts_at(depth_)) {
+      return Bound{.count = terms_.select(condition, terms_.constant(kNever), terms_.constant(0)),
+                   .is_finite = false};
+    }
+    const bool is_negated = condition->is(TermKind::Sum);
+    const Term* relation = is_negated ? terms_.negation(condition) : condition;
+    if (relation->is(TermKind::Less) || relation->is(TermKind::UnsignedLess)) {
+      solve_order(*relation, is_negated);
+    } else if (is_negated && relation->is(TermKind::Equal)) {
+      if (!solve_alignment(*relation)) solve_inequality(*relation);
+    } else if (!is_negated && relation->is(TermKind::BitAnd)) {
+      solve_low_bits(relation->operands[0], relation->operands[1]);
+    }
+    return bound_.count != nullptr ? std::optional(bound_) : std::nullopt;
+  }
+
+ private:
+  std::optional<Line> line_of(const Term* term) {
+    bool is_linear = true;
+    const Term* bare = terms_.rewrite(term, [&](const Term* part) -> const Term* {
+      if (!part->counts_at(depth_) || part->is(TermKind::Counter)) return part;
+      if (part->is(TermKind::Sum) || part->is(TermKind::Product)) return nullptr;
+      const auto inner = part->is(TermKind::Wrap) ? line_of(part->operands[0]) : std::nullopt;
+      if (!inner) {
+        is_linear = false;
+        return part;
+      }
+      if (part->value == 0) bound_.confined.push_back({*inner, Range::of(part->element)});
+      return at(*inner, terms_.counter(depth_));
+    });
+    if (!is_linear) return std::nullopt;
+    const Term* first = terms_.at_iteration(bare, depth_, terms_.constant(0));
+    const Line line{first,
+                    terms_.subtract(terms_.at_iteration(bare, depth_, terms_.constant(1)), first)};
+    return at(line, terms_.counter(depth_)) == bare ? std::optional(line) : std::nullopt;
+  }
+
+  const Term* at(Line line, const Term* iteration) {
+    return terms_.add(line.first, terms_.multiply(line.rate, iteration));
+  }
+
+  const Term* is_positive(const Term* term) { return terms_.less(terms_.constant(0), term); }
+
+  void solve_order(const Term& relation, bool is_negated) {
+    const auto low = line_of(relation.operands[is_negated ? 1 : 0]);
+    const auto high = line_of(relation.operands[is_negated ? 0 : 1]);
+    if (!low || !high) return;
+    const Term* gap = terms_.add(terms_.subtract(high->first, low->first), is_negated ? 1 : 0);
+    const Term* closing = terms_.subtract(low->rate, high->rate);
+    if (closing->is_constant() && closing->value <= 0) return;
+    bound_.count = terms_.binary(TermKind::Steps, gap, closing);
+    bound_.requirements = {terms_.either(is_positive(closing), terms_.negation(is_positive(gap)))};
+    if (relation.is(TermKind::UnsignedLess)) {
+      for (const Line& side : {*low, *high}) bound_.confined.push_back({side, {.low = 0}});
+    }
+  }
+
+  void solve_inequality(const Term& relation) {
+    const auto gap = line_of(terms_.subtract(relation.operands[0], relation.operands[1]));
+    if (!gap || gap->rate->equals(0)) return;
+    const bool rises = gap->rate->is_constant() && gap->rate->value > 0;
+    const Term* distance = terms_.scale(gap->first, rises ? -1 : 1);
+    const Term* closing = terms_.scale(gap->rate, rises ? 1 : -1);
+    bound_.count = terms_.binary(TermKind::Quotient, distance, closing);
+    bound_.requirements = {terms_.equal(at(*gap, bound_.count), terms_.constant(0)),
+                           terms_.less(terms_.constant(-1), bound_.count)};
+  }
+
+  // A loop that steps up to an aligned address or index.
+  bool solve_alignment(const Term& relation) {
+    const Term* low_bits = relation.operands[0];
+    if (!relation.operands[1]->equals(0) || low_bits->operands.size() != 2) return false;
+    if (low_bits->is(TermKind::BitAnd)) {
+      solve_low_bits(low_bits->operands[0], low_bits->operands[1]);
+    } else if (low_bits->is(TermKind::Remainder) || low_bits->is(TermKind::UnsignedRemainder)) {
+      solve_low_bits(low_bits->operands[0], terms_.add(low_bits->operands[1], -1));
+    }
+    return bound_.count != nullptr;
+  }
+
+  void solve_low_bits(const Term* value, const Term* mask) {
+    constexpr unsigned kLowBytes = 2;
+    if (!mask->is_constant() || !llvm::isMask_64(mask->value) || !llvm::isUInt<16>(mask->value))
+      return;
+    const auto line = line_of(terms_.unwrap(value, kLowBytes));
+    if (!line || !line->rate->is_constant()) return;
+    const std::int64_t stride = std::abs(line->rate->value);
+    if (!llvm::isPowerOf2_64(stride) || stride > mask->value) return;
+    const Term* left = terms_.both(terms_.scale(line->first, line->rate->value > 0 ? -1 : 1), mask);
+    const Term* arrives =
+        terms_.equal(terms_.both(left, terms_.constant(stride - 1)), terms_.constant(0));
+    bound_.count =
+        terms_.select(arrives, terms_.binary(TermKind::Quotient, left, terms_.constant(stride)),
+                      terms_.constant(kNever));
+    bound_.is_finite = false;
+    is_alignment_ = true;
+  }
+
+ public:
+  [[nodiscard]] bool met_alignment() const { return is_alignment_; }
+
+  void add_requirements(const Confined& confined, const Term* count, TermList& requirements) {
+    for (const Term* iteration : {terms_.constant(0), count}) {
+      const Term* value = at(confined.line, iteration);
+      requirements.push_back(terms_.less(terms_.constant(confined.range.low - 1), value));
+      if (confined.range.high != kNever) {
+        requirements.push_back(terms_.less(value, terms_.constant(confined.range.high + 1)));
+      }
+    }
+  }
+
+ private:
+  Terms& terms_;
+  unsigned depth_;
+  Bound bound_;
+  bool is_alignment_ = false;
+};
+
+}  // namespace
+
+TripCount solve_trip_count(Terms& terms, const TermList& conditions, unsigned depth) {
+  Solver solver(terms, depth);
+  TripCount trip;
+  TermList requirements;
+  std::vector<Confined> confined;
+  bool is_finite = false;
+  for (const Term* condition : conditions) {
+    const std::optional<Bound> bound = solver.solve(condition);
+    if (!bound) continue;
+    trip.solved.push_back(condition);
+    trip.count = trip.count == nullptr ? bound->count : terms.minimum(trip.count, bound->count);
+    is_finite |= bound->is_finite;
+    requirements.insert(requirements.end(), bound->requirements.begin(), bound->requirements.end());
+    confined.insert(confined.end(), bound->confined.begin(), bound->confined.end());
+  }
+  if (!is_finite && !solver.met_alignment()) return {};
+  if (!is_finite) requirements.push_back(terms.less(trip.count, terms.constant(kNever)));
+  for (const Confined& value : confined) solver.add_requirements(value, trip.count, requirements);
+  for (const Term* requirement : requirements) {
+    if (!requirement->equals(1)) unite(trip.requirements, {requirement});
+  }
+  return trip;
+}
+
+}  // namespace avx2cuda::analysis
