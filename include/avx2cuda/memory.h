@@ -133,10 +133,14 @@ AVX2CUDA_DEVICE V load(const void* address) {
   }
   const std::uint8_t* own = static_cast<const std::uint8_t*>(address) + 4 * V::first_word();
   V v;
-  if constexpr (Aligned)
+  if constexpr (V::kLaneWords == 1 && (Aligned || V::GroupType::alignment >= 4)) {
+    // At a word a lane, a loop over long rows has too few bytes in flight to fill the memory bus.
+    v.w[0] = machine::load_ahead(own);
+  } else if constexpr (Aligned) {
     load_aligned_words<V::kLaneWords>(v.w, own);
-  else
+  } else {
     load_words<V::kLaneWords, V::GroupType::alignment>(v.w, own);
+  }
   return v;
 }
 

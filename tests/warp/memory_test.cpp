@@ -33,6 +33,23 @@ TYPED_TEST(Memory, IsCopiedBetweenAnyTwoAddressesAndNoFurther) {
   EXPECT_EQ(out.values(), expected);
 }
 
+template <class G>
+AVX2CUDA_DEVICE void copy_words(int group, const int* in, int* out) {
+  mm256_storeu_si256(out + 9 * group, mm256_loadu_si256<G>(in + group / 4));
+}
+
+TYPED_TEST(Memory, IsCopiedBetweenAnyTwoWordsByAGroupThatPromisesThem) {
+  using G = Group<TypeParam::lanes, Math::Precise, 4>;
+  constexpr int kGroups = 16;
+  const Buffer<int> in(counting<int>(11));
+  const Buffer<int> out(9 * kGroups);
+  std::vector<int> expected = out.values();
+  for (int group = 0; group < kGroups; ++group)
+    std::copy_n(in.data() + group / 4, 8, &expected[9 * group]);
+  launch<G, copy_words<G>>(kGroups, in.data(), out.data());
+  EXPECT_EQ(out.values(), expected);
+}
+
 // Every access here depends on one that another lane made just before it.
 template <class G>
 AVX2CUDA_DEVICE void overlap_accesses(int group, int* data) {
@@ -45,7 +62,9 @@ AVX2CUDA_DEVICE void overlap_accesses(int group, int* data) {
 TYPED_TEST(Memory, IsAccessedInProgramOrder) {
   constexpr int kGroups = 40;
   const Buffer<int> data(counting<int>(10 * kGroups));
-  launch<TypeParam, overlap_accesses<TypeParam>>(kGroups, data.data());
+  // With this promise, eight lanes load through inline PTX, which must keep its place too.
+  using G = Group<TypeParam::lanes, Math::Precise, 4>;
+  launch<G, overlap_accesses<G>>(kGroups, data.data());
   std::vector<int> expected;
   for (int n = 0; n < 10 * kGroups; n += 10) {
     const int sum = 2 * n + 18;

@@ -28,6 +28,12 @@ inline void load_wide(Word* words, const void* address) {
   __builtin_memcpy(words, address, sizeof(Word) * Count);
 }
 
+inline Word load_ahead(const void* address) {
+  Word word;
+  load_wide<1>(&word, address);
+  return word;
+}
+
 template <int Count>
 inline void store_wide(void* address, const Word* words) {
   check_alignment(address, sizeof(Word) * Count);

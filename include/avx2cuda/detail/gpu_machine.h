@@ -71,6 +71,21 @@ AVX2CUDA_DEVICE void load_wide(Word* words, const void* address) {
   }
 }
 
+// An aligned word. A miss also brings the rest of its 256 bytes into the L2 cache.
+AVX2CUDA_DEVICE Word load_ahead(const void* address) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  if (__isGlobal(address) != 0) {
+    Word word;
+    asm volatile("ld.global.L2::256B.u32 %0, [%1];"
+                 : "=r"(word)
+                 : "l"(__cvta_generic_to_global(address))
+                 : "memory");
+    return word;
+  }
+#endif
+  return *static_cast<const Word*>(address);
+}
+
 template <int Count>
 AVX2CUDA_DEVICE void store_wide(void* address, const Word* words) {
   if constexpr (Count == 4) {
