@@ -4,7 +4,7 @@
 #include <avx2cuda/config.h>
 
 #if AVX2CUDA_GPU
-#include <avx2cuda/detail/gpu_machine.h>
+#include <avx2cuda/detail/gpu_machine.cuh>
 #else
 #include <avx2cuda/detail/emulated_machine.h>
 #endif

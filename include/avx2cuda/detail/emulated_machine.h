@@ -1,4 +1,4 @@
-// The operations of gpu_machine.h on a CPU. Where CUDA and x86 differ, these behave as CUDA does,
+// The operations of gpu_machine.cuh on a CPU. Where CUDA and x86 differ, these behave as CUDA does,
 // so that a missing correction shows without a GPU.
 #pragma once
 

@@ -4,7 +4,7 @@
 #include <avx2cuda/detail/bits.h>
 
 #if AVX2CUDA_GPU
-#include <avx2cuda/detail/packed_gpu.h>
+#include <avx2cuda/detail/packed_gpu.cuh>
 #else
 #include <avx2cuda/detail/packed_emulator.h>
 #endif
