@@ -28,7 +28,7 @@ set_target_properties(avx2cuda_driver avx2cuda_verify PROPERTIES
 
 # A runtime that was compiled with a sanitizer must be linked with it.
 string(REGEX MATCH "-fsanitize=[^ ]+" sanitizer_flag "${CMAKE_CXX_FLAGS}")
-target_compile_definitions(avx2cuda_driver PRIVATE
+target_compile_definitions(avx2cuda_driver PUBLIC
   AVX2CUDA_VERSION="${PROJECT_VERSION}"
   AVX2CUDA_LLVM_TOOLS_DIR="${LLVM_TOOLS_BINARY_DIR}"
   AVX2CUDA_SANITIZER_FLAG="${sanitizer_flag}")

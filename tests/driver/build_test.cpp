@@ -39,7 +39,7 @@ TEST_F(Build, ACProgramNeedsOnlyTheLibraryAndTheHeadersBesideIt) {
     })");
   ASSERT_THAT(tool({"build", "gain.c", "twice.c", "-o", "out/libgain.so", "--backend", "emulator",
                     "--function", "gain", "--function", "twice"}),
-              Succeeds());
+              succeeds());
   const Outcome outcome = run_program({"gcc", "main.c", "-Lout", "-lgain"});
   EXPECT_EQ(outcome.out, "5 7.5") << outcome;
   EXPECT_THAT(run({"nm", "-DC", "out/libgain.so"}).out,
@@ -69,7 +69,7 @@ TEST_F(Build, AnEmptySuffixReplacesTheOriginalUnderItsOwnHeader) {
   ASSERT_THAT(tool({"build", "lib.cpp", "-o", "out/libdsp.so", "--backend", "emulator", "--suffix",
                     "", "--function", "apply", "--function", "sum", "--function", "times<3>",
                     "--function", "negate"}),
-              Succeeds());
+              succeeds());
   const Outcome outcome = run_program({"g++", "main.cpp", "-Lout", "-ldsp"});
   EXPECT_EQ(outcome.out, "8 3 15 -6") << outcome;
 }
@@ -84,9 +84,9 @@ TEST_P(BuildFor, PathsAndCommentsStayInert) {
   write(source, kAwkwardComments + std::string(kTwice));
   ASSERT_THAT(run({"env", "TMPDIR=" + path(folder), AVX2CUDA_PROGRAM, "build", source, "-o",
                    folder + "lib $a.so", "--backend", GetParam(), "--function", "twice"}),
-              Succeeds());
+              succeeds());
   EXPECT_THAT(run({"gcc", "-fsyntax-only", "-std=c99", folder + "1 \"$x\" 'y'_cuda.h"}),
-              Succeeds());
+              succeeds());
   EXPECT_THAT(run({"readelf", "-d", folder + "lib $a.so"}).out,
               AllOf(Not(HasSubstr("libcud")), Not(HasSubstr("boost")), Not(HasSubstr("LLVM"))));
 
@@ -121,10 +121,10 @@ TEST_F(Build, AMissingOrFailingCompilerLeavesTheOldLibrary) {
                 "--function", "twice", option});
   };
   EXPECT_THAT(build_with("CUDACXX=" + path("absent"), "--backend=cuda"),
-              FailsWith(2, "cannot find nvcc"));
-  EXPECT_THAT(build_with("CXX=false", "--backend=emulator"), FailsWith(1, "false' failed"));
+              fails_with(2, "cannot find nvcc"));
+  EXPECT_THAT(build_with("CXX=false", "--backend=emulator"), fails_with(1, "false' failed"));
   if (HAS_CUDA != 0) {
-    EXPECT_THAT(build_with("CXX=g++", "--arch=sm_10"), FailsWith(2, "cannot compile for sm_10"));
+    EXPECT_THAT(build_with("CXX=g++", "--arch=sm_10"), fails_with(2, "cannot compile for sm_10"));
   }
   EXPECT_THAT(files("out"), ElementsAre(testing::Pair("liba.so", "old")));
 }

@@ -16,9 +16,9 @@ using testing::Not;
 
 class DriverTest : public testing::Test, public Workspace {};
 
-MATCHER(Succeeds, "") { return arg.status == 0; }
+MATCHER(succeeds, "") { return arg.status == 0; }
 
-MATCHER_P2(FailsWith, status, text, "") {
+MATCHER_P2(fails_with, status, text, "") {
   return arg.status == status && arg.err.find(text) != std::string::npos;
 }
 

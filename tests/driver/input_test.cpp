@@ -30,7 +30,7 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 TEST_F(Input, EncodingsAndLineEndsDoNotChangeTheOutput) {
   const auto output_for = [&](const std::string& text) {
     write("a.c", text);
-    EXPECT_THAT(tool({"translate", "a.c", "-o", "out", "--function", "halve"}), Succeeds());
+    EXPECT_THAT(tool({"translate", "a.c", "-o", "out", "--function", "halve"}), succeeds());
     return files("out");
   };
   const std::string clean = kClean;
@@ -58,8 +58,8 @@ TEST_F(Input, WhatCannotBeReadGetsItsCauseAndNothingIsWritten) {
       {"syntax.c", "syntax.c:2:"}, {"absent.c", "No such file"},
       {"folder.c", "folder.c"}};
   for (const auto& [file, cause] : cases) {
-    EXPECT_THAT(tool({"translate", file, "-o", "out"}), FailsWith(2, cause));
-    EXPECT_THAT(tool({"scan", file}), FailsWith(2, cause));
+    EXPECT_THAT(tool({"translate", file, "-o", "out"}), fails_with(2, cause));
+    EXPECT_THAT(tool({"scan", file}), fails_with(2, cause));
   }
   EXPECT_FALSE(std::filesystem::exists(path("out")));
 }
@@ -67,7 +67,7 @@ TEST_F(Input, WhatCannotBeReadGetsItsCauseAndNothingIsWritten) {
 TEST_F(Input, DiagnosticsPointAtTheRightColumnInAnyEncoding) {
   write("a.c", "\xEF\xBB\xBFvoid g(void); void f(void) { /* \xE9 */ g(); }\r\n");
   EXPECT_THAT(tool({"translate", "a.c", "-o", "out", "--function", "f"}),
-              FailsWith(1, " */ g(); }\n      | " + std::string(37, ' ') + "^\n"));
+              fails_with(1, " */ g(); }\n      | " + std::string(37, ' ') + "^\n"));
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ using Options = DriverTest;
 
 TEST_F(Options, HelpHasExamplesAndEveryOption) {
   const Outcome help = tool({"--help"});
-  ASSERT_THAT(help, Succeeds());
+  ASSERT_THAT(help, succeeds());
   for (const char* word : {"scan",     "translate", "build",      "verify",
                            "tune",     "Examples:", "--function", "--backend",
                            "--arch",   "--lanes",   "--math",     "--reassociate",
@@ -20,7 +20,7 @@ TEST_F(Options, HelpHasExamplesAndEveryOption) {
 
 TEST_F(Options, ACommandsHelpLeavesOutTheOptionsOfOthers) {
   const Outcome help = tool({"scan", "--help"});
-  ASSERT_THAT(help, Succeeds());
+  ASSERT_THAT(help, succeeds());
   EXPECT_THAT(help.out, AllOf(HasSubstr("avx2cuda scan kernel.c"), Not(HasSubstr("--depfile"))));
   EXPECT_EQ(tool({"help", "scan"}).out, help.out);
 }
@@ -56,7 +56,7 @@ TEST_F(Options, UsageErrorsNameTheirCause) {
       {{"scan", "a.c", "--function", "twice", "--parallel", "a.c:3"}, "starts at a.c:3"},
   };
   for (const auto& [arguments, message] : cases) {
-    EXPECT_THAT(tool(arguments), FailsWith(2, message));
+    EXPECT_THAT(tool(arguments), fails_with(2, message));
   }
   EXPECT_THAT(files(), ElementsAre(Key("a.c")));
 }
@@ -64,7 +64,7 @@ TEST_F(Options, UsageErrorsNameTheirCause) {
 TEST_F(Options, CommasInsideAnExpressionDoNotSplitAList) {
   write("a.c", "void add(float* a, const float* b, int n) { *a += b[n]; }");
   ASSERT_THAT(tool({"translate", "a.c", "-o", ".", "--function=add", "--batch", "add:a=(0,1),b=n"}),
-              Succeeds());
+              succeeds());
   EXPECT_THAT(read("a_cuda.h"), HasSubstr("add_cuda_batch("));
 }
 
@@ -75,7 +75,7 @@ TEST_F(Options, FlagFilesApplyByLanguage) {
   write("cxx.txt", "SHELL:-D 'NAME=from_cxx'");
   EXPECT_THAT(tool({"scan", "a.c", "b.cpp", "--c-flags", "c.txt", "--cxx-flags", "cxx.txt",
                     "--function", "from_c", "--function", "from_cxx"}),
-              Succeeds());
+              succeeds());
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ std::string text_of(const llvm::json::Object& object, const char* key) {
 TEST_F(Scan, JsonHasAVerdictForEachFunctionThatReachesAnIntrinsic) {
   write("k.c", kOneOfEach);
   const Outcome outcome = tool({"scan", "k.c", "--format", "json", "--lanes", "4"});
-  ASSERT_THAT(outcome, Succeeds());
+  ASSERT_THAT(outcome, succeeds());
   const auto functions = functions_in(outcome);
   std::vector<std::string> verdicts;
   for (const auto& each : functions) {
@@ -73,7 +73,7 @@ TEST_F(Scan, JsonHasAVerdictForEachFunctionThatReachesAnIntrinsic) {
 TEST_F(Scan, TextShowsCaretsAndCallChainsAndEndsWithTheBlockers) {
   write("k.c", kOneOfEach);
   const Outcome outcome = tool({"scan", "k.c"});
-  ASSERT_THAT(outcome, Succeeds());
+  ASSERT_THAT(outcome, succeeds());
   EXPECT_THAT(outcome.out, HasSubstr("k.c:6: spread: parallel"));
   EXPECT_THAT(outcome.out, testing::ContainsRegex("k.c:4:2: error: .*elsewhere.* \\[[a-z-]+\\]\n"));
   EXPECT_THAT(outcome.out, HasSubstr("    4 |         elsewhere();\n"
@@ -89,7 +89,7 @@ TEST_F(Scan, NothingToPortIsStillAReport) {
   write("a.c", kTwice);
   EXPECT_THAT(tool({"scan", "a.c"}).out, HasSubstr("0 functions in 1 file"));
   EXPECT_THAT(functions_in(tool({"scan", "a.c", "--format=json"})), testing::IsEmpty());
-  EXPECT_THAT(tool({"translate", "a.c", "-o", "out"}), FailsWith(1, "nothing to port"));
+  EXPECT_THAT(tool({"translate", "a.c", "-o", "out"}), fails_with(1, "nothing to port"));
 }
 
 class Database : public DriverTest {
@@ -112,7 +112,7 @@ class Database : public DriverTest {
 TEST_F(Database, AWholeProjectIsScannedPastAFileThatDoesNotParse) {
   const auto before = files();
   const Outcome outcome = tool({"scan", "-p", "build", "--function", "from_*", "--format", "json"});
-  ASSERT_THAT(outcome, Succeeds());
+  ASSERT_THAT(outcome, succeeds());
   const auto functions = functions_in(outcome);
   ASSERT_EQ(functions.size(), 2U);
   EXPECT_EQ(text_of(functions[0], "name"), "from_header");
@@ -124,9 +124,9 @@ TEST_F(Database, AWholeProjectIsScannedPastAFileThatDoesNotParse) {
 TEST_F(Database, ANamedFileGetsItsFlags) {
   ASSERT_THAT(tool({"translate", "src/a.c", "-p", "build", "-o", "out", "--function", "from_*",
                     "--depfile", "out/d"}),
-              Succeeds());
+              succeeds());
   EXPECT_THAT(read("out/d"), HasSubstr(path("inc\\ dir/name.h")));
-  EXPECT_THAT(tool({"scan", "src/broken.c", "-p", "build"}), FailsWith(2, "broken.c:1"));
+  EXPECT_THAT(tool({"scan", "src/broken.c", "-p", "build"}), fails_with(2, "broken.c:1"));
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ class Translate : public DriverTest {
 TEST_F(Translate, WritesThreeFilesThatKeepNamesAndComments) {
   write("gain.c", kGain);
   const Outcome outcome = tool({"translate", "gain.c", "-o", "new/out"});
-  ASSERT_THAT(outcome, Succeeds());
+  ASSERT_THAT(outcome, succeeds());
   EXPECT_EQ(outcome.out + outcome.err, "");
   EXPECT_THAT(files("new/out"),
               ElementsAre(Key("gain.cu"), Key("gain_cuda.cuh"), Key("gain_cuda.h")));
@@ -28,16 +28,16 @@ TEST_F(Translate, HeadersCompileAloneAndTogetherInBothLanguages) {
   write("b.c", "struct point { int x; };\nint get(const struct point* p) { return p->x; }");
   write("use.c",
         "#include \"out/a_cuda.h\"\n#include \"out/b_cuda.h\"\nstruct point { int x; };\n");
-  ASSERT_THAT(translate({"a.c", "b.c"}), Succeeds());
+  ASSERT_THAT(translate({"a.c", "b.c"}), succeeds());
   const std::string include =
       "-I" + (std::filesystem::path(AVX2CUDA_PROGRAM).parent_path() / "../include").string();
   for (const std::string& extra : {include, std::string("-I.")}) {
     EXPECT_THAT(
         run({"gcc", "-std=c99", "-pedantic", "-Wall", "-Werror", "-fsyntax-only", extra, "use.c"}),
-        Succeeds());
+        succeeds());
     EXPECT_THAT(run({"g++", "-std=c++11", "-pedantic", "-Wall", "-Werror", "-fsyntax-only", extra,
                      "use.c"}),
-                Succeeds());
+                succeeds());
   }
 }
 
@@ -45,30 +45,30 @@ TEST_F(Translate, AFailedRunLeavesEarlierOutputsAsTheyWere) {
   write("a.c", kTwice);
   write("b.c", "int one(void) { return 1; }");
   const std::vector<std::string> arguments = {"a.c", "b.c", "--depfile", "out/d"};
-  ASSERT_THAT(translate(arguments), Succeeds());
+  ASSERT_THAT(translate(arguments), succeeds());
   const auto before = files("out");
 
   write("a.c", "int changed(void) { return 2; }");
   write("b.c", "int unseen(void);\nint one(void) { return unseen(); }");
-  EXPECT_THAT(translate(arguments), FailsWith(1, "b.c:2:24: error: "));
+  EXPECT_THAT(translate(arguments), fails_with(1, "b.c:2:24: error: "));
   write("b.c", "int one(void) { return }");
-  EXPECT_THAT(translate(arguments), FailsWith(2, "b.c:1:"));
-  EXPECT_THAT(translate({"a.c", "--depfile", "a.c/d"}), FailsWith(2, "cannot write 'a.c/d'"));
-  EXPECT_THAT(translate({"a.c", "--depfile", "out"}), FailsWith(2, "it is a folder"));
+  EXPECT_THAT(translate(arguments), fails_with(2, "b.c:1:"));
+  EXPECT_THAT(translate({"a.c", "--depfile", "a.c/d"}), fails_with(2, "cannot write 'a.c/d'"));
+  EXPECT_THAT(translate({"a.c", "--depfile", "out"}), fails_with(2, "it is a folder"));
   EXPECT_EQ(files("out"), before);
 }
 
 TEST_F(Translate, OneRunReportsTheBlockersOfEveryFile) {
   write("a.c", "void x(void);\nvoid f(void) { x(); }");
   write("b.c", "void y(void);\nvoid g(void) { y(); }\nvoid fine(void) {}");
-  EXPECT_THAT(translate({"a.c", "b.c"}), AllOf(FailsWith(1, "a.c:2:"), FailsWith(1, "b.c:2:"),
-                                               FailsWith(1, "2 of 3 functions cannot be ported")));
+  EXPECT_THAT(translate({"a.c", "b.c"}), AllOf(fails_with(1, "a.c:2:"), fails_with(1, "b.c:2:"),
+                                               fails_with(1, "2 of 3 functions cannot be ported")));
 }
 
 TEST_F(Translate, RequireParallelTurnsTheWarningIntoAnError) {
   write("a.c", "void sums(float* p, int n) { for (int i = 1; i < n; ++i) p[i] += p[i - 1]; }");
-  EXPECT_THAT(translate({"a.c"}), FailsWith(0, ": warning: "));
-  EXPECT_THAT(translate({"a.c", "--require-parallel"}), FailsWith(1, ": error: "));
+  EXPECT_THAT(translate({"a.c"}), fails_with(0, ": warning: "));
+  EXPECT_THAT(translate({"a.c", "--require-parallel"}), fails_with(1, ": error: "));
 }
 
 TEST_F(Translate, TwoOutputsWithOneNameAreAnError) {
@@ -77,27 +77,27 @@ TEST_F(Translate, TwoOutputsWithOneNameAreAnError) {
   write("b.c", "static int f(void) { return 3; }");
   write("c.cpp",
         "struct A { static int f() { return 1; } };\nstruct B { static int f() { return 2; } };");
-  EXPECT_THAT(translate({"one/a.c", "two/a.c"}), FailsWith(2, "would both write 'a_cuda.h'"));
-  EXPECT_THAT(translate({"one/a.c", "b.c"}), FailsWith(1, "[name-clash]"));
-  EXPECT_THAT(translate({"c.cpp"}), FailsWith(1, "'B::f' would become 'f_cuda', as would 'A::f'"));
+  EXPECT_THAT(translate({"one/a.c", "two/a.c"}), fails_with(2, "would both write 'a_cuda.h'"));
+  EXPECT_THAT(translate({"one/a.c", "b.c"}), fails_with(1, "[name-clash]"));
+  EXPECT_THAT(translate({"c.cpp"}), fails_with(1, "'B::f' would become 'f_cuda', as would 'A::f'"));
   EXPECT_FALSE(std::filesystem::exists(path("out")));
 }
 
 TEST_F(Translate, NeverOverwritesAnInput) {
   write("out/a_cuda.h", "#define MINE 1\n");
   write("a.c", "#include \"out/a_cuda.h\"\nint f(void) { return MINE; }");
-  EXPECT_THAT(translate({"a.c"}), FailsWith(2, "which is an input"));
+  EXPECT_THAT(translate({"a.c"}), fails_with(2, "which is an input"));
   EXPECT_EQ(read("out/a_cuda.h"), "#define MINE 1\n");
 }
 
 TEST_F(Translate, KeepUnchangedLeavesTimesAlone) {
   write("a.c", kTwice);
-  ASSERT_THAT(translate({"a.c"}), Succeeds());
+  ASSERT_THAT(translate({"a.c"}), succeeds());
   const auto old = std::filesystem::last_write_time(path("out/a.cu")) - std::chrono::hours(1);
   std::filesystem::last_write_time(path("out/a.cu"), old);
-  ASSERT_THAT(translate({"a.c", "--keep-unchanged"}), Succeeds());
+  ASSERT_THAT(translate({"a.c", "--keep-unchanged"}), succeeds());
   EXPECT_EQ(std::filesystem::last_write_time(path("out/a.cu")), old);
-  ASSERT_THAT(translate({"a.c"}), Succeeds());
+  ASSERT_THAT(translate({"a.c"}), succeeds());
   EXPECT_GT(std::filesystem::last_write_time(path("out/a.cu")), old);
 }
 
@@ -106,13 +106,13 @@ TEST_F(Translate, MakeReadsTheDepfile) {
   write(header, "#define SIZE 4\n");
   write("a.c", "#include \"" + header + "\"\nint f(void) { return SIZE; }");
   write("Makefile", "out/a.cu:\n\ttrue\ninclude out/a.d\n");
-  ASSERT_THAT(translate({"a.c", "--depfile", "out/a.d"}), Succeeds());
+  ASSERT_THAT(translate({"a.c", "--depfile", "out/a.d"}), succeeds());
   EXPECT_EQ(run({"make", "--question"}).status, 0);
   const auto later = std::filesystem::last_write_time(path("out/a.cu")) + std::chrono::seconds(1);
   std::filesystem::last_write_time(path(header), later);
   EXPECT_EQ(run({"make", "--question"}).status, 1);
   std::filesystem::remove(path(header));
-  EXPECT_THAT(run({"make"}), Succeeds());
+  EXPECT_THAT(run({"make"}), succeeds());
 }
 
 }  // namespace

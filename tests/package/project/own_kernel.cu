@@ -3,7 +3,6 @@
 
 #include <cstdio>
 
-#if __has_include("gain_cuda.cuh")  // The linter has not built this project.
 #include "gain_cuda.cuh"
 
 __global__ void fill_and_gain(float* values) {
@@ -19,4 +18,3 @@ int main() {
   if (cudaDeviceSynchronize() != cudaSuccess) return 1;
   std::printf("%g %g\n", values[0], values[7]);
 }
-#endif
