@@ -30,7 +30,7 @@ Objection overshoot(const Call& call, int index, std::optional<std::int64_t> off
     objection.kind = Cause::BeyondSurvey;
     objection.message = touches + "which the port takes for untouched";
   } else if (region.file != nullptr) {
-    objection.kind = Cause::Crash;
+    objection.kind = Cause::TooLarge;
     objection.message = text(touches, "outside the file given for '", region.name, "'");
   }
   return objection;
@@ -66,7 +66,8 @@ std::optional<Objection> check_margins(const Trial& trial, Placement& placement)
   }
   for (int region = 0; region < std::ssize(call.buffers); ++region) {
     const Buffer& buffer = call.buffers[region];
-    if (!buffer.extent || !call.owns_memory(region)) continue;
+    const bool has_file = call.model().regions[region].file != nullptr;
+    if (!call.owns_memory(region) || !(buffer.extent || (has_file && !buffer.is_known))) continue;
     Image input = trial.input;
     for (std::int64_t offset = buffer.window.begin; std::byte & byte : input[region]) {
       if (offset < buffer.bytes.begin || offset >= buffer.bytes.end) byte ^= std::byte{0x55};

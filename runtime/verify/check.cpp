@@ -103,8 +103,8 @@ class Checker {
     const Fit found = fit(recipe);
     if (found.is_failure) return without_inputs(model_, found);
     if (!found.trial) {
-      if (only_if_new) return std::nullopt;
-      if (rejections_++ == 0) rejected_ = found;
+      // Few functions mean to take a negative size, so it is not missed.
+      if (!only_if_new && recipe.size >= 0 && rejections_++ == 0) rejected_ = found;
       return std::nullopt;
     }
     const Trial& trial = *found.trial;

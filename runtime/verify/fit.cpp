@@ -120,6 +120,7 @@ Fit Fitter::fit(Case recipe, bool is_deliberate) {
     }
     const Objection& objection = *fit.objection;
     using enum Objection::Kind;
+    if (recipe.size < 0 && objection.kind != BeyondSurvey) return fit;
     if (objection.kind == BeyondSurvey ||
         (objection.kind == BeyondExtent && data_cannot_explain_overshoot(recipe, limits))) {
       return {std::nullopt, objection, true};

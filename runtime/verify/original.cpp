@@ -110,8 +110,7 @@ Run run_original(const Model& model, Original original, const Placement& placeme
 extern "C" void avx2cuda_verify_block(int instructions, int place) {
   Run& run = running.run;
   run.fuel_used += instructions;
-  if (run.fuel_used > running.fuel)
-    end_run(Run::End::OutOfFuel, "hangs: it does not return in time");
+  if (run.fuel_used > running.fuel) end_run(Run::End::OutOfFuel, "hangs, or takes too long");
   if (place >= std::ssize(run.reached)) run.reached.resize(place + 1);
   run.reached[place] = true;
 }

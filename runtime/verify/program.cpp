@@ -78,7 +78,10 @@ Outcome examine(const Program& program, const Subject& subject, const Settings& 
   bool is_timing = false;
   try {
     Model model(program, subject);
-    discover_roles(model);
+    {
+      const Watch watch(program, Side::Port, "", 0);
+      discover_roles(model);
+    }
     if (!program.tunes) outcome = check_port(model, seed);
     is_timing = program.on_gpu && outcome.verdict == Verdict::Passed &&
                 (program.tunes || settings.timing != Settings::Timing::None);
