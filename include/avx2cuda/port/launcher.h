@@ -5,7 +5,7 @@
 #include <avx2cuda/port/pass.h>
 
 #if AVX2CUDA_GPU
-#include <avx2cuda/port/gpu_launches.h>
+#include <avx2cuda/port/gpu_launches.cuh>
 #else
 #include <avx2cuda/port/emulator_launches.h>
 #endif
