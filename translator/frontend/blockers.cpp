@@ -33,7 +33,11 @@ ir::Diagnostic with_call_chain(ir::Diagnostic diagnostic, const std::vector<Reac
     library = reached[position].function;
   }
   if (library != nullptr) {
-    diagnostic.message = "in '" + library->function->source_name + "': " + diagnostic.message;
+    const std::string name = "'" + library->function->source_name + "'";
+    diagnostic.message = diagnostic.id == refusal::kHeap.id ? name + " allocates or frees memory"
+                         : diagnostic.id == refusal::kException.id
+                             ? name + " may throw"
+                             : "in " + name + ": " + diagnostic.message;
   }
   for (; position != 0; position = reached[position].caller) {
     diagnostic.call_chain.push_back(
@@ -47,25 +51,47 @@ auto place_key(const ir::Location& location) {
   return std::tuple(location.file, location.line, location.column);
 }
 
-// One cause often shows several times: an AVX-512 intrinsic and its type, say.
+// One cause often shows several times: an AVX-512 intrinsic has its types, and a container that
+// allocates also throws and has a destructor.
 void drop_repeats(std::vector<ir::Diagnostic>& diagnostics) {
-  std::set<std::pair<std::string_view, unsigned>> lines_with_intrinsic;
+  constexpr std::pair<std::string_view, std::string_view> kConsequences[] = {
+      {refusal::kUnsupportedIntrinsic.id, refusal::kUnsupportedType.id},
+      {refusal::kHeap.id, refusal::kException.id},
+      {refusal::kHeap.id, refusal::kDestructor.id}};
+  std::set<std::tuple<std::string_view, std::string_view, unsigned>> explained;
   for (const ir::Diagnostic& each : diagnostics) {
-    if (each.id == refusal::kUnsupportedIntrinsic.id) {
-      lines_with_intrinsic.emplace(each.location.file, each.location.line);
+    for (const auto& [cause, consequence] : kConsequences) {
+      if (each.id == cause) explained.emplace(consequence, each.location.file, each.location.line);
     }
   }
   std::set<std::tuple<std::string, std::string_view, unsigned, unsigned>> seen;
-  llvm::erase_if(diagnostics, [&](const ir::Diagnostic& each) {
+  std::vector<ir::Diagnostic> kept;
+  for (const ir::Diagnostic& each : diagnostics) {
     const auto [file, line, column] = place_key(each.location);
-    if (each.id == refusal::kUnsupportedType.id && lines_with_intrinsic.contains({file, line})) {
-      return true;
+    if (!explained.contains({each.id, file, line}) &&
+        seen.emplace(each.id, file, line, column).second) {
+      kept.push_back(each);
     }
-    return !seen.emplace(each.id, file, line, column).second;
-  });
+  }
+  diagnostics = std::move(kept);
 }
 
 }  // namespace
+
+void check_boundary(Unit& unit, const ir::Function& function, ir::Entry& entry) {
+  if (unit.escapes.gives_out_constant(function)) {
+    entry.diagnostics.push_back(refusal::kKeptAddress.at(
+        entry.location,
+        "the caller may get a pointer to a constant, which in a port is on the GPU"));
+  }
+  const auto is_wide = [&](const ir::Variable* each) {
+    return unit.types.is_wide_integer(*each->type);
+  };
+  if (unit.types.is_wide_integer(*function.result) || llvm::any_of(function.parameters, is_wide)) {
+    entry.diagnostics.push_back(refusal::kUnsupportedType.at(
+        entry.location, "a chosen function cannot take or return a 128-bit integer"));
+  }
+}
 
 void gather_findings(const LoweredFunction& root, ir::Entry& entry) {
   const std::vector<Reached> reached = reach_from(root);

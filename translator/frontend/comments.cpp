@@ -31,13 +31,17 @@ std::string inert_text(llvm::StringRef line) {
   return kept.str();
 }
 
+// A file ends its lines with LF, CRLF or CR.
+char line_ending(llvm::StringRef text) { return text.contains('\n') ? '\n' : '\r'; }
+std::size_t count_line_breaks(llvm::StringRef text) { return text.count(line_ending(text)); }
+
 void append_comment(llvm::StringRef comment, CommentCursor::Lines& out) {
   const bool is_block = comment.starts_with("/*");
   comment = comment.drop_front(2);
   if (is_block) comment = comment.drop_back(2).rtrim('*');
   comment = comment.ltrim(is_block ? "*!" : "/!");
   CommentCursor::Lines lines;
-  for (llvm::StringRef line : llvm::split(comment, '\n')) {
+  for (llvm::StringRef line : llvm::split(comment, line_ending(comment))) {
     if (is_block) line = line.ltrim().ltrim('*');
     if (!line.consume_front(" ")) line.consume_front("\t");
     lines.push_back(inert_text(line));
@@ -69,8 +73,9 @@ CommentCursor::Lines CommentCursor::heading() const {
     const auto [start, stop] = *std::prev(first);
     const llvm::StringRef gap = text_.slice(stop, below);
     const llvm::StringRef before = text_.take_front(start).rtrim(" \t");
-    const bool starts_line = before.empty() || before.ends_with("\n") || before == "\xef\xbb\xbf";
-    if (!gap.trim().empty() || gap.count('\n') > 1 || !starts_line) break;
+    const bool starts_line = before.empty() || before.ends_with("\n") || before.ends_with("\r") ||
+                             before == "\xef\xbb\xbf";
+    if (!gap.trim().empty() || count_line_breaks(gap) > 1 || !starts_line) break;
   }
   Lines lines;
   for (; first != end; ++first) append_comment(text_.slice(first->first, first->second), lines);
@@ -108,7 +113,7 @@ bool CommentCursor::is_blank_line_before(clang::SourceLocation next) const {
   const auto comment = comments_->lower_bound(cursor_);
   if (comment != comments_->end()) start = std::min(start, comment->first);
   const llvm::StringRef before = text_.take_front(start);
-  return before.drop_front(before.rtrim().size()).count('\n') > 1;
+  return count_line_breaks(before.drop_front(before.rtrim().size())) > 1;
 }
 
 std::optional<unsigned> CommentCursor::offset_of(clang::SourceLocation location) const {

@@ -1,6 +1,7 @@
 #include "frontend/complex_numbers.h"
 
 #include "frontend/effects.h"
+#include "frontend/wide_integers.h"
 #include "ir/builtin.h"
 
 namespace avx2cuda::frontend {
@@ -73,6 +74,11 @@ ComplexParts split_complex(Builder& make, Node value, Nodes& steps) {
 
 Node convert_number(Builder& make, Node value, const ir::Type* type) {
   if (is_same_type(*value->type, *type)) return value;
+  const auto is_wide = [&](const ir::Type* each) { return make.types().is_wide_integer(*each); };
+  if ((is_wide(value->type) && (is_wide(type) || type->is_integral())) ||
+      (is_wide(type) && value->type->is_integral())) {
+    return convert_wide(make, value, type);
+  }
   if (!is_complex(*value->type)) {
     if (!is_complex(*type)) return make.convert(value, type);
     const ir::Type* part = part_type(*type);

@@ -13,7 +13,7 @@ struct ComplexParts {
 // Each part may be used once, in any order, after `steps`.
 ComplexParts split_complex(Builder& make, Node value, Nodes& steps);
 
-// Among scalars and complex numbers.
+// Among scalars, `__int128` and complex numbers.
 Node convert_number(Builder& make, Node value, const ir::Type* type);
 
 // One of the operands may be real. `type` is that of the result, which == and != make a Bool.

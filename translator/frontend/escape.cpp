@@ -10,8 +10,11 @@ using ir::ExprKind;
 
 class EscapeAnalysis::Trace {
  public:
+  // With neither an object nor a holder, it follows all constants.
   Trace(EscapeAnalysis& analysis, const ir::Variable* object, const ir::Variable* holder)
-      : analysis_(analysis), object_(object) {
+      : analysis_(analysis),
+        object_(object),
+        follows_constants_(object == nullptr && holder == nullptr) {
     if (holder != nullptr) holders_.insert(holder);
   }
 
@@ -42,6 +45,7 @@ class EscapeAnalysis::Trace {
       // What is read through a pointer to a holder is not followed.
       if (holders_.contains(root_of(expr.operands[0])->variable)) outcome_.is_stored = true;
     } else if (expr.kind == ExprKind::Call) {
+      outcome_.is_stored |= follows_constants_ && analysis_.of_constants(*expr.function).is_stored;
       for (std::size_t i = 0; i < expr.operands.size(); ++i) {
         outcome_.is_stored |=
             carries(*expr.operands[i]) && analysis_.of_argument(*expr.function, i).is_stored;
@@ -65,6 +69,7 @@ class EscapeAnalysis::Trace {
       case ExprKind::AddressOf:
       case ExprKind::Decay: {
         const ir::Expr& root = *root_of(expr.operands[0]);
+        if (root.kind == ExprKind::Global) return follows_constants_;
         return root.operands.empty() ? root.kind == ExprKind::Local && root.variable == object_
                                      : carries(*root.operands[0]);
       }
@@ -78,6 +83,7 @@ class EscapeAnalysis::Trace {
       case ExprKind::Intrinsic:
         return false;
       case ExprKind::Call:
+        if (follows_constants_ && analysis_.of_constants(*expr.function).is_returned) return true;
         for (std::size_t i = 0; i < expr.operands.size(); ++i) {
           if (carries(*expr.operands[i]) && analysis_.of_argument(*expr.function, i).is_returned) {
             return true;
@@ -91,6 +97,7 @@ class EscapeAnalysis::Trace {
 
   EscapeAnalysis& analysis_;
   const ir::Variable* object_;
+  bool follows_constants_;
   std::set<const ir::Variable*> holders_;  // Variables that may hold the address.
   Outcome outcome_;
 };
@@ -98,6 +105,24 @@ class EscapeAnalysis::Trace {
 bool EscapeAnalysis::address_escapes(const ir::Function& function, const ir::Variable& object) {
   const Outcome outcome = Trace(*this, &object, nullptr).run(function);
   return outcome.is_stored || outcome.is_returned;
+}
+
+bool EscapeAnalysis::gives_out_constant(const ir::Function& function) {
+  const auto can_take_pointer = [](const ir::Variable* parameter) {
+    const ir::Type* target =
+        parameter->type->is(ir::TypeKind::Pointer) ? parameter->type->element : nullptr;
+    return target != nullptr && !target->is_const && holds_pointer(*target);
+  };
+  const bool returns_pointer = holds_pointer(*function.result);
+  if (!returns_pointer && llvm::none_of(function.parameters, can_take_pointer)) return false;
+  const Outcome outcome = of_constants(function);
+  return outcome.is_stored || (returns_pointer && outcome.is_returned);
+}
+
+EscapeAnalysis::Outcome EscapeAnalysis::of_constants(const ir::Function& function) {
+  const auto [known, is_new] = constants_.try_emplace(&function);
+  if (is_new) known->second = Trace(*this, nullptr, nullptr).run(function);
+  return known->second;
 }
 
 EscapeAnalysis::Outcome EscapeAnalysis::of_argument(const ir::Function& function,

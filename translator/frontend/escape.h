@@ -1,5 +1,6 @@
 // Follows the address of an object that the port keeps somewhere else than the source does: one
-// under construction, which is then copied, or a computed constant, which becomes a local.
+// under construction, which is then copied, a computed constant, which becomes a local, or any
+// other constant, which is in the GPU's memory.
 #pragma once
 
 #include <map>
@@ -13,6 +14,9 @@ class EscapeAnalysis {
   // Whether a pointer into `object` may be stored or returned.
   bool address_escapes(const ir::Function& function, const ir::Variable& object);
 
+  // Whether a chosen function may hand its caller a pointer to a constant of the port's.
+  bool gives_out_constant(const ir::Function& function);
+
  private:
   class Trace;
   struct Outcome {
@@ -21,7 +25,10 @@ class EscapeAnalysis {
   };
   Outcome of_argument(const ir::Function& function, std::size_t position);
 
+  Outcome of_constants(const ir::Function& function);
+
   std::map<const ir::Variable*, Outcome> parameters_;
+  std::map<const ir::Function*, Outcome> constants_;
 };
 
 }  // namespace avx2cuda::frontend

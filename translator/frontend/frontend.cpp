@@ -39,6 +39,7 @@ llvm::Error lower_parsed(ParsedSource& source, const Request& request, Result& r
     const LoweredFunction& lowered = unit.lower(*function);
     gather_findings(lowered, entry);
     entry.signature = describe_signature(*function);
+    if (entry.diagnostics.empty()) check_boundary(unit, *lowered.function, entry);
     if (entry.diagnostics.empty()) entry.function = lowered.function;
     if (auto error = apply_parameter_options(unit, lowered, request, matches, entry)) return error;
   }

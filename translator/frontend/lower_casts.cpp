@@ -32,10 +32,7 @@ Node Lowering::cast(const clang::CastExpr& source) {
       return make_.convert(is_whole ? make_.decay(array) : make_.address_of(array), type);
     }
     case clang::CK_FunctionToPointerDecay:
-      effect(operand);
-      refuse(refusal::kIndirectCall,
-             "this function is used as a pointer whose target is chosen at run time");
-      return make_.zero(type);
+      return make_.convert(make_.address_of(place(operand)), type);
     case clang::CK_BitCast:
       return type->is(ir::TypeKind::Pointer) ? make_.convert(value(operand), type)
                                              : make_.bit_cast(value(operand), type);

@@ -148,6 +148,14 @@ Node Lowering::from_constant(const clang::APValue& constant, clang::QualType typ
     case clang::APValue::Indeterminate:
       return make_.zero(lowered);
     case clang::APValue::Int:
+      if (types_.is_wide_integer(*lowered)) {
+        const llvm::APSInt wide = constant.getInt().extOrTrunc(128);
+        for (const ir::Field& half : lowered->record->fields) {
+          parts.push_back(
+              make_.integer(half.type, wide.extractBitsAsZExtValue(64, half.offset * 8)));
+        }
+        break;
+      }
       if (!lowered->is_integral()) return nullptr;
       return make_.integer(lowered, constant.getInt().extOrTrunc(64).getZExtValue());
     case clang::APValue::Float:

@@ -97,6 +97,7 @@ void Lowering::lower_function() {
 
   function.body = sequence(*body, make_, unit_.writers);
   check_lowered_body(*function.body);
+  if (result_.diagnostics.empty()) check_operand_types(*function.body);
   if (writes_memory(*function.body, unit_.writers)) unit_.writers.insert(&function);
   measure();
 }
@@ -167,6 +168,31 @@ void Lowering::check_lowered_body(const ir::Stmt& body) {
     make_.here = variable->location;
     refuse(refusal::kKeptAddress, "a pointer into " + description + " may be stored or returned");
   }
+}
+
+// What is left of operations on `__int128` has no lowering.
+void Lowering::check_operand_types(const ir::Stmt& body) {
+  const auto check = [&](const ir::Location& location, Node operand) {
+    if (!operand->type->is(ir::TypeKind::Record)) return;
+    make_.here = location;
+    refuse(refusal::kUnsupportedType,
+           "this operation on a number of more than 64 bits cannot be ported");
+  };
+  const auto on_stmt = [&](const ir::Stmt& stmt) {
+    if (stmt.kind == ir::StmtKind::Switch) check(stmt.location, stmt.expr);
+  };
+  const auto on_expr = [&](const ir::Expr& expr) {
+    using enum ir::ExprKind;
+    if (expr.kind == Extract && expr.field == nullptr) check(expr.location, expr.operands[1]);
+    if (!llvm::is_contained({Unary, Binary, Update, Convert, Splat, Index, Element, PointerAdd},
+                            expr.kind) ||
+        expr.type->is(ir::TypeKind::Void)) {
+      return;
+    }
+    if (!expr.is_place()) check(expr.location, &expr);
+    for (const Node operand : expr.operands) check(expr.location, operand);
+  };
+  ir::walk(body, {.on_stmt = on_stmt, .on_expr = on_expr});
 }
 
 void Lowering::measure() {

@@ -1,6 +1,8 @@
 // Calls that the C library, the compiler or <algorithm> define, and that need no function.
+#include "frontend/complex_numbers.h"
 #include "frontend/library.h"
 #include "frontend/lowering.h"
+#include "frontend/wide_integers.h"
 
 namespace avx2cuda::frontend {
 
@@ -19,6 +21,7 @@ Node Lowering::library_call(const clang::FunctionDecl& callee, const clang::Call
   llvm::StringRef name = callee.getName();
   name.consume_front("__builtin_");
   if (const Node hint = compiler_builtin(name, source)) return hint;
+  if (const Node checked = checked_arithmetic(name, source)) return checked;
   bool is_portable = true;
   for (const clang::Expr* argument : source.arguments()) {
     is_portable &= types_.obstacle(type_of(*argument)).empty();
@@ -57,12 +60,35 @@ Node Lowering::compiler_builtin(llvm::StringRef name, const clang::CallExpr& sou
   return make_.after(steps, make_.convert(first, type));
 }
 
+// `__builtin_add_overflow` and its kin compute in a type wide enough for any result.
+Node Lowering::checked_arithmetic(llvm::StringRef name, const clang::CallExpr& source) {
+  if (!name.ends_with("_overflow") || source.getNumArgs() != 3) return nullptr;
+  Nodes operands = {value(*source.getArg(0)), value(*source.getArg(1)), value(*source.getArg(2))};
+  const ir::Type* target = operands[2]->type->element;
+  const ir::Type* types[] = {operands[0]->type, operands[1]->type, target};
+  if (!llvm::all_of(types, [](const ir::Type* type) { return type->is_integral(); }))
+    return nullptr;
+  const bool is_narrow = llvm::all_of(types, [](const ir::Type* type) { return type->size < 8; });
+  const ir::Type* wide = is_narrow ? types_.integer(8, true) : types_.wide_integer(true);
+  const auto widened = [&](Node number) { return convert_number(make_, number, wide); };
+  const ir::Op op = name.contains("add")   ? ir::Op::Add
+                    : name.contains("sub") ? ir::Op::Sub
+                                           : ir::Op::Mul;
+  Nodes steps;
+  make_.make_repeatable(operands, steps);
+  const Node exact =
+      make_.stable(wide_operation(make_, op, widened(operands[0]), widened(operands[1])), steps);
+  const Node wrapped = convert_number(make_, exact, target);
+  steps.push_back(make_.assign(make_.deref(operands[2]), wrapped));
+  return make_.after(steps, wide_operation(make_, ir::Op::NotEqual, widened(wrapped), exact));
+}
+
 // These take and give references, which would hide a loop's bound behind addresses.
 Node Lowering::standard_extremum(const clang::CallExpr& source) {
   const clang::FunctionDecl* callee = source.getDirectCallee();
   if (callee == nullptr || callee->getIdentifier() == nullptr || !callee->isInStdNamespace() ||
       !source.getType()->isRealType() || source.getType()->isEnumeralType() ||
-      !callee->isImplicitlyInstantiable()) {
+      type_of(source)->record != nullptr || !callee->isImplicitlyInstantiable()) {
     return nullptr;
   }
   const llvm::StringRef name = callee->getName();

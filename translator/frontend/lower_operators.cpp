@@ -1,6 +1,7 @@
 // Built-in operators that store nothing, on scalars, pointers, vectors and complex numbers.
 #include "frontend/complex_numbers.h"
 #include "frontend/lowering.h"
+#include "frontend/wide_integers.h"
 
 namespace avx2cuda::frontend {
 
@@ -30,6 +31,7 @@ Node Lowering::unary(const clang::UnaryOperator& source) {
     case clang::UO_Minus:
     case clang::UO_Not: {
       const ir::Op op = source.getOpcode() == clang::UO_Minus ? ir::Op::Negate : ir::Op::Complement;
+      if (types_.is_wide_integer(*type)) return wide_unary(make_, op, value(operand));
       return is_complex(*type) ? complex_unary(make_, op, value(operand))
                                : make_.unary(op, value(operand));
     }
@@ -83,6 +85,9 @@ Node Lowering::binary(const clang::BinaryOperator& source) {
   if (type->is(ir::TypeKind::Vector)) return vector_operation(op, a, b, type);
   if (is_complex(*a->type) || is_complex(*b->type)) {
     return make_.convert(complex_operation(make_, op, a, b, type), type);
+  }
+  if (types_.is_wide_integer(*a->type) || types_.is_wide_integer(*b->type)) {
+    return make_.convert(wide_operation(make_, op, a, b), type);
   }
   return make_.convert(make_.binary(op, a, b), type);
 }

@@ -102,8 +102,8 @@ Node Lowering::declared_place(const clang::ValueDecl& decl, const clang::Expr& u
   }
   if (is_function_pointer(decl.getType()) &&
       (isa<clang::FunctionDecl>(decl) || targets_.contains(dyn_cast<clang::VarDecl>(&decl)))) {
-    refuse(refusal::kIndirectCall, "'" + decl.getNameAsString() +
-                                       "' is used as a pointer whose target is chosen at run time");
+    refuse(refusal::kIndirectCall,
+           "'" + decl.getNameAsString() + "' is used as data, not as the known target of a call");
     return placeholder(use);
   }
   const auto* variable = dyn_cast<clang::VarDecl>(&decl);

@@ -1,6 +1,7 @@
 // Assignments and increments.
 #include "frontend/complex_numbers.h"
 #include "frontend/lowering.h"
+#include "frontend/wide_integers.h"
 #include "ir/builtin.h"
 
 namespace avx2cuda::frontend {
@@ -34,6 +35,15 @@ Node update_complex(Builder& make, ir::Op op, Node place, Node operand, const ir
   const Node old = convert_number(make, make.load(place), stays_real ? part : common);
   const Node result = complex_operation(make, op, old, operand, common);
   return make.after(steps, make.assign(place, convert_number(make, result, place->type)));
+}
+
+Node update_wide(Builder& make, ir::Op op, Node place, Node operand, const ir::Type* common) {
+  Nodes steps;
+  operand = make.stable(operand, steps);
+  place = make.pinned(place, steps);
+  const Node old = convert_number(make, make.load(place), common);
+  const Node result = convert_number(make, wide_operation(make, op, old, operand), place->type);
+  return make.after(steps, make.assign(place, result));
 }
 
 }  // namespace
@@ -91,6 +101,7 @@ Node Lowering::compound_assignment(const clang::CompoundAssignOperator& source, 
       *source.getLHS(), value(*source.getRHS()), use, [&](Node place, Node operand) -> Node {
         if (!is_portable || !types_.obstacle(place->type).empty()) return make_.zero(place->type);
         if (is_complex(*common)) return update_complex(make_, op, place, operand, common);
+        if (types_.is_wide_integer(*common)) return update_wide(make_, op, place, operand, common);
         if (place->type->is(ir::TypeKind::Pointer)) {
           const Node count = scaled(operand, source.getType()->getPointeeType());
           return make_.update(op, place, count, place->type);
@@ -108,7 +119,7 @@ Node Lowering::increment(const clang::UnaryOperator& source, Use use) {
   const clang::QualType type = source.getSubExpr()->getType();
   const ir::Type* common = types_.lower(type);
   if (!check_type(type)) return placeholder(source);
-  if (is_complex(*common)) return unsupported(source);
+  if (common->is(ir::TypeKind::Record)) return unsupported(source);
   const ir::Type* plain_int = types_.integer(4, true);
   if (common->is_integral() && common->size < 4) common = plain_int;
   const Node one = common->is(ir::TypeKind::Pointer)

@@ -115,6 +115,7 @@ Node Lowering::prvalue(const clang::Expr& expr) {
     case S::SubstNonTypeTemplateParmExprClass: {
       const auto& parameter = cast<clang::SubstNonTypeTemplateParmExpr>(expr);
       const Node known = evaluated(expr);
+      if (known != nullptr && !is_literal(known)) return known;
       return known != nullptr ? make_.named(known, parameter.getParameter()->getNameAsString())
                               : value(*parameter.getReplacement());
     }

@@ -46,6 +46,7 @@ class Lowering {
   void add_parameters(Statements& out);
   void add_captures(const clang::CXXRecordDecl& closure);
   void check_lowered_body(const ir::Stmt& body);
+  void check_operand_types(const ir::Stmt& body);
   void measure();
   void refuse(const Refusal& refusal, std::string message);
   Node unsupported(const clang::Expr& expr);
@@ -164,6 +165,7 @@ class Lowering {
   // lower_library.cpp. These give null for any other function.
   Node library_call(const clang::FunctionDecl& callee, const clang::CallExpr& source);
   Node compiler_builtin(llvm::StringRef name, const clang::CallExpr& source);
+  Node checked_arithmetic(llvm::StringRef name, const clang::CallExpr& source);
   Node standard_extremum(const clang::CallExpr& source);
 
   Unit& unit_;

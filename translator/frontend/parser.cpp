@@ -15,6 +15,20 @@ namespace {
 using FileSystem = llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>;
 using SourceUser = llvm::function_ref<llvm::Error(ParsedSource&)>;
 
+// Nothing reads the thousands of bodies in the intrinsic headers.
+class IntrinsicBodySkipper : public clang::ASTConsumer {
+ public:
+  explicit IntrinsicBodySkipper(const IntrinsicHeaders& headers) : headers_(headers) {}
+
+  bool shouldSkipFunctionBody(clang::Decl* decl) override {
+    const clang::SourceManager& sources = decl->getASTContext().getSourceManager();
+    return headers_.contains(sources, sources.getExpansionLoc(decl->getLocation()));
+  }
+
+ private:
+  const IntrinsicHeaders& headers_;
+};
+
 // One try at the file, in one language.
 class Attempt : public clang::ASTFrontendAction {
  public:
@@ -56,7 +70,7 @@ class Attempt : public clang::ASTFrontendAction {
  private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance&,
                                                         llvm::StringRef) override {
-    return std::make_unique<clang::ASTConsumer>();
+    return std::make_unique<IntrinsicBodySkipper>(headers_);
   }
 
   void ExecuteAction() override {
@@ -74,7 +88,7 @@ class Attempt : public clang::ASTFrontendAction {
 
     compiler.createSema(clang::TU_Complete, nullptr);
     clang::Sema& sema = compiler.getSema();
-    clang::Parser parser(preprocessor, sema, /*SkipFunctionBodies=*/false);
+    clang::Parser parser(preprocessor, sema, /*SkipFunctionBodies=*/true);
     preprocessor.EnterMainSourceFile();
     parser.Initialize();
     const clang::EnterExpressionEvaluationContext evaluated(

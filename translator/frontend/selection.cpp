@@ -1,6 +1,7 @@
 #include "frontend/selection.h"
 
 #include <clang/Sema/TemplateDeduction.h>
+#include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Support/GlobPattern.h>
 
@@ -31,13 +32,25 @@ llvm::StringRef template_name(llvm::StringRef name) {
   return name;
 }
 
+// A star is itself in `operator*`, `f<float*>` and `f<2*2>`.
+bool is_wildcard(llvm::StringRef pattern, std::size_t position) {
+  const llvm::StringRef before = pattern.take_front(position).rtrim();
+  if (pattern[position] != '*' || before.ends_with("operator")) return false;
+  return before.count('<') <= before.count('>') || before.ends_with("<") || before.ends_with(",");
+}
+
+bool has_wildcard(llvm::StringRef pattern) {
+  return llvm::any_of(llvm::seq(pattern.size()),
+                      [&](std::size_t i) { return is_wildcard(pattern, i); });
+}
+
 bool fits_pattern(llvm::StringRef name, llvm::StringRef pattern) {
-  // In the name of an operator, a star is itself.
-  if (!pattern.contains('*') || pattern.ends_with("operator*") || pattern.ends_with("operator*=")) {
-    return name == pattern;
-  }
+  if (!has_wildcard(pattern)) return name == pattern;
   std::string escaped;
-  for (const char c : pattern) escaped += c == '*' ? std::string(1, c) : std::string{'\\', c};
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    if (!is_wildcard(pattern, i)) escaped += '\\';
+    escaped += pattern[i];
+  }
   return llvm::cantFail(llvm::GlobPattern::create(escaped)).match(name);
 }
 
@@ -79,7 +92,7 @@ class Chooser {
 
   llvm::Expected<Functions> by_pattern(llvm::StringRef pattern) {
     Functions found = named(pattern);
-    const bool is_exact = !pattern.contains('*');
+    const bool is_exact = !has_wildcard(pattern);
     if (is_exact && llvm::all_of(found, [](const auto* each) { return each->isTemplated(); })) {
       llvm::Expected<Functions> instances = new_instances(pattern);
       if (!instances) return instances.takeError();

@@ -16,6 +16,16 @@ bool is_sequenced(const ir::Expr& expr) {
          expr.kind == ExprKind::Comma;
 }
 
+bool stores_to(Node expr, Node place) {
+  const ir::Variable* variable = root_of(place)->variable;
+  bool found = false;
+  ir::walk(*expr, {.on_expr = [&](const ir::Expr& node) {
+    const bool is_store = node.kind == ExprKind::Assign || node.kind == ExprKind::Update;
+    found |= is_store && root_of(node.operands[0])->variable == variable;
+  }});
+  return variable != nullptr && found;
+}
+
 class Sequencer {
  public:
   using List = std::vector<ir::Stmt*>;
@@ -74,7 +84,10 @@ class Sequencer {
       const bool is_store = expr->kind == ExprKind::Assign || expr->kind == ExprKind::Update;
       const bool flips = is_store != make_.reversed.contains(expr);
       if (flips) std::ranges::reverse(operands);
-      separate(operands, expr->kind == ExprKind::Update, steps);
+      // `i = i++` is defined in C++17, but compilers warn of it.
+      const bool needs_old = expr->kind == ExprKind::Update ||
+                             (is_store && stores_to(expr->operands[1], expr->operands[0]));
+      separate(operands, needs_old, steps);
       if (flips) std::ranges::reverse(operands);
     }
     return make_.after(steps, make_.rebuild(*expr, std::move(operands)));

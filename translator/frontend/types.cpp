@@ -101,6 +101,8 @@ const ir::Type* Types::lower_uncached(clang::QualType type) {
 const ir::Type* Types::lower_arithmetic(clang::QualType type) {
   using Builtin = clang::BuiltinType;
   const Builtin::Kind kind = type->castAs<Builtin>()->getKind();
+  if (kind == Builtin::Int128 || kind == Builtin::UInt128)
+    return wide_integer(kind == Builtin::Int128);
   const bool is_float = kind == Builtin::Float || kind == Builtin::Double;
   if (!is_float && !(type->isIntegerType() && context_.getTypeSize(type) <= 64)) {
     return opaque(type, "a GPU has no arithmetic that gives its results");
@@ -134,7 +136,7 @@ const ir::Type* Types::lower_complex(clang::QualType type) {
   const clang::Type* key = type.getCanonicalType().getTypePtr();
   if (const auto found = records_.find(key); found != records_.end()) return found->second;
   const ir::Type* part = lower(key->castAs<clang::ComplexType>()->getElementType());
-  if (!obstacle(part).empty()) return opaque(type, obstacle(part));
+  if (part->record != nullptr) return opaque(type, "a GPU has no arithmetic on its parts");
   auto* record = program_.make<ir::Record>();
   record->name = names_.global("complex_" + part->spelling);
   record->fields = {{.name = "re", .type = part},
@@ -203,6 +205,7 @@ void Types::add_fields(const clang::RecordDecl& decl, ir::Record& record) {
       if (field.bit_offset + width > type->bits() || field.offset + type->size > record.size) {
         obstacles_[&record] = "a packed bit-field straddles its unit";
       }
+      if (!type->is_integral()) obstacles_[&record] = "a bit-field's type has more than 64 bits";
     }
     field.type = with_alignment(type, llvm::MinAlign(record.alignment, field.offset));
     members.emplace_back(field, origin);
@@ -272,6 +275,21 @@ const ir::Type* Types::size_type() {
 
 const ir::Type* Types::integer(std::uint64_t bytes, bool is_signed) {
   return lower(context_.getIntTypeForBitwidth(bytes * 8, is_signed));
+}
+
+const ir::Type* Types::wide_integer(bool is_signed) {
+  if (wide_integers_.contains(is_signed)) return wide_integers_[is_signed];
+  auto* record = program_.make<ir::Record>();
+  record->name = names_.global(is_signed ? "Int128" : "UInt128");
+  record->fields = {{.name = "low", .type = integer(8, false)},
+                    {.name = "high", .type = integer(8, is_signed), .offset = 8}};
+  record->size = record->alignment = 16;
+  return wide_integers_[is_signed] = record_type(*record);
+}
+
+bool Types::is_wide_integer(const ir::Type& type) const {
+  return llvm::any_of(wide_integers_,
+                      [&](auto wide) { return wide.second->record == type.record; });
 }
 
 const ir::Type* Types::pointer_to(const ir::Type* element, bool is_const) {

@@ -26,6 +26,8 @@ class Types {
   const ir::Type* boolean() { return lower(context_.BoolTy); }
   const ir::Type* size_type();
   const ir::Type* integer(std::uint64_t bytes, bool is_signed);
+  const ir::Type* wide_integer(bool is_signed);
+  [[nodiscard]] bool is_wide_integer(const ir::Type& type) const;
   const ir::Type* pointer_to(const ir::Type* element, bool is_const);
   const ir::Type* with_const(const ir::Type* type, bool is_const);
   const ir::Type* with_alignment(const ir::Type* type, std::uint64_t alignment);
@@ -51,6 +53,7 @@ class Types {
   std::map<const void*, const ir::Type*> lowered_;
   std::map<const clang::Type*, const ir::Type*> records_;  // By canonical type.
   std::map<const ir::Record*, llvm::StringRef> obstacles_;
+  std::map<bool, const ir::Type*> wide_integers_;  // By sign.
   // By the record, and the field or the base.
   std::map<std::pair<const clang::Decl*, const clang::Decl*>, const ir::Field*> fields_;
 };
