@@ -1,0 +1,14 @@
+if(NOT AVX2CUDA_TRANSLATOR)
+  return()
+endif()
+
+# The cases are scalar, so one width shows all there is.
+avx2cuda_add_ports(lowering_ports SOURCES kernels/c_rules.c kernels/cxx_rules.cpp LANES 1
+                   OPTIONS --function case_*)
+avx2cuda_add_port_test(lowering_test SOURCES lowering_test.cpp PORTS lowering_ports)
+
+avx2cuda_add_test(frontend_test
+  SOURCES input_test.cpp mutation_test.cpp options_test.cpp refusal_test.cpp
+  LIBRARIES avx2cuda_frontend avx2cuda_workspace)
+target_compile_definitions(frontend_test PRIVATE AVX2CUDA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_target_properties(frontend_test PROPERTIES UNITY_BUILD ON)

@@ -1,0 +1,128 @@
+// Sources as people save them, and files that are not sources.
+#include "frontend/lowered.h"
+
+namespace avx2cuda::test {
+namespace {
+
+using testing::HasSubstr;
+
+const std::string kClean = R"(#include <xmmintrin.h>
+#define SCALED(v) \
+  _mm_mul_ps(v, _mm_set1_ps(2))
+
+/* Doubles four
+ * floats. */
+void twice(float* p) {
+  // Café au lait.
+  const __m128 v = _mm_loadu_ps(p);
+
+  _mm_storeu_ps(p, SCALED(v));  // In place.
+}
+)";
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+std::string as_utf16(const std::string& ascii) {
+  std::string bytes;
+  for (const char c : ascii) bytes += {c, '\0'};
+  return bytes;
+}
+
+class Input : public FrontendTest {
+ protected:
+  std::map<std::string, std::string> translated(const std::string& text,
+                                                const std::string& path = "twice.c") {
+    folder.write(path, text);
+    const Outcome outcome = folder.tool({"translate", path, "-o", "out"});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    return folder.files("out");
+  }
+};
+
+TEST_F(Input, EveryWayToSaveAFileGivesTheSamePort) {
+  const auto clean = translated(kClean);
+  EXPECT_THAT(clean.at("twice_cuda.cuh"),
+              testing::AllOf(HasSubstr("// Doubles four\n// floats.\n"),
+                             HasSubstr("// Café au lait."), HasSubstr("// In place.")));
+  const std::map<std::string, std::string> forms = {
+      {"CRLF", replaced(kClean, "\n", "\r\n")},
+      {"CR", replaced(kClean, "\n", "\r")},
+      {"BOM", "\xef\xbb\xbf" + kClean},
+      {"Latin-1", replaced(kClean, "é", "\xe9")},
+      {"tabs", replaced(kClean, "  ", "\t")},
+      {"trailing blanks", replaced(kClean, "\n", " \t\n")},
+      {"no final newline", kClean.substr(0, kClean.size() - 1)}};
+  for (const auto& [name, text] : forms) EXPECT_EQ(translated(text), clean) << name;
+}
+
+TEST_F(Input, OddPathsGiveTheSameDeviceCode) {
+  const std::string clean = translated(kClean).at("twice_cuda.cuh");
+  EXPECT_EQ(translated(kClean, "my \"files\" it's $HOME `x`/twice.c").at("twice_cuda.cuh"), clean);
+}
+
+TEST_F(Input, WhatIsNoSourceGetsAMessageAndLeavesEarlierOutput) {
+  const auto earlier = translated(kClean);
+  const std::pair<std::string, const char*> cases[] = {
+      {"\xff\xfe" + as_utf16("int x;"), "UTF-16"},
+      {as_utf16("int x;"), "UTF-16"},
+      {std::string("\177ELF\2\1\1\0\0\0\0\3", 12), "binary file"},
+      {"#include \"absent.h\"\n", "twice.c:1:10: fatal error: 'absent.h' file not found"},
+      {replaced(kClean, "(p);", "(p)"), "twice.c:9:35: error: expected ';'"}};
+  for (const auto& [text, cause] : cases) {
+    folder.write("twice.c", text);
+    const Outcome outcome = folder.tool({"translate", "twice.c", "-o", "out"});
+    EXPECT_EQ(outcome.status, 2) << cause;
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+    EXPECT_EQ(folder.files("out"), earlier);
+  }
+}
+
+TEST_F(Input, AHeaderIsReadInTheLanguageThatItIsWrittenIn) {
+  folder.write("c.h", "static int f(void* p) { int* class = p; return *class; }");
+  EXPECT_TRUE(lower(request_for("c.h", {"f"})).program->is_c);
+  folder.write("cxx.h", "namespace n { inline int f(auto x) { return x; } }");
+  EXPECT_FALSE(lower(request_for("cxx.h", {"f"})).program->is_c);
+  folder.write("broken.h", "namespace n {\ninline int f() { return missing; } }");
+  lower(request_for("broken.h"));
+  EXPECT_THAT(error, HasSubstr("broken.h:2:25: error: use of undeclared identifier 'missing'"));
+}
+
+TEST_F(Input, FlagsThatOnlyGccKnowsAreDropped) {
+  folder.write("include/size.h", "enum { kSize = SIZE };");
+  folder.write("a.c", "#include <size.h>\nint f(void) { int unused; return kSize + (char)200; }");
+  frontend::Request request = request_for("a.c", {"f"});
+  request.compiler_flags = {
+      "-fipa-pta", "-Wall",          "-Werror", "-Wlogical-op", "-mavx256-split-unaligned-load",
+      "-Iinclude", "-DSIZE=4",       "-c",      "-o",           "a.o",
+      "-MD",       "-funsigned-char"};
+  const frontend::Result result = lower(request);
+  ASSERT_EQ(error, "");
+  EXPECT_EQ(result.program->entries.at(0).function->body->children.back()->expr->bits, 204U);
+  EXPECT_THAT(
+      result.program->files_read,
+      testing::ElementsAre(testing::EndsWith("/a.c"), testing::EndsWith("/include/size.h")));
+}
+
+TEST_F(Input, NestingFarPastTheLimitIsRefused) {
+  std::string sum = "x";
+  std::string negations;
+  for (int i = 0; i < 20'000; ++i) {
+    sum += "+x";
+    if (i < 5'000) negations += "~";
+  }
+  folder.write("deep.c",
+               "int f(int x) { return " + sum + "; }\nint g(int x) { return " + negations + "x; }");
+  const frontend::Result result = lower(request_for("deep.c", {"f", "g"}));
+  ASSERT_EQ(error, "");
+  for (const ir::Entry& entry : result.program->entries) {
+    EXPECT_EQ(entry.diagnostics.at(0).id, "limit-exceeded");
+  }
+}
+
+}  // namespace
+}  // namespace avx2cuda::test

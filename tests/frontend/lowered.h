@@ -1,0 +1,33 @@
+// Runs the front end on sources in a temporary folder.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "frontend/frontend.h"
+#include "support/workspace.h"
+
+namespace avx2cuda::test {
+
+class FrontendTest : public testing::Test {
+ protected:
+  // The program is null if there is an error, which is then in `error`.
+  frontend::Result lower(frontend::Request request) {
+    request.working_directory = folder.path(".");
+    llvm::Expected<frontend::Result> result = frontend::lower_source(request);
+    error = result ? "" : llvm::toString(result.takeError());
+    return error.empty() ? std::move(*result) : frontend::Result{};
+  }
+
+  static frontend::Request request_for(const std::string& path,
+                                       const std::vector<std::string>& patterns = {}) {
+    frontend::Request request;
+    request.source_path = path;
+    request.function_patterns = patterns;
+    return request;
+  }
+
+  Workspace folder;
+  std::string error;
+};
+
+}  // namespace avx2cuda::test

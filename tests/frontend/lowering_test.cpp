@@ -1,0 +1,33 @@
+// Each case in kernels/ against its port.
+#include "lowering_ports.h"
+#include "support/port_test.h"
+
+using Lowering = avx2cuda::test::PortTest;
+
+#define LOWERING_CASE(Name, function)                                                     \
+  extern "C" DECLARE_ORIGINAL(function);                                                  \
+  TEST_P(Lowering, Name) {                                                                \
+    for (int k = 0; k < 8; ++k) EXPECT_EQ(PORT(function)(k), function(k)) << "k = " << k; \
+  }
+
+LOWERING_CASE(OrderOfOperands, case_order_of_operands)
+LOWERING_CASE(StatementExpressions, case_statement_expressions)
+LOWERING_CASE(CompoundLiterals, case_compound_literals)
+LOWERING_CASE(Folding, case_folding)
+LOWERING_CASE(NarrowUpdates, case_narrow_updates)
+LOWERING_CASE(ComplexParts, case_complex_parts)
+LOWERING_CASE(VariableRows, case_variable_rows)
+LOWERING_CASE(StaticData, case_static_data)
+LOWERING_CASE(Jumps, case_jumps)
+LOWERING_CASE(LibraryExpansions, case_library_expansions)
+LOWERING_CASE(OverflowChecks, case_overflow_checks)
+LOWERING_CASE(WideIntegers, case_wide_integers)
+LOWERING_CASE(OrderInOperators, case_order_in_operators)
+LOWERING_CASE(AssignmentsAsPlaces, case_assignments_as_places)
+LOWERING_CASE(Temporaries, case_temporaries)
+LOWERING_CASE(Copies, case_copies)
+LOWERING_CASE(BasesAndDefaults, case_bases_and_defaults)
+LOWERING_CASE(Captures, case_captures)
+LOWERING_CASE(ConstantsAndHelpers, case_constants_and_helpers)
+
+AT_EVERY_WIDTH(Lowering);

@@ -1,0 +1,29 @@
+#include <assert.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+float defined_elsewhere(float x);
+extern const float kElsewhere;
+
+float check_all_blockers(float x) {
+  printf("%f\n", x);         // error: no-definition 'printf'
+  x = defined_elsewhere(x);  // error: no-definition 'defined_elsewhere'
+  return x * kElsewhere;     // error: no-definition 'kElsewhere'
+}
+
+static float defined_later(float x);
+
+static void die(const char* why) __attribute__((noreturn));
+static void die(const char* why) {
+  fputs(why, stderr);
+  exit(1);
+}
+
+float check_library_and_failures_port(float x) {
+  assert(x >= 0);
+  if (x > 1e9f) die("too large");
+  return defined_later(sqrtf(x));
+}
+
+static float defined_later(float x) { return x + 1; }
