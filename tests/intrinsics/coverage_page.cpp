@@ -33,6 +33,23 @@ range spans the immediates that are tested. A string comparison is counted on st
 
 This page is generated from `include/avx2cuda/intrinsics.def`. When it is stale, the test
 `Table.CoveragePageIsCurrent` fails and prints the command that replaces it.
+
+## Tests
+
+`tests/intrinsics` compares each row with the host CPU's instruction, called directly and through
+the translator, and with Highway where it has the operation. The emulator runs every width. The GPU
+adds constant operands, and half of its code is compiled with `--use_fast_math`.
+
+To save time, nvcc normally compiles each row at one width and a fixed share of the other variants.
+`-DAVX2CUDA_ALL_GPU_INTRINSICS=ON` compiles them all. So does this, which needs only nvcc, g++, CMake
+and GoogleTest:
+
+```sh
+cmake -S tests/intrinsics -B build-gpu && cmake --build build-gpu -j 16
+build-gpu/gpu-tests/intrinsics_gpu_test
+```
+
+## Intrinsics by instruction set
 )";
 
 constexpr auto kInstructionSets = std::to_array<std::string_view>(
@@ -98,7 +115,7 @@ std::string coverage_page() {
   for (const std::string_view set : kInstructionSets)
     page << "| " << set << " | " << by_set_and_name[set].size() << " |\n";
   for (const std::string_view set : kInstructionSets) {
-    page << "\n## " << set
+    page << "\n### " << set
          << "\n\n| Intrinsic | Bits | 8 | 4 | 2 | 1 |\n| --- | --- | --: | --: | --: | --: |\n";
     for (const auto& [name, forms] : by_set_and_name[set]) page << table_line(forms);
   }

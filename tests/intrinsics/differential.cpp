@@ -37,11 +37,11 @@ void Differential::compare(const Form& form, const Inputs& inputs, const Oracle&
   const Results expected = run_oracle(form, oracle, inputs);
   for (const Variant& variant : form.variants) {
     if (find_launch(variant.id) == nullptr) continue;
-    if (variant.constant_parameters == 0) {
+    if (variant.constant_parameters == 0 && variant.alignment == 1) {
       if (!check(variant, inputs, expected)) return;
-    } else if (operands == Operands::LoadedAndConstant) {
+    } else if (variant.constant_parameters == 0 || operands == Operands::LoadedAndConstant) {
       Inputs fixed = inputs;
-      for (Call& call : fixed.calls) apply_constants(form, variant, call);
+      for (Call& call : fixed.calls) fit_call(form, variant, call);
       if (!check(variant, fixed, run_oracle(form, oracle, fixed))) return;
     }
   }

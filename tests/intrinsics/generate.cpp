@@ -11,11 +11,13 @@ namespace {
 
 // Each row once in each mode that can change it, at widths taken in turn, and a share of the rest.
 bool is_in_spread(const Form& form, const Variant& variant) {
-  constexpr int kShareOfConstants = 5;
+  constexpr int kShareOfOperandKinds = 5;
   constexpr int kShareOfImmediates = 41;
   if (variant.constant_parameters != 0) {
-    return mentions(*form.row, {"256_min_p", "256_max_p"}) || variant.id % kShareOfConstants == 0;
+    return mentions(*form.row, {"256_min_p", "256_max_p"}) ||
+           variant.id % kShareOfOperandKinds == 0;
   }
+  if (variant.alignment > 1) return variant.id % kShareOfOperandKinds == 0;
   if (!form.is_typical) return variant.id % kShareOfImmediates == 0;
   const int turn = form.id + (variant.math == Math::Strict ? 2 : 1);
   return variant.lanes == kWidths[turn % kWidths.size()];

@@ -65,15 +65,16 @@ std::string runtime_operand(const Row& row, unsigned parameter, const Variant& v
 
 // Cases with one key can share a chunk.
 auto chunk_key(const Case& one) {
-  return std::tuple(one.variant->lanes, one.variant->math, !one.form->row->accesses.empty());
+  return std::tuple(one.variant->lanes, one.variant->math, one.variant->alignment,
+                    !one.form->row->accesses.empty());
 }
 
 std::string chunk_source(const std::string& name, std::span<const Case> cases) {
-  const auto [lanes, math, uses_memory] = chunk_key(cases.front());
+  const auto [lanes, math, alignment, uses_memory] = chunk_key(cases.front());
   std::ostringstream text;
   text << "struct " << name << " {\n"
        << "  using G = Group<" << lanes
-       << ", Math::" << (math == Math::Strict ? "Strict" : "Precise") << ">;\n"
+       << ", Math::" << (math == Math::Strict ? "Strict" : "Precise") << ", " << alignment << ">;\n"
        << "  static constexpr bool kUsesMemory = " << std::boolalpha << uses_memory << ";\n"
        << "  static AVX2CUDA_DEVICE void run(int variant, Lane<G>& lane) {\n"
        << "    switch (variant) {\n";

@@ -126,9 +126,20 @@ void add_constant_variants(Form& form) {
   }
 }
 
+// The promise changes accesses that may be unaligned. It must not change gathers and masked ones.
+void add_aligned_variants(Form& form) {
+  const ir::IntrinsicAccess& access = form.row->accesses.front();
+  for (const int alignment : {4, 8, 16}) {
+    if (alignment < 16 && (access.shape != Shape::Whole || access.is_aligned)) continue;
+    for (const int lanes : kWidths)
+      form.variants.push_back({0, lanes, Math::Precise, 0, {}, alignment});
+  }
+}
+
 void add_variants(Form& form) {
   for (const int lanes : kWidths) add_variant(form, lanes);
   if (form.is_typical) add_constant_variants(form);
+  if (form.is_typical && !form.row->accesses.empty()) add_aligned_variants(form);
   for (const EdgeValue& value : edge_values()) {
     if (value.row == form.row && value.immediate == form.immediate && value.memory.empty()) {
       add_variant(form, 1, all_value_parameters(*form.row), value.call);
@@ -183,12 +194,18 @@ const Form& find_form(std::string_view name, int immediate) {
                            std::to_string(immediate));
 }
 
-void apply_constants(const Form& form, const Variant& variant, Call& call) {
+void fit_call(const Form& form, const Variant& variant, Call& call) {
   const Row& row = *form.row;
   for (unsigned i = 0; i < row.parameters.size(); ++i) {
     if ((variant.constant_parameters >> i & 1) == 0) continue;
     const unsigned at = offset_of(row, i);
     std::memcpy(call.bytes + at, variant.constants.bytes + at, row.parameters[i].bytes);
+  }
+  for (const ir::IntrinsicAccess& access : row.accesses) {
+    if (access.shape != Shape::Whole) continue;
+    std::uint8_t* pointer = call.bytes + offset_of(row, access.pointer);
+    const std::uint64_t offset = read_bits(pointer, 8);
+    write_bits(pointer, 8, offset - offset % std::min<unsigned>(access.bytes, variant.alignment));
   }
 }
 
@@ -200,6 +217,7 @@ std::string describe(const Form& form) {
 std::string describe(const Form& form, const Variant& variant) {
   std::string text = describe(form) + " at " + std::to_string(variant.lanes) + " lanes";
   if (variant.math == Math::Strict) text += ", strict";
+  if (variant.alignment > 1) text += ", aligned to " + std::to_string(variant.alignment);
   for (unsigned i = 0; i < form.row->parameters.size(); ++i) {
     if ((variant.constant_parameters >> i & 1) != 0) text += ", constant " + std::to_string(i + 1);
   }

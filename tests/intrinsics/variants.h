@@ -23,6 +23,7 @@ struct Variant {
   Math math = Math::Precise;
   unsigned constant_parameters = 0;  // A bit for each that the compiler sees as a literal,
   Call constants;                    // and their values. Only the GPU has such variants.
+  int alignment = 1;                 // What the group promises.
 };
 
 // An intrinsic with a value for its immediate, if it has one.
@@ -41,8 +42,8 @@ const std::vector<Form>& all_forms();
 // Throws if there is none.
 const Form& find_form(std::string_view name, int immediate);
 
-// Overwrites the operands that the variant takes as constants.
-void apply_constants(const Form& form, const Variant& variant, Call& call);
+// Overwrites the operands that the variant takes as constants, and aligns those it promises to.
+void fit_call(const Form& form, const Variant& variant, Call& call);
 
 std::string describe(const Form& form);
 std::string describe(const Form& form, const Variant& variant);

@@ -106,7 +106,7 @@ TEST_F(AgainstX86, KnownEdgeValues) {
     for (const Variant& variant : form.variants) {
       if (find_launch(variant.id) == nullptr) continue;
       Call fixed = value.call;
-      apply_constants(form, variant, fixed);
+      fit_call(form, variant, fixed);
       if (std::memcmp(fixed.bytes, value.call.bytes, sizeof fixed.bytes) != 0) continue;
       expect_known_result(describe(form, variant), value, run(form, variant, inputs), variant.math,
                           variant.math == Math::Strict && value.is_exact_in_strict);
