@@ -13,9 +13,8 @@ namespace {
 
 using avx2cuda::test::Workspace;
 
-constexpr const char* kSamples[] = {"inverse4x4/inverse.cpp", "dot/dot.cpp",
-                                    "sine_grid/sine_grid.cpp", "stencil/stencil.cpp",
-                                    "mandelbrot/mandelbrot.cpp"};
+constexpr const char* kSamples[] = {"inverse4x4/inverse", "dot/dot", "sine_grid/sine_grid",
+                                    "stencil/stencil", "mandelbrot/mandelbrot"};
 constexpr int kRuns = 5;
 constexpr int kCopies = 10;
 constexpr double kMostSeconds = 1.5;
@@ -25,7 +24,8 @@ std::string make_source(const Workspace& workspace, int copies) {
   std::string includes;
   std::string code;
   for (const std::string sample : kSamples) {
-    std::istringstream lines(workspace.read(SAMPLES "/" + sample));
+    includes += "#include \"" SAMPLES "/" + sample + ".h\"\n";
+    std::istringstream lines(workspace.read(SAMPLES "/" + sample + ".cpp"));
     for (std::string line; std::getline(lines, line);) {
       if (line.starts_with("#include <")) includes += line + "\n";
       if (!line.starts_with("#include")) code += line + "\n";
@@ -43,11 +43,25 @@ struct Cost {
   double megabytes = 0;  // The most that any run so far had resident.
 };
 
+rusage usage_of_runs() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return usage;
+}
+
+// Unlike elapsed time, this hardly depends on what else the machine is doing.
+double processor_seconds() {
+  const rusage usage = usage_of_runs();
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
 Cost measure(int copies) {
   const Workspace workspace;
   const std::string source = make_source(workspace, copies);
   workspace.write("kernels.cpp", source);
   std::vector<double> times;
+  const double used_before = processor_seconds();
   for (int run = 0; run < kRuns; ++run) {
     const auto start = std::chrono::steady_clock::now();
     const auto outcome = workspace.tool({"translate", "kernels.cpp", "-o", "out", "--reassociate"});
@@ -58,11 +72,10 @@ Cost measure(int copies) {
     }
   }
   std::ranges::sort(times);
-  rusage usage{};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  const Cost cost{times[kRuns / 2], static_cast<double>(usage.ru_maxrss) * 1024 / 1e6};
-  std::printf("%5td lines: %5.2f s, %4.0f MB\n", std::ranges::count(source, '\n'), cost.seconds,
-              cost.megabytes);
+  const Cost cost{times[kRuns / 2], static_cast<double>(usage_of_runs().ru_maxrss) * 1024 / 1e6};
+  std::printf("%5td lines: %5.2f s elapsed, %5.2f s of processor time, %4.0f MB\n",
+              std::ranges::count(source, '\n'), cost.seconds,
+              (processor_seconds() - used_before) / kRuns, cost.megabytes);
   return cost;
 }
 
