@@ -113,6 +113,33 @@ TEST_P(BuildFor, PathsAndCommentsStayInert) {
 INSTANTIATE_TEST_SUITE_P(, BuildFor, testing::Values("emulator", "cuda"),
                          [](const auto& backend) { return backend.param; });
 
+TEST_F(Build, ArchitecturesAreThoseGivenOrElseThosePresentOrElseAPortableSet) {
+  if (HAS_CUDA == 0) GTEST_SKIP() << "no GPU back end";
+  write("a.c", kTwice);
+  write("nvcc", R"(#!/bin/sh
+    [ "$1" = --list-gpu-code ] && exec echo sm_75 sm_80 sm_86 sm_90 sm_100
+    printf '%s\n' "$@" | grep gencode; exit 1)");
+  std::filesystem::permissions(path("nvcc"), std::filesystem::perms::owner_all);
+  write("driver.c", R"(#include <stdlib.h>
+    int cuInit(unsigned flags) { return atoi(getenv("GPUS")) == 0 ? 100 : 0; }
+    int cuDeviceGetCount(int* count) { *count = atoi(getenv("GPUS")); return 0; }
+    int cuDeviceGet(int* device, int ordinal) { *device = ordinal; return 0; }
+    int cuDeviceGetAttribute(int* value, int key, int device) { *value = key == 75 ? 8 : 6; return 0; })");
+  ASSERT_THAT(run({"gcc", "-shared", "-fPIC", "driver.c", "-o", "libcuda.so.1"}), succeeds());
+  const auto flags_with = [&](const std::string& gpus, const std::string& option) {
+    return run({"env", "LD_LIBRARY_PATH=" + path(""), "CUDACXX=" + path("nvcc"), gpus,
+                AVX2CUDA_PROGRAM, "build", "a.c", "-o", "a.so", "--function=twice", option})
+        .err;
+  };
+  EXPECT_THAT(flags_with("GPUS=2", "--arch=sm_100,sm_90"),
+              HasSubstr(": \n-gencode=arch=compute_90,code=sm_90\n"
+                        "-gencode=arch=compute_100,code=[sm_100,compute_100]\n"));
+  EXPECT_THAT(flags_with("GPUS=2", "--backend=cuda"),
+              HasSubstr(": \n-gencode=arch=compute_86,code=[sm_86,compute_86]\n"));
+  EXPECT_THAT(flags_with("GPUS=0", "--backend=cuda"),
+              AllOf(HasSubstr("sm_75"), HasSubstr("sm_80"), HasSubstr("[sm_90,compute_90]")));
+}
+
 TEST_F(Build, AMissingOrFailingCompilerLeavesTheOldLibrary) {
   write("a.c", kTwice);
   write("out/liba.so", "old");

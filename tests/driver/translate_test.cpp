@@ -68,7 +68,8 @@ TEST_F(Translate, OneRunReportsTheBlockersOfEveryFile) {
 TEST_F(Translate, RequireParallelTurnsTheWarningIntoAnError) {
   write("a.c", "void sums(float* p, int n) { for (int i = 1; i < n; ++i) p[i] += p[i - 1]; }");
   EXPECT_THAT(translate({"a.c"}), fails_with(0, ": warning: "));
-  EXPECT_THAT(translate({"a.c", "--require-parallel"}), fails_with(1, ": error: "));
+  EXPECT_EQ(translate({"a.c", "-w"}).err, "");
+  EXPECT_THAT(translate({"a.c", "--require-parallel", "-w"}), fails_with(1, ": error: "));
 }
 
 TEST_F(Translate, TwoOutputsWithOneNameAreAnError) {

@@ -65,6 +65,7 @@ struct Flags {
                    cl::desc("Add S to each STEM, to link several ports of one file")};
   Text depfile{"depfile", cl::value_desc("FILE"), cl::desc("Write the files read as a Make rule")};
   Switch keep_unchanged{"keep-unchanged", cl::desc("Do not touch outputs whose text is the same")};
+  Switch hide_warnings{"w", cl::desc("Print only errors")};
   List arguments{"arg", cl::value_desc("NAME=VALUE"),
                  cl::desc("For verify and tune: a scalar's value, a buffer's\n"
                           "range (-1..1) or its raw data (@FILE)")};
@@ -82,12 +83,12 @@ struct Flags {
   std::vector<std::reference_wrapper<cl::Option>> foreign_to(Command command) {
     switch (command) {
       case Command::Scan:
-        return {output, depfile, keep_unchanged, arguments, emit};
+        return {output, depfile, keep_unchanged, hide_warnings, arguments, emit, seed, timing};
       case Command::Translate:
       case Command::Build:
-        return {format, arguments, emit};
+        return {format, arguments, emit, seed, timing};
       default:
-        return {output, depfile, keep_unchanged};
+        return {output, depfile, keep_unchanged, hide_warnings};
     }
   }
 };
@@ -200,6 +201,7 @@ llvm::Error read_flags(const Flags& flags, Options& options) {
   options.output = flags.output;
   options.depfile = flags.depfile;
   options.keep_unchanged = flags.keep_unchanged;
+  options.hides_warnings = flags.hide_warnings;
   options.architectures = {flags.architectures.begin(), flags.architectures.end()};
   options.emit_path = flags.emit;
   if (auto error = read_choices(flags, options)) return error;

@@ -49,6 +49,7 @@ struct Options {
   std::string output;
   std::string depfile;
   bool keep_unchanged = false;
+  bool hides_warnings = false;
   Format format = Format::Text;
   std::optional<Backend> backend;
   std::vector<std::string> architectures;  // `sm_90`

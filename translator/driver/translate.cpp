@@ -16,6 +16,16 @@
 namespace avx2cuda::driver {
 namespace {
 
+void drop_warnings(std::vector<Unit>& units) {
+  for (Unit& unit : units) {
+    for (analysis::Plan& plan : unit.plans) {
+      std::erase_if(plan.diagnostics, [](const ir::Diagnostic& diagnostic) {
+        return diagnostic.severity != ir::Severity::Error;
+      });
+    }
+  }
+}
+
 std::set<std::string> files_read(const std::vector<Unit>& units) {
   std::set<std::string> paths;
   for (const Unit& unit : units) {
@@ -126,6 +136,7 @@ llvm::Expected<ExitStatus> run_translate(const Options& options) {
   }
   if (auto error = check_distinct_stems(*units)) return error;
   mark_function_clashes(*units, options.suffix);
+  if (options.hides_warnings) drop_warnings(*units);
   if (!report_diagnostics(*units)) return ExitStatus::Failed;
 
   const bool builds = options.command == Command::Build;

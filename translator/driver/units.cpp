@@ -77,7 +77,9 @@ llvm::Error check_matches(const Options& options, const frontend::Matches& match
 
 void plan_unit(Unit& unit, const analysis::Options& options) {
   unit.plans.clear();
+  Progress progress(unit.program->entries.size());
   for (const ir::Entry& entry : unit.program->entries) {
+    progress.begin_item(unit.source.path + ": " + entry.source_name);
     unit.plans.push_back(analysis::plan_entry(*unit.program, entry, options));
   }
 }
