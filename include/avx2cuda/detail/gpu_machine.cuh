@@ -5,6 +5,12 @@
 
 #include <cassert>
 
+#ifdef NDEBUG
+// <cassert> then leaves this out, and fail() must work all the same.
+extern "C" __host__ __device__ void __assert_fail(const char*, const char*, unsigned,
+                                                  const char*) noexcept;
+#endif
+
 namespace avx2cuda::detail::machine {
 inline namespace AVX2CUDA_BACKEND {
 
