@@ -1,1 +1,35 @@
 avx2cuda_add_subdirectories()
+
+if(NOT AVX2CUDA_TRANSLATOR)
+  return()
+endif()
+
+set(functions diffuse dot invert4x4 mandelbrot quantised_dot root_* row_dots saturating_multiply
+              series_* sine_grid soft_threshold_* transpose8x8 transpose_matrix)
+list(TRANSFORM functions PREPEND --function=)
+# The benchmark times the CPU versions too, so they are always optimised.
+set(common SOURCES all_samples.cpp FLAGS -O2 OPTIONS ${functions} --reassociate --require-parallel)
+avx2cuda_add_ports(samples_precise LANES 8 4 2 1 auto ${common})
+avx2cuda_add_ports(samples_strict LANES auto TAG strict ${common} --math strict)
+avx2cuda_add_ports(samples_fast LANES auto TAG fast ${common} --math fast)
+
+# Only Highway's headers, so that the programs can be copied to a machine without it.
+find_path(AVX2CUDA_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+add_library(samples_highway STATIC all_highway.cpp)
+target_compile_options(samples_highway PRIVATE -O2 -march=haswell -maes -ffp-contract=off)
+target_include_directories(samples_highway PUBLIC .)
+target_include_directories(samples_highway SYSTEM PRIVATE ${AVX2CUDA_HIGHWAY_INCLUDE_DIR})
+
+avx2cuda_add_port_test(samples_test
+  SOURCES dot/dot_test.cpp
+          inverse4x4/inverse_test.cpp
+          mandelbrot/mandelbrot_test.cpp
+          saturating_multiply/saturating_multiply_test.cpp
+          series/series_test.cpp
+          sine_grid/sine_grid_test.cpp
+          soft_threshold/soft_threshold_test.cpp
+          stencil/stencil_test.cpp
+          transpose/transpose_test.cpp
+  PORTS samples_precise samples_strict samples_fast
+  LIBRARIES samples_highway)
+set_target_properties(samples_test_cases PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -13,12 +13,10 @@ static inline __m256 det2(__m256 a, __m256 b, __m256 c, __m256 d) {
   return _mm256_sub_ps(_mm256_mul_ps(a, d), _mm256_mul_ps(b, c));
 }
 
-// Element j is the determinant of the rows u, v and w without column j.
-static inline __m256 minors(__m256 u, __m256 v, __m256 w) {
-  const __m256 a = _mm256_mul_ps(first(u), det2(second(v), third(v), second(w), third(w)));
-  const __m256 b = _mm256_mul_ps(second(u), det2(first(v), third(v), first(w), third(w)));
-  const __m256 c = _mm256_mul_ps(third(u), det2(first(v), second(v), first(w), second(w)));
-  return _mm256_add_ps(_mm256_sub_ps(a, b), c);
+// A 3x3 determinant, from its first row (x, y, z) and the 2x2 determinants of the other two.
+static inline __m256 det3(__m256 x, __m256 y, __m256 z, __m256 yz, __m256 xz, __m256 xy) {
+  const __m256 difference = _mm256_sub_ps(_mm256_mul_ps(x, yz), _mm256_mul_ps(y, xz));
+  return _mm256_add_ps(difference, _mm256_mul_ps(z, xy));
 }
 
 static inline void invert_pair(const float* a, const float* b, float* a_out, float* b_out) {
@@ -31,9 +29,17 @@ static inline void invert_pair(const float* a, const float* b, float* a_out, flo
   const __m256 row2 = _mm256_permute2f128_ps(a23, b23, 0x20);
   const __m256 row3 = _mm256_permute2f128_ps(a23, b23, 0x31);
 
+  const __m256 x0 = first(row0), y0 = second(row0), z0 = third(row0);
+  const __m256 x1 = first(row1), y1 = second(row1), z1 = third(row1);
+  const __m256 x2 = first(row2), y2 = second(row2), z2 = third(row2);
+  const __m256 x3 = first(row3), y3 = second(row3), z3 = third(row3);
+  const __m256 yz01 = det2(y0, z0, y1, z1), yz23 = det2(y2, z2, y3, z3);
+  const __m256 xz01 = det2(x0, z0, x1, z1), xz23 = det2(x2, z2, x3, z3);
+  const __m256 xy01 = det2(x0, y0, x1, y1), xy23 = det2(x2, y2, x3, y3);
+
   // Expand the determinant along the first row.
   const __m256 signs = _mm256_setr_ps(1, -1, 1, -1, 1, -1, 1, -1);
-  const __m256 minors0 = minors(row1, row2, row3);
+  const __m256 minors0 = det3(x1, y1, z1, yz23, xz23, xy23);
   __m256 det = _mm256_mul_ps(row0, minors0);
   det = _mm256_hsub_ps(det, det);
   det = _mm256_hadd_ps(det, det);
@@ -42,9 +48,9 @@ static inline void invert_pair(const float* a, const float* b, float* a_out, flo
 
   // The cofactors of row i, over the determinant, are column i of the inverse.
   const __m256 column0 = _mm256_mul_ps(minors0, even);
-  const __m256 column1 = _mm256_mul_ps(minors(row0, row2, row3), odd);
-  const __m256 column2 = _mm256_mul_ps(minors(row3, row0, row1), even);
-  const __m256 column3 = _mm256_mul_ps(minors(row2, row0, row1), odd);
+  const __m256 column1 = _mm256_mul_ps(det3(x0, y0, z0, yz23, xz23, xy23), odd);
+  const __m256 column2 = _mm256_mul_ps(det3(x3, y3, z3, yz01, xz01, xy01), even);
+  const __m256 column3 = _mm256_mul_ps(det3(x2, y2, z2, yz01, xz01, xy01), odd);
 
   const __m256 top_left = _mm256_unpacklo_ps(column0, column1);
   const __m256 top_right = _mm256_unpacklo_ps(column2, column3);

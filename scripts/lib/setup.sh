@@ -2,6 +2,7 @@
 # What the scripts share: installing packages and configuring a build. Source it.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build=$(realpath -m "${AVX2CUDA_BUILD_DIR:-$root/build}")
 jobs=${AVX2CUDA_JOBS:-$(nproc)}
 
 # NVIDIA's installers leave nvcc off the PATH.
@@ -41,8 +42,9 @@ install_packages() {
 
 product_packages=(g++ cmake ninja-build clang-19 libclang-19-dev libclang-cpp19-dev llvm-19-dev
   libboost-context-dev)
-test_packages=("${product_packages[@]}" make git pkgconf file lld libgtest-dev libgmock-dev libhwy-dev
-  libbenchmark-dev)
+library_packages=(libvolk2-dev libcglm-dev libglm-dev libhnswlib-dev libhwy-dev jq)
+test_packages=("${product_packages[@]}" "${library_packages[@]}" make git pkgconf file lld
+  libgtest-dev libgmock-dev libbenchmark-dev)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck mypy jq git)
 
 # configure BUILD_DIR [CMAKE_ARGUMENT...]. An existing build keeps its generator and tools.
@@ -70,6 +72,17 @@ find_ruff() {
   PATH=$PATH:$home/bin
   command -v ruff >/dev/null && return
   command -v micromamba >/dev/null && micromamba create -qy -p "$home" -c conda-forge ruff
+}
+
+# Builds avx2cuda in $build, without the tests, and puts it first on the PATH.
+build_translator() {
+  local options=()
+  # Unoptimised, it builds in half the time and is still quick enough.
+  [[ -f $build/CMakeCache.txt ]] || options=(-DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None)
+  echo "Building avx2cuda in $build" >&2
+  configure "$build" "${options[@]}"
+  cmake --build "$build" -j "$jobs" --target avx2cuda >&2
+  PATH=$build/bin:$PATH
 }
 
 has_gpu() {

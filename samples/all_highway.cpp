@@ -1,0 +1,10 @@
+// Every Highway sample in one file, so that Highway's headers are parsed once.
+#include "dot/dot_highway.cpp"
+#include "inverse4x4/inverse_highway.cpp"
+#include "mandelbrot/mandelbrot_highway.cpp"
+#include "saturating_multiply/saturating_multiply_highway.cpp"
+#include "series/series_highway.cpp"
+#include "sine_grid/sine_grid_highway.cpp"
+#include "soft_threshold/soft_threshold_highway.cpp"
+#include "stencil/stencil_highway.cpp"
+#include "transpose/transpose_highway.cpp"
