@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "gpu.h"
+
+namespace bench {
+
+constexpr std::size_t kBufferBytes = std::size_t{256} << 20;
+
+// The options that the samples are translated with. All are in precise mode but the last two.
+enum Variant { Lanes8, Lanes4, Lanes2, Lanes1, Auto, Strict, Fast, VariantCount };
+constexpr std::array<const char*, VariantCount> kVariantNames = {
+    "8 lanes", "4 lanes", "2 lanes", "1 lane", "auto", "strict", "fast"};
+
+// An address that converts to whatever pointer a kernel takes.
+struct Address {
+  void* base;
+  template <class T>
+  operator T*() const {
+    return static_cast<T*>(base);
+  }
+  template <class T>
+  T* at(std::size_t index) const {
+    return static_cast<T*>(base) + index;
+  }
+};
+
+// Two inputs and an output, all on the host or all on the device.
+struct Buffers {
+  Address a, b, out;
+};
+
+// One of `count` equal parts of a case's work, for one CPU thread. `count` is a power of two.
+struct Slice {
+  std::size_t index = 0, count = 1;
+  std::size_t size(std::size_t total) const { return total / count; }
+  std::size_t start(std::size_t total) const { return index * size(total); }
+};
+
+struct Port {
+  std::function<void(Buffers)> call;
+  std::function<void(Buffers)> enqueue;
+};
+
+// One sample function, bound to a case's arguments.
+struct Implementations {
+  std::function<void(Buffers, Slice)> avx, highway;
+  std::array<Port, VariantCount> ports;
+};
+
+struct Baseline {
+  std::string name;
+  std::function<void(Buffers)> enqueue;
+  std::function<void(Buffers)> prepare = [](Buffers) {};
+};
+
+// A variant's time should be at most `limit` times that of a baseline, or of kCopy.
+struct Target {
+  std::string against;
+  double limit;
+  Variant variant = Auto;
+};
+inline const std::string kCopy = "device copy";
+
+// Makes the word at `index` of an input from 32 random bits.
+using Fill = std::uint32_t (*)(std::uint32_t random, std::size_t index);
+
+struct Case {
+  std::string name;
+  std::string size;
+  Implementations implementations;
+  Fill a = nullptr, b = nullptr;
+  bool in_place = false;  // The output starts as a copy of `a`.
+  Element element = Element::Float;
+  std::size_t output_bytes = kBufferBytes;
+  std::size_t moved_bytes = 2 * kBufferBytes;  // Read plus written.
+  // The relative difference from AVX allowed to the baselines, Highway and fast mode.
+  double tolerance = 1e-6;
+  // Estimates and reassociated sums get that tolerance in every mode. Others must have AVX's bits.
+  bool exact = true;
+  Formula formula = Formula::None;
+  std::vector<Baseline> baselines;
+  std::vector<Target> targets;
+};
+
+class Cublas;
+std::vector<Case> make_cases(Cublas& cublas);
+
+}  // namespace bench

@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <stdexcept>
+#include <string>
+
+#include "gpu.h"
+
+namespace bench {
+namespace {
+
+constexpr int kCallsInBatch = 10;
+constexpr int kBatches = 7;
+constexpr int kCheckBlocks = 512;
+constexpr int kCheckThreads = 256;
+
+struct Totals {
+  double error_squared;
+  double expected_squared;
+  unsigned differing;
+  // The bits of a non-negative float, which order as it does, with NaN on top.
+  unsigned worst_ulps;
+};
+
+__device__ double as_number(unsigned word, Element type) {
+  if (type == Element::Float) return __uint_as_float(word);
+  return static_cast<int>(word);
+}
+
+__global__ void sum_differences(const unsigned* actual, const unsigned* expected, std::size_t words,
+                                Element type, Totals* totals) {
+  double error = 0, size = 0;
+  unsigned differing = 0;
+  for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < words;
+       i += gridDim.x * blockDim.x) {
+    const double got = as_number(actual[i], type), want = as_number(expected[i], type);
+    if (isfinite(want)) size += want * want;
+    if (actual[i] == expected[i]) continue;
+    differing = 1;
+    error += (got - want) * (got - want);
+  }
+  atomicAdd(&totals->error_squared, error);
+  atomicAdd(&totals->expected_squared, size);
+  atomicOr(&totals->differing, differing);
+}
+
+__global__ void find_worst_ulps(Formula formula, const float* in, const float* out,
+                                std::size_t count, Totals* totals) {
+  unsigned worst = 0;
+  for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count;
+       i += gridDim.x * blockDim.x) {
+    const double exact = formula == Formula::Series ? 1.0 / (1.0 + 2.0 * i) : sqrt(double{in[i]});
+    const auto ulps = static_cast<float>(ldexp(out[i] - exact, 23 - ilogb(exact)));
+    worst = max(worst, __float_as_uint(ulps) & 0x7fffffff);
+  }
+  atomicMax(&totals->worst_ulps, worst);
+}
+
+Totals collect(const std::function<void(Totals*)>& launch) {
+  const DeviceMemory memory = allocate_on_device(sizeof(Totals));
+  check(cudaMemset(memory.get(), 0, sizeof(Totals)));
+  launch(static_cast<Totals*>(memory.get()));
+  check(cudaGetLastError());
+  Totals totals;
+  check(cudaMemcpy(&totals, memory.get(), sizeof(Totals), cudaMemcpyDeviceToHost));
+  return totals;
+}
+
+}  // namespace
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess)
+    throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
+}
+
+DeviceMemory allocate_on_device(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, bytes));
+  return DeviceMemory(memory);
+}
+
+double time_on_gpu(const std::function<void()>& prepare, const std::function<void()>& work) {
+  cudaEvent_t start, stop;
+  check(cudaEventCreate(&start));
+  check(cudaEventCreate(&stop));
+  std::array<float, kBatches> milliseconds;
+  for (float& elapsed : milliseconds) {
+    prepare();
+    work();  // Warms up, and keeps the GPU busy while the first timed call is enqueued.
+    check(cudaEventRecord(start));
+    for (int call = 0; call < kCallsInBatch; ++call) work();
+    check(cudaEventRecord(stop));
+    check(cudaEventSynchronize(stop));
+    check(cudaGetLastError());
+    check(cudaEventElapsedTime(&elapsed, start, stop));
+  }
+  check(cudaEventDestroy(start));
+  check(cudaEventDestroy(stop));
+  std::sort(milliseconds.begin(), milliseconds.end());
+  return 1e3 * milliseconds[kBatches / 2] / kCallsInBatch;
+}
+
+Difference compare_on_gpu(const void* actual, const void* expected, std::size_t words,
+                          Element type) {
+  const Totals totals = collect([&](Totals* into) {
+    sum_differences<<<kCheckBlocks, kCheckThreads>>>(static_cast<const unsigned*>(actual),
+                                                     static_cast<const unsigned*>(expected), words,
+                                                     type, into);
+  });
+  return {totals.differing == 0, std::sqrt(totals.error_squared / totals.expected_squared)};
+}
+
+double worst_ulps(Formula formula, const void* in, const void* out, std::size_t count) {
+  const Totals totals = collect([&](Totals* into) {
+    find_worst_ulps<<<kCheckBlocks, kCheckThreads>>>(formula, static_cast<const float*>(in),
+                                                     static_cast<const float*>(out), count, into);
+  });
+  return std::bit_cast<float>(totals.worst_ulps);
+}
+
+}  // namespace bench
