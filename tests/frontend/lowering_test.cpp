@@ -1,5 +1,6 @@
 // Each case in kernels/ against its port.
-#include "lowering_ports.h"
+#include "c_rules.h"
+#include "cxx_rules.h"
 #include "support/port_test.h"
 
 using Lowering = avx2cuda::test::PortTest;
@@ -28,6 +29,8 @@ LOWERING_CASE(Temporaries, case_temporaries)
 LOWERING_CASE(Copies, case_copies)
 LOWERING_CASE(BasesAndDefaults, case_bases_and_defaults)
 LOWERING_CASE(Captures, case_captures)
+LOWERING_CASE(MembersAndOrderings, case_members_and_orderings)
+LOWERING_CASE(VectorTables, case_vector_tables)
 LOWERING_CASE(ConstantsAndHelpers, case_constants_and_helpers)
 
 AT_EVERY_WIDTH(Lowering);

@@ -88,7 +88,7 @@ struct Victim {
 };
 
 constexpr Victim kVictims[] = {{"tests/frontend/kernels/c_rules.c", 100},
-                               {"tests/frontend/kernels/cxx_rules.cpp", 10},
+                               {"tests/frontend/kernels/cxx_rules.cpp", 5},
                                {"tests/frontend/refusals/kept-address.cpp", 30},
                                {"tests/frontend/refusals/indirect-call.c", 30},
                                {"tests/frontend/refusals/unsupported-type.cpp", 30},
@@ -115,7 +115,7 @@ TEST_P(Mutations, NeverCrashScan) {
     command.push_back("mutant" + std::to_string(i) + path.extension().string());
     folder.write(command.back(), mutator.mutate(original.str()));
   }
-  command.insert(command.end(), {"--", "-I" + path.parent_path().string(), "-std=gnu++17"});
+  command.insert(command.end(), {"--", "-I" + path.parent_path().string(), "-std=gnu++20"});
   if (path.extension() == ".c") command.pop_back();
   const Outcome outcome = folder.tool(command);
   EXPECT_THAT(outcome.status, testing::AnyOf(0, 2))

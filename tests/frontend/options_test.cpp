@@ -138,8 +138,10 @@ TEST_F(Promises, AreKeptOnlyWhereThePlanCanHonourThem) {
       int sum = 0, t;
       for (int i = 0; i < n; ++i) p[p[i]] = 0;
       for (int i = 0; i < n; ++i) p[p[i]] = 0;
+      #ifdef _OPENMP
       #pragma omp parallel for schedule(static, 4) collapse(2) \
           reduction(+ : sum) private(t)
+      #endif
       for (int i = 0; i < n; ++i)
         for (int j = 0; j < n; ++j) sum += t = p[j];
       PARALLEL for (int i = 0; i < n; ++i) p[p[i]] = sum;

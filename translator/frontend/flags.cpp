@@ -114,6 +114,9 @@ llvm::Expected<Choices> read_flags(const Flags& user_flags) {
     if (option.matches(options::OPT_x)) {
       const llvm::StringRef language = arg->getValue();
       choices.language = language == "none" ? "" : language.starts_with("c++") ? "c++" : "c";
+    } else if (option.matches(options::OPT_fopenmp) || option.matches(options::OPT_fopenmp_EQ)) {
+      // Pragmas often stand under `#ifdef _OPENMP`.
+      choices.kept.emplace_back("-D_OPENMP=201511");
     } else if (option.matches(options::OPT_std_EQ)) {
       choices.standard = arg->getValue();
     } else if (chooses_instructions(*arg) || is_kept(*arg)) {

@@ -80,6 +80,10 @@ Node Lowering::call(const clang::CallExpr& source) {
   const clang::FunctionDecl* callee = source.getDirectCallee();
   if (callee == nullptr) callee = target_of(*source.getCallee()).value_or(nullptr);
   if (callee == nullptr) {
+    callee =
+        llvm::dyn_cast_or_null<clang::FunctionDecl>(constant_member(*source.getCallee(), context_));
+  }
+  if (callee == nullptr) {
     refuse(refusal::kIndirectCall, "the target of this call is not a compile-time constant");
     for (const clang::Expr* argument : arguments) effect(*argument);
     return make_.zero(result);
@@ -131,6 +135,10 @@ Node Lowering::call(const clang::CallExpr& source) {
 Node Lowering::object_argument(const clang::CallExpr& source, const clang::CXXMethodDecl& method) {
   const auto* access = dyn_cast<clang::MemberExpr>(source.getCallee()->IgnoreParenImpCasts());
   const clang::Expr* object = access != nullptr ? access->getBase() : nullptr;
+  if (const auto* pair = dyn_cast<clang::BinaryOperator>(source.getCallee()->IgnoreParens());
+      pair && pair->isPtrMemOp()) {
+    object = pair->getLHS();
+  }
   if (isa<clang::CXXOperatorCallExpr>(source)) object = source.getArg(0);
   if (object == nullptr) return make_.nothing();
   if (method.isStatic()) return effect(*object);
@@ -145,7 +153,7 @@ Node Lowering::object_argument(const clang::CallExpr& source, const clang::CXXMe
 Node Lowering::call_function(const clang::FunctionDecl& callee, Nodes operands, Arguments arguments,
                              const ir::Type* result, bool is_reversed) {
   const clang::FunctionDecl* definition = nullptr;
-  if (callee.getBody(definition) == nullptr || definition->isVariadic() ||
+  if (callee.getBody(definition) == nullptr || definition->isWeak() || definition->isVariadic() ||
       (definition->isMultiVersion() && !definition->isTargetClonesMultiVersion()) ||
       (!isa<clang::CXXConstructorDecl>(callee) && arguments.size() != definition->getNumParams())) {
     return refuse_call(callee, arguments, result);
@@ -198,6 +206,8 @@ Node Lowering::refuse_call(const clang::FunctionDecl& callee, Arguments argument
     refuse(*reason, "a call of " + name + " cannot be ported");
   } else if (is_builtin) {
     refuse(refusal::kUnsupportedConstruct, "the built-in function " + name + " cannot be ported");
+  } else if (callee.hasBody() && callee.getDefinition()->isWeak()) {
+    refuse(refusal::kNoDefinition, name + " has only a weak definition, which another may replace");
   } else if (!callee.hasBody()) {
     if (!callee.isPureVirtual())
       refuse(refusal::kNoDefinition, name + " has no definition in this file");

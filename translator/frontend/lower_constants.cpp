@@ -1,5 +1,6 @@
 // Variables with static storage, string literals, and what Clang can evaluate.
 #include "frontend/lowering.h"
+#include "frontend/vector_constants.h"
 
 namespace avx2cuda::frontend {
 namespace {
@@ -61,7 +62,14 @@ Node Lowering::global_place(const clang::ValueDecl& decl) {
   if (const Node data = constant != nullptr ? from_constant(*constant, type) : nullptr) {
     return shared(types_.lower(type), data);
   }
-  return computed_constant(*definition);
+  const Node local = computed_constant(*definition);
+  // A single vector is cheaper to make than to load, unless its address may be returned.
+  const bool wants_memory = !type->isVectorType() || holds_pointer(*result_.function->result);
+  const Node data = wants_memory ? as_constant_data(make_, prologue_.back()->expr) : nullptr;
+  if (data == nullptr || type->isReferenceType()) return local;
+  prologue_.pop_back();
+  relocated_.pop_back();
+  return shared(types_.lower(type), data);
 }
 
 // Such as `static const __m256 kOne = _mm256_set1_ps(1)`. It can depend on constants alone, so each

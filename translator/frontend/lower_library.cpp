@@ -20,8 +20,10 @@ Node Lowering::library_call(const clang::FunctionDecl& callee, const clang::Call
 
   llvm::StringRef name = callee.getName();
   name.consume_front("__builtin_");
-  if (const Node hint = compiler_builtin(name, source)) return hint;
-  if (const Node checked = checked_arithmetic(name, source)) return checked;
+  if (callee.getBuiltinID() != 0) {
+    if (const Node hint = compiler_builtin(name, source)) return hint;
+    if (const Node checked = checked_arithmetic(name, source)) return checked;
+  }
   bool is_portable = true;
   for (const clang::Expr* argument : source.arguments()) {
     is_portable &= types_.obstacle(type_of(*argument)).empty();
@@ -41,6 +43,11 @@ Node Lowering::compiler_builtin(llvm::StringRef name, const clang::CallExpr& sou
   if (name == "is_constant_evaluated") return make_.zero(type);
   if (name == "constant_p") {
     return make_.integer(type, source.getArg(0)->isEvaluatable(context_));
+  }
+  if (name == "nontemporal_load") return make_.load(make_.deref(value(*source.getArg(0))));
+  if (name == "nontemporal_store") {
+    const Node stored = value(*source.getArg(0));
+    return make_.convert(make_.assign(make_.deref(value(*source.getArg(1))), stored), type);
   }
   if (name == "addressof" || name == "__addressof") {
     return make_.convert(make_.address_of(place(*source.getArg(0))), type);

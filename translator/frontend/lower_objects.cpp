@@ -185,6 +185,23 @@ Node Lowering::standard_list(const clang::CXXStdInitializerListExpr& source) {
                                 make_.integer(fields[1].type, array->type->count)});
 }
 
+Node Lowering::placement(const clang::CXXNewExpr& source) {
+  if (source.isArray() || !source.getOperatorNew()->isReservedGlobalPlacementOperator()) {
+    return unsupported(source);
+  }
+  Nodes steps;
+  const Node address =
+      make_.stable(make_.convert(value(*source.getPlacementArg(0)), type_of(source)), steps);
+  const auto* construct = source.getConstructExpr();
+  const bool leaves_bytes = construct != nullptr && construct->getNumArgs() == 0 &&
+                            !construct->requiresZeroInitialization() &&
+                            construct->getConstructor()->isTrivial();
+  if (source.hasInitializer() && !leaves_bytes) {
+    steps.push_back(make_.assign(make_.deref(address), value(*source.getInitializer())));
+  }
+  return make_.after(steps, address);
+}
+
 // A constructor builds a local object and returns it, or just returns its members if it can.
 void Lowering::initialize_members(const clang::CXXConstructorDecl& constructor, Statements& out) {
   const ir::Type* type = result_.function->result;

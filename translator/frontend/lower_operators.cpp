@@ -65,6 +65,7 @@ Node Lowering::binary(const clang::BinaryOperator& source) {
     return make_.comma(first, value(right));
   }
   if (source.isLogicalOp()) return logical(source);
+  if (source.getOpcode() == clang::BO_Cmp) return ordering(source);
   const ir::Op op = operation_of(source.getOpcode());
   if (op == ir::Op::None) return unsupported(source);
   const ir::Type* type = type_of(source);
@@ -109,6 +110,24 @@ Node Lowering::logical(const clang::BinaryOperator& source) {
   if (is_literal(first) && (first->bits != 0) != is_and) return make_.convert(first, type);
   const auto kind = is_and ? ir::ExprKind::LogicalAnd : ir::ExprKind::LogicalOr;
   return make_.convert(make_.logical(kind, first, condition(*source.getRHS())), type);
+}
+
+// `a <=> b` gives one of the standard library's constants.
+Node Lowering::ordering(const clang::BinaryOperator& source) {
+  Nodes steps;
+  Nodes sides = {value(*source.getLHS()), value(*source.getRHS())};
+  make_.make_repeatable(sides, steps);
+  const clang::ComparisonCategoryInfo& category =
+      context_.CompCategories.getInfoForType(source.getType());
+  Node result =
+      named_constant(*(category.isPartial() ? category.getUnordered() : category.getGreater())->VD);
+  for (const auto& [op, info] : {std::pair(ir::Op::Greater, category.getGreater()),
+                                 std::pair(ir::Op::Less, category.getLess()),
+                                 std::pair(ir::Op::Equal, category.getEqualOrEquiv())}) {
+    result =
+        make_.conditional(make_.binary(op, sides[0], sides[1]), named_constant(*info->VD), result);
+  }
+  return make_.after(steps, result);
 }
 
 Node Lowering::pointer_arithmetic(const clang::BinaryOperator& source) {

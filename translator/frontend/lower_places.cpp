@@ -63,10 +63,14 @@ Node Lowering::place(const clang::Expr& source) {
       return make_.member(whole, &whole->type->record->fields[unary.getOpcode() == clang::UO_Imag]);
     }
     case S::BinaryOperatorClass: {
-      const auto& comma = llvm::cast<clang::BinaryOperator>(expr);
-      if (!comma.isCommaOp()) return unsupported(expr);
-      const Node first = effect(*comma.getLHS());
-      return make_.after({first}, place(*comma.getRHS()));
+      const auto& pair = llvm::cast<clang::BinaryOperator>(expr);
+      if (const auto* field =
+              llvm::dyn_cast_or_null<clang::FieldDecl>(constant_member(expr, context_))) {
+        return field_place(member_object(pair), *field);
+      }
+      if (!pair.isCommaOp()) return unsupported(expr);
+      const Node first = effect(*pair.getLHS());
+      return make_.after({first}, place(*pair.getRHS()));
     }
     case S::ConditionalOperatorClass:
     case S::BinaryConditionalOperatorClass:
@@ -143,6 +147,23 @@ Node Lowering::field_place(Node object, const clang::FieldDecl& field) {
   const std::uint64_t alignment = llvm::MinAlign(object->type->alignment, offset);
   return make_.displaced(object, offset,
                          types_.with_alignment(types_.lower(field.getType()), alignment));
+}
+
+const clang::ValueDecl* constant_member(const clang::Expr& access,
+                                        const clang::ASTContext& context) {
+  const auto* pair = dyn_cast<clang::BinaryOperator>(access.IgnoreParens());
+  clang::Expr::EvalResult member;
+  if (pair == nullptr || !pair->isPtrMemOp() ||
+      !pair->getRHS()->EvaluateAsRValue(member, context) || member.HasSideEffects ||
+      !member.Val.getMemberPointerPath().empty()) {
+    return nullptr;
+  }
+  return member.Val.getMemberPointerDecl();
+}
+
+Node Lowering::member_object(const clang::BinaryOperator& access) {
+  const clang::Expr& object = *access.getLHS();
+  return access.getOpcode() == clang::BO_PtrMemI ? make_.deref(value(object)) : place(object);
 }
 
 Node Lowering::subscript_place(const clang::ArraySubscriptExpr& subscript) {

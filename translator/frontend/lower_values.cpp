@@ -191,6 +191,8 @@ Node Lowering::prvalue(const clang::Expr& expr) {
       return inherited_construction(cast<clang::CXXInheritedCtorInitExpr>(expr));
     case S::CXXStdInitializerListExprClass:
       return standard_list(cast<clang::CXXStdInitializerListExpr>(expr));
+    case S::CXXNewExprClass:
+      return placement(cast<clang::CXXNewExpr>(expr));
     case S::CXXBindTemporaryExprClass:
       check_destructor(expr.getType());
       return value(*cast<clang::CXXBindTemporaryExpr>(expr).getSubExpr());

@@ -98,6 +98,7 @@ class Lowering {
   Node declared_place(const clang::ValueDecl& decl, const clang::Expr& use);
   Node member_place(const clang::MemberExpr& access);
   Node field_place(Node object, const clang::FieldDecl& field);
+  Node member_object(const clang::BinaryOperator& access);
   Node subscript_place(const clang::ArraySubscriptExpr& subscript);
   Node along_bases(Node object, const clang::CastExpr& cast);
   Node materialized(Node value);
@@ -121,6 +122,7 @@ class Lowering {
   Node unary(const clang::UnaryOperator& source);
   Node binary(const clang::BinaryOperator& source);
   Node logical(const clang::BinaryOperator& source);
+  Node ordering(const clang::BinaryOperator& source);
   Node pointer_arithmetic(const clang::BinaryOperator& source);
   Node vector_operation(ir::Op op, Node a, Node b, const ir::Type* result);
   Node vector_operand(Node operand, const ir::Type* type);
@@ -142,6 +144,7 @@ class Lowering {
   Node array_copy(const clang::ArrayInitLoopExpr& loop);
   Node construction(const clang::CXXConstructExpr& source);
   Node inherited_construction(const clang::CXXInheritedCtorInitExpr& source);
+  Node placement(const clang::CXXNewExpr& source);
   Node standard_list(const clang::CXXStdInitializerListExpr& source);
   void initialize_members(const clang::CXXConstructorDecl& constructor, Statements& out);
   void check_destructor(clang::QualType type);
@@ -204,6 +207,9 @@ bool has_label(const clang::Stmt* stmt);
 bool is_only_read(const clang::VarDecl& variable, const clang::FunctionDecl& function);
 ir::Op operation_of(clang::BinaryOperatorKind kind);  // None if the tree has no such operator.
 bool is_function_pointer(clang::QualType type);
+// The member on the right of `.*` or `->*`, if it is a constant and of that very class.
+const clang::ValueDecl* constant_member(const clang::Expr& access,
+                                        const clang::ASTContext& context);
 // Whether it calls `std::move` or the like, which give their argument.
 bool is_standard_cast(const clang::CallExpr& call);
 

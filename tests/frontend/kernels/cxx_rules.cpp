@@ -1,7 +1,11 @@
 // Corners of C++ where a lowering can go wrong without a sign.
+#include <emmintrin.h>
+
 #include <algorithm>
 #include <array>
+#include <compare>
 #include <initializer_list>
+#include <new>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -98,6 +102,24 @@ int fold(Rest... rest) {
   return (0 + ... + Step(rest)) + sizeof...(rest);
 }
 int call_with(int (*step)(int), int x = kComputed) { return step(x); }
+
+template <auto Field, auto Method>
+int through_members(Both* both) {
+  return both->*Field + (both->*Method)() + ((*both).*Method)();
+}
+
+struct Version {
+  int number;
+  float weight;
+  auto operator<=>(const Version&) const = default;
+};
+
+const __m128i kMasks[] = {_mm_set1_epi8(-3), _mm_set_epi16(1, 2, 3, 4, 5, 6, 7, -8),
+                          _mm_castps_si128(_mm_setr_ps(1, -0.0f, 3, 4)), _mm_setzero_si128()};
+const __m128d& halves() {
+  static const __m128d kHalves = _mm_set_pd(0.5, -0.5);
+  return kHalves;
+}
 
 enum class Mode : unsigned char { Low = 1, High = 200 };
 
@@ -210,6 +232,22 @@ uint64_t case_captures(int k) {
   };
   mix(&h, Holder{k}.run());
   mix(&h, call_with([](int x) { return x + 1; }, k) + call_with(triple) + fold<triple>(k, 2));
+  return h;
+}
+
+uint64_t case_members_and_orderings(int k) {
+  uint64_t h = 0;
+  alignas(Both) char storage[sizeof(Both)];
+  mix(&h, through_members<&First::a, &Second::doubled>(new (storage) Both(k)));
+  const auto order = Version{k / 2, k == 5 ? __builtin_nanf("") : k} <=> Version{2, 4};
+  mix(&h, (order < 0) + 2 * (order == 0) + 4 * (order > 0));
+  return h;
+}
+
+uint64_t case_vector_tables(int k) {
+  uint64_t h = 0;
+  mix(&h, kMasks[k % 4][k / 4]);
+  mix_float(&h, halves()[k % 2]);
   return h;
 }
 

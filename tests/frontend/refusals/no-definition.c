@@ -12,6 +12,10 @@ float check_all_blockers(float x) {
   return x * kElsewhere;     // error: no-definition 'kElsewhere'
 }
 
+__attribute__((weak)) int hook(void) { return 0; }
+
+int check_weak(void) { return hook(); }  // error: no-definition weak
+
 static float defined_later(float x);
 
 static void die(const char* why) __attribute__((noreturn));
