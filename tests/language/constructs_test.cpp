@@ -117,6 +117,7 @@ KERNEL("C", with_integer_rules);
 KERNEL("C", with_bit_fields_and_packing);
 
 KERNEL("C", with_vector_pointers);
+KERNEL("C", with_misaligned_vector_pointers);
 KERNEL("C", with_unions);
 KERNEL("C", with_vector_arrays);
 KERNEL("C", with_struct_members);

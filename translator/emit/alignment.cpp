@@ -16,11 +16,22 @@ const void* holder_of(const ir::Expr& place) {
   return place.kind == ExprKind::Member ? place.field : nullptr;
 }
 
-// Pointers to vectors promise nothing: programs hand them to unaligned loads as a matter of course.
 std::uint64_t promised_alignment(const ir::Type& pointer) {
   const ir::Type& pointee = *pointer.element;
-  if (strip_arrays(pointee).is(TypeKind::Vector)) return 1;
-  return std::min(natural_alignment(pointee), std::max<std::uint64_t>(pointee.alignment, 1));
+  return std::min(access_alignment(pointee), std::max<std::uint64_t>(pointee.alignment, 1));
+}
+
+bool points_to_vectors(const ir::Expr& pointer) {
+  return pointer.type->is(TypeKind::Pointer) &&
+         strip_arrays(*pointer.type->element).is(TypeKind::Vector);
+}
+
+// Whether the address is that of a variable or a field, rather than one that a caller made up.
+bool is_declared(const ir::Expr& pointer) {
+  if (pointer.kind != ExprKind::AddressOf && pointer.kind != ExprKind::Decay) return false;
+  const ir::Expr& place = *pointer.operands[0];
+  return place.kind != ExprKind::Deref &&
+         (place.kind != ExprKind::Index || is_declared(*place.operands[0]));
 }
 
 // A power of two that divides the integer.
@@ -130,6 +141,11 @@ std::uint64_t Alignments::of_pointer(const ir::Expr& pointer) const {
     case ExprKind::Conditional:
       return std::min(of_pointer(*operands[1]), of_pointer(*operands[2]));
     case ExprKind::Convert:
+      // Until it is dereferenced, a pointer to vectors may be meant for unaligned loads.
+      if (points_to_vectors(*operands[0]) && !points_to_vectors(pointer) &&
+          !is_declared(*operands[0]))
+        return 1;
+      return of_pointer(*operands[0]);
     case ExprKind::Assign:
     case ExprKind::Comma:
     case ExprKind::Statements:

@@ -66,6 +66,12 @@ Form Forms::of_result(const Instance& instance) const {
   return has_register_form(type) ? Form::Register : Form::Memory;
 }
 
+bool Forms::is_in_registers(const Instance& instance, const ir::Expr& expr) const {
+  const auto& exprs = scopes_.at(instance.function).exprs;
+  const auto found = exprs.find(&expr);
+  return found != exprs.end() && resolve(instance, found->second) == Form::Register;
+}
+
 Instance Forms::callee(const Instance& caller, const ir::Expr& call) const {
   Instance result{call.function, {}};
   for (const Node node : scopes_.at(caller.function).calls.at(&call)) {

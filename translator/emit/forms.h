@@ -39,6 +39,9 @@ class Forms {
   [[nodiscard]] Form of(const ir::Field& field) const;
   [[nodiscard]] Form of_result(const Instance& instance) const;
 
+  // Like `of`, but also for an expression that an idiom swallowed, and for a scalar in a struct.
+  [[nodiscard]] bool is_in_registers(const Instance& instance, const ir::Expr& expr) const;
+
   [[nodiscard]] Instance callee(const Instance& caller, const ir::Expr& call) const;
   [[nodiscard]] Instance entry(const ir::Function& function) const;
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "ir/walk.h"
-
 namespace avx2cuda::emit {
 
 namespace {
@@ -47,7 +45,22 @@ const std::string& Inventory::name(const Instance& instance) const {
 }
 
 bool Inventory::is_inlined(const ir::Function& function) const {
-  return !outlined_.contains(&function);
+  return inlined_sizes_.contains(&function);
+}
+
+std::uint64_t Inventory::inlined_size(const ir::Expr& expr) const {
+  std::uint64_t size = 0;
+  ir::walk(expr, measure(size));
+  return size;
+}
+
+ir::Visitor Inventory::measure(std::uint64_t& size) const {
+  ir::Visitor visitor;
+  visitor.on_expr = [&](const ir::Expr& expr) {
+    const auto callee = inlined_sizes_.find(expr.function);
+    size += 1 + (callee != inlined_sizes_.end() ? callee->second : 0);
+  };
+  return visitor;
 }
 
 void Inventory::add_type(const ir::Type& type) {
@@ -118,16 +131,11 @@ void Inventory::choose_inlining(const std::vector<const ir::Function*>& function
   count_calls.on_expr = [&](const ir::Expr& expr) { ++calls[expr.function]; };
   for (const ir::Function* function : functions) ir::walk(*function->body, count_calls);
 
-  std::map<const ir::Function*, std::uint64_t> inlined_size;
   for (const ir::Function* function : functions) {
     std::uint64_t size = 0;
-    ir::Visitor measure;
-    measure.on_expr = [&](const ir::Expr& expr) { size += 1 + inlined_size[expr.function]; };
-    ir::walk(*function->body, measure);
-    if (size > kSmallBody && size * calls[function] > size + kLargestGrowth) {
-      outlined_.insert(function);
-    } else {
-      inlined_size[function] = size;
+    ir::walk(*function->body, measure(size));
+    if (size <= kSmallBody || size * calls[function] <= size + kLargestGrowth) {
+      inlined_sizes_[function] = size;
     }
   }
 }

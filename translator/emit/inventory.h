@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "emit/forms.h"
-#include "ir/tree.h"
+#include "ir/walk.h"
 
 namespace avx2cuda::emit {
 
@@ -33,6 +33,8 @@ class Inventory {
 
   // False where inlining every call would make the code explode.
   [[nodiscard]] bool is_inlined(const ir::Function& function) const;
+  // In nodes of the tree, with those of the calls that are inlined.
+  [[nodiscard]] std::uint64_t inlined_size(const ir::Expr& expr) const;
 
  private:
   void add_type(const ir::Type& type);
@@ -42,6 +44,7 @@ class Inventory {
   void add_instance(const Instance& instance, const Forms& forms);
   void add_callees(const Instance& instance, const ir::Function& function, const Forms& forms);
   void choose_inlining(const std::vector<const ir::Function*>& functions);
+  [[nodiscard]] ir::Visitor measure(std::uint64_t& size) const;
   void choose_names();
   std::string claim(const std::string& wish, bool is_qualified);
 
@@ -54,7 +57,7 @@ class Inventory {
   std::map<Instance, std::string> instance_names_;
   std::set<std::string> inner_names_;  // Of variables and fields, which hide unqualified names.
   std::set<std::string> outer_names_;
-  std::set<const ir::Function*> outlined_;
+  std::map<const ir::Function*, std::uint64_t> inlined_sizes_;
 };
 
 }  // namespace avx2cuda::emit

@@ -39,9 +39,14 @@ std::uint64_t natural_alignment(const ir::Type& type) {
   return std::max<std::uint64_t>(element.size, 1);
 }
 
+std::uint64_t access_alignment(const ir::Type& type) {
+  constexpr std::uint64_t kWidestAccess = 16;
+  return std::min(natural_alignment(type), kWidestAccess);
+}
+
 std::uint64_t transfer_alignment(const ir::Type& type) {
   const ir::Type& element = strip_arrays(type);
-  if (is_indirect(element) || !has_register_form(element)) return natural_alignment(element);
+  if (is_indirect(element) || !has_register_form(element)) return access_alignment(element);
   if (element.is(TypeKind::Vector)) return 1;
   std::uint64_t alignment = 1;
   for (const Slot& slot : slots(*element.record)) {

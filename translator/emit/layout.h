@@ -18,6 +18,9 @@ std::uint64_t alignment_of_offset(std::uint64_t offset);
 // What the type's counterpart in device code needs, whatever attributes the source gave it.
 std::uint64_t natural_alignment(const ir::Type& type);
 
+// The same, up to the size of a GPU's widest access.
+std::uint64_t access_alignment(const ir::Type& type);
+
 // What a copy through the register form needs: its vectors move from and to any address.
 std::uint64_t transfer_alignment(const ir::Type& type);
 

@@ -62,14 +62,14 @@ Printer::Place Printer::place(const ir::Expr& expr) const {
                       : element(place(*operands[0]), *expr.type, operands[1]);
       break;
   }
-  // Vectors are loaded and stored at any address anyway.
-  const bool is_exempt = result.kind == Place::Kind::Proxy || expr.type->is(TypeKind::Vector) ||
-                         (result.form == Form::Register && !is_indirect(*expr.type));
-  if (!is_exempt) {
+  const bool is_in_registers = result.form == Form::Register && !is_indirect(*expr.type);
+  if (result.kind != Place::Kind::Proxy && !is_in_registers) {
     const std::uint64_t alignment = context_.alignments.of_place(expr);
-    const bool can_transfer = alignment >= transfer_alignment(*expr.type);
-    result.kind = can_transfer ? Place::Kind::Plain : Place::Kind::Unaligned;
-    result.has_loose_vectors = can_transfer && alignment < natural_alignment(*expr.type);
+    const bool is_aligned = alignment >= access_alignment(*expr.type);
+    result.has_loose_vectors = !is_aligned && expr.type->is(TypeKind::Record) &&
+                               alignment >= transfer_alignment(*expr.type);
+    result.kind =
+        is_aligned || result.has_loose_vectors ? Place::Kind::Plain : Place::Kind::Unaligned;
   }
   return result;
 }
@@ -112,7 +112,7 @@ Printer::Place Printer::member(const Place& object, const ir::Field& field) cons
     result = lvalue(prefix("*", pointer), type, form);
     result.address = pointer;
     result.is_dereference = true;
-    if (!type.is(TypeKind::Vector)) result.kind = Place::Kind::Unaligned;
+    result.kind = Place::Kind::Unaligned;
   } else {
     const std::string base = object.is_dereference ? object.address.at(Precedence::Postfix) + "->"
                                                    : object.code.at(Precedence::Postfix) + ".";
@@ -153,13 +153,15 @@ Code Printer::address(const ir::Expr& expr) const {
 
 Printer::Value Printer::read(const Place& place) const {
   if (place.kind == Place::Kind::Proxy) return {{place.code.text + ".get()"}, Form::Memory};
-  if (place.type->is(TypeKind::Vector) && place.form == Form::Memory) {
+  const bool is_vector = place.type->is(TypeKind::Vector);
+  if (place.kind == Place::Kind::Unaligned && !place.type->is(TypeKind::Array)) {
+    return {{invoke("memory::unaligned<G>", {place.address}).text + ".get()"},
+            is_vector ? Form::Register : place.form};
+  }
+  if (is_vector && place.form == Form::Memory) {
     return {invoke("memory::load<G>", {place.address}), Form::Register};
   }
-  if (place.kind == Place::Kind::Unaligned && !place.type->is(TypeKind::Array)) {
-    return {{invoke("memory::unaligned<G>", {place.address}).text + ".get()"}, place.form};
-  }
-  if (place.has_loose_vectors && place.type->is(TypeKind::Record)) {
+  if (place.has_loose_vectors) {
     return {change_form(place.code, *place.type, Form::Memory, Form::Register), Form::Register};
   }
   return {place.code, place.form};
@@ -175,7 +177,7 @@ bool Printer::is_assignable(const Place& place) {
 Form Printer::form_written(const Place& place) {
   const bool converts =
       !is_assignable(place) && place.kind == Place::Kind::Plain && !is_indirect(*place.type);
-  return converts ? Form::Register : place.form;
+  return converts || place.type->is(TypeKind::Vector) ? Form::Register : place.form;
 }
 
 Printer::Value Printer::write(const Place& place, const Code& value) const {

@@ -1,6 +1,7 @@
 #include "emit/definitions.h"
 #include "emit/literals.h"
 #include "emit/printer.h"
+#include "emit/unrolling.h"
 #include "ir/walk.h"
 
 namespace avx2cuda::emit {
@@ -185,11 +186,10 @@ Code Printer::copy_vector(const VectorCopy& copy) const {
     return invoke("avx2cuda::store_vector", {pointer(*copy.to), read(place(*copy.from)).code});
   }
   const ir::Type& type = *copy.to->type;
-  const Code source =
-      copy.from->is_place()
-          ? vector_as(type, *copy.from->type, read(place(*copy.from)).code)
-          : invoke("memory::load<G>",
-                   {cast("const " + types_.name(type, Form::Memory) + "*", pointer(*copy.from))});
+  const Code source = copy.from->is_place()
+                          ? vector_as(type, *copy.from->type, read(place(*copy.from)).code)
+                          : invoke("memory::load_bytes<" + types_.name(type, Form::Register) + ">",
+                                   {pointer(*copy.from)});
   return write(place(*copy.to), source).code;
 }
 
@@ -222,8 +222,9 @@ std::string Printer::for_statement(const ir::Stmt& stmt) const {
   } else {
     for (const ir::Stmt* child : stmt.children) before += statement(*child);
   }
+  const std::string unroll = should_unroll(context_, instance_, stmt) ? "AVX2CUDA_UNROLL\n" : "";
   const std::string loop =
-      "for (" + start + " " + (stmt.expr != nullptr ? condition(*stmt.expr) : "") + "; " +
+      unroll + "for (" + start + " " + (stmt.expr != nullptr ? condition(*stmt.expr) : "") + "; " +
       (stmt.step != nullptr ? effect(*stmt.step).text : "") + ") " + block(*stmt.body);
   return before.empty() ? loop : "{\n" + before + loop + "\n}";
 }

@@ -51,10 +51,14 @@ namespace memory {
 template <class T, std::size_t Count>
 using Array = T[Count];
 
-// Of a vector at any address.
 template <class G, class Element, int Bits>
 AVX2CUDA_DEVICE Vec<Element, Bits, G> load(const Stored<Element, Bits>* address) {
-  return load_vector<Element, Bits, G>(address);
+  return load_aligned_vector<Element, Bits, G>(address);
+}
+
+template <class V>
+AVX2CUDA_DEVICE V load_bytes(const void* address) {
+  return load_vector<typename V::ElementType, V::kBits, typename V::GroupType>(address);
 }
 
 // `to = from`, where each has either form and may be an array. A vector that changes form may be
@@ -148,7 +152,7 @@ struct SharedPlace<G, Stored<Element, Bits>> {
   Stored<Element, Bits>* address;
 
   AVX2CUDA_DEVICE Vec<Element, Bits, G> operator=(Vec<Element, Bits, G> value) const {
-    store_vector(address, value);
+    store_aligned_vector(address, value);
     return value;
   }
 };
@@ -175,6 +179,19 @@ struct UnalignedPlace {
     } else {
       store_unaligned<G>(address, value);
     }
+    return value;
+  }
+};
+
+template <class G, class Element, int Bits>
+struct UnalignedPlace<G, Stored<Element, Bits>> {
+  void* address;
+
+  AVX2CUDA_DEVICE Vec<Element, Bits, G> get() const {
+    return load_vector<Element, Bits, G>(address);
+  }
+  AVX2CUDA_DEVICE Vec<Element, Bits, G> operator=(Vec<Element, Bits, G> value) const {
+    store_vector(address, value);
     return value;
   }
 };

@@ -13,6 +13,14 @@ void with_vector_pointers(const uint8_t* from, uint8_t* to, int k) {
   to[200] = (const uint8_t*)(in + 2) - from + sizeof(__m256) + sizeof *in / sizeof(__m128i);
 }
 
+static uint64_t first_bits(const __m128i* anywhere) {
+  return *(const uint64_t*)anywhere + _mm_extract_epi32(_mm_loadu_si128(anywhere), 3);
+}
+
+void with_misaligned_vector_pointers(const uint8_t* from, uint64_t* to, int k) {
+  to[0] = first_bits((const __m128i*)(from + k));
+}
+
 union Lanes {
   __m256 whole;
   __m128 halves[2];
