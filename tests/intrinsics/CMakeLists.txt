@@ -117,3 +117,7 @@ endfunction()
 # The generated text hardly depends on the width, so nvcc, the slow part, gets one.
 add_translated_test(Precise LANES 8 4 2 1 NO_GPU)
 add_translated_test(Strict LANES 8)
+
+avx2cuda_add_ports(intrinsics_companions SOURCES companions.c LANES 8 2)
+avx2cuda_add_port_test(intrinsics_companions_test SOURCES companions_test.cpp
+                       PORTS intrinsics_companions)
