@@ -49,6 +49,7 @@ TEST_F(Options, UsageErrorsNameTheirCause) {
       {{"scan", "a.c", "--extent", "p"}, "NAME=EXPR, not 'p'"},
       {{"scan", "a.c", "--batch", "p=1,"}, "not 'p=1,'"},
       {{"scan", "a.c", "--parallel", "a.c"}, "FILE:LINE, not 'a.c'"},
+      {{"scan", "a.c", "--", "@lost.rsp"}, "cannot read 'lost.rsp'"},
       {{"scan", "-p", "nowhere"}, "nowhere/compile_commands.json"},
       {{"scan", "a.c", "--function", "twcie"}, "did you mean 'twice'?"},
       {{"scan", "a.c", "--function", "twice", "--extent", "q=n"}, "pointer parameter 'q'"},
@@ -66,6 +67,12 @@ TEST_F(Options, CommasInsideAnExpressionDoNotSplitAList) {
   ASSERT_THAT(tool({"translate", "a.c", "-o", ".", "--function=add", "--batch", "add:a=(0,1),b=n"}),
               succeeds());
   EXPECT_THAT(read("a_cuda.h"), HasSubstr("add_cuda_batch("));
+}
+
+TEST_F(Options, CompilerFlagsMayComeFromAResponseFile) {
+  write("a.c", "int NAME(void) { return 1; }");
+  write("flags.rsp", "-O2 -D 'NAME=chosen'");
+  EXPECT_THAT(tool({"scan", "a.c", "--function", "chosen", "--", "@flags.rsp"}), succeeds());
 }
 
 TEST_F(Options, FlagFilesApplyByLanguage) {

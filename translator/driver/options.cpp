@@ -245,6 +245,17 @@ llvm::Expected<const CommandHelp*> find_command(StringRef name) {
                      (suggestion.empty() ? "; use one of " + llvm::join(names, ", ") : suggestion));
 }
 
+llvm::Expected<std::vector<std::string>> expand_response_files(llvm::ArrayRef<const char*> given) {
+  llvm::BumpPtrAllocator memory;
+  llvm::SmallVector<const char*> words(given);
+  cl::ExpansionContext expansion(memory, cl::TokenizeGNUCommandLine);
+  if (auto error = expansion.expandResponseFiles(words)) return error;
+  for (const StringRef word : words) {
+    if (word.starts_with("@")) return usage_error("cannot read '" + word.drop_front() + "'");
+  }
+  return std::vector<std::string>(words.begin(), words.end());
+}
+
 llvm::Error run_parser(const std::vector<const char*>& arguments) {
   std::string complaints;
   llvm::raw_string_ostream stream(complaints);
@@ -276,7 +287,10 @@ llvm::Expected<Options> parse_options(llvm::ArrayRef<const char*> command_line) 
     words = words.drop_front();
   }
   const auto* const dashes = llvm::find(words, StringRef("--"));
-  if (dashes != words.end()) options.compiler_flags = {dashes + 1, words.end()};
+  if (dashes != words.end()) {
+    auto flags = expand_response_files({dashes + 1, words.end()});
+    if (auto error = std::move(flags).moveInto(options.compiler_flags)) return error;
+  }
   std::vector<const char*> arguments = {"avx2cuda"};
   arguments.insert(arguments.end(), words.begin(), dashes);
 
