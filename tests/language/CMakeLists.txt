@@ -4,7 +4,7 @@ endif()
 
 avx2cuda_add_ports(c_ports SOURCES kernels/preprocessor.c kernels/c_language.c kernels/memory.c
                    OPTIONS --function with_* FLAGS -mavx2 -mfma -mpopcnt)
-avx2cuda_add_ports(cxx_ports SOURCES kernels/cxx_language.cpp
+avx2cuda_add_ports(cxx_ports SOURCES kernels/cxx_language.cpp kernels/live_values.cpp
                    OPTIONS --function with_* FLAGS -mavx2 -mfma -std=c++20)
 avx2cuda_add_port_test(constructs_test SOURCES constructs_test.cpp PORTS c_ports cxx_ports)
 

@@ -136,3 +136,10 @@ KERNEL("C++", with_lambdas);
 KERNEL("C++", with_wrapper_classes);
 KERNEL("C++", with_standard_helpers);
 KERNEL("C++", with_standard_complex);
+
+KERNEL("C++", with_live_struct);
+KERNEL("C++", with_live_arrays);
+KERNEL("C++", with_live_union);
+KERNEL("C++", with_live_references);
+KERNEL("C++", with_live_lambda);
+KERNEL("C++", with_arrays_of_structs);
