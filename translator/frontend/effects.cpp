@@ -10,10 +10,6 @@ namespace {
 
 using ir::ExprKind;
 
-bool is_store(const ir::Expr& expr) {
-  return expr.kind == ExprKind::Assign || expr.kind == ExprKind::Update;
-}
-
 bool library_call_writes(const ir::Expr& expr) {
   if (expr.intrinsic != nullptr) {
     return llvm::any_of(expr.intrinsic->accesses, [](const auto& access) { return access.writes; });
@@ -28,6 +24,14 @@ bool is_any_call(const ir::Expr& expr) {
 }
 
 }  // namespace
+
+bool is_store(const ir::Expr& node) {
+  return node.kind == ExprKind::Assign || node.kind == ExprKind::Update;
+}
+
+bool is_writing(const ir::Expr& node, const std::set<const ir::Function*>& writers) {
+  return is_store(node) || writers.contains(node.function) || library_call_writes(node);
+}
 
 bool has_effect(const ir::Expr* expr) {
   if (is_store(*expr) || expr->kind == ExprKind::Call || expr->kind == ExprKind::Statements) {
@@ -67,9 +71,7 @@ Effects::Effects(const ir::Expr& expr, const Context& context) {
       const auto is_pointer = [](const ir::Expr* operand) { return holds_pointer(*operand->type); };
       if (node.function == nullptr && llvm::none_of(node.operands, is_pointer)) return;
       touched_.insert(nullptr);
-      if (context.writers.contains(node.function) || library_call_writes(node)) {
-        written_.insert(nullptr);
-      }
+      if (is_writing(node, context.writers)) written_.insert(nullptr);
     }
   };
   ir::walk(expr, {.on_expr = on_expr});

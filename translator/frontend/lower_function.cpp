@@ -23,9 +23,8 @@ Node written_operand(const ir::Expr& expr) {
       if (access.writes) return expr.operands[access.pointer];
     }
   }
-  const bool writes = expr.kind == ir::ExprKind::Assign || expr.kind == ir::ExprKind::Update ||
-                      expr.builtin == ir::builtin::kCopy || expr.builtin == ir::builtin::kMove ||
-                      expr.builtin == ir::builtin::kFill;
+  const bool writes = is_store(expr) || expr.builtin == ir::builtin::kCopy ||
+                      expr.builtin == ir::builtin::kMove || expr.builtin == ir::builtin::kFill;
   return writes ? expr.operands[0] : nullptr;
 }
 

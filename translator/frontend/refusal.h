@@ -27,6 +27,7 @@ inline constexpr unsigned kMaxNesting = 1000;
 inline constexpr unsigned kMaxCallDepth = 300;
 inline constexpr unsigned kMaxInlinedNodes = 5'000'000;
 inline constexpr unsigned kMaxExpandedElements = 4096;
+inline constexpr unsigned kMaxNestedFields = 100'000;
 
 namespace refusal {
 

@@ -20,8 +20,7 @@ bool stores_to(Node expr, Node place) {
   const ir::Variable* variable = root_of(place)->variable;
   bool found = false;
   ir::walk(*expr, {.on_expr = [&](const ir::Expr& node) {
-    const bool is_store = node.kind == ExprKind::Assign || node.kind == ExprKind::Update;
-    found |= is_store && root_of(node.operands[0])->variable == variable;
+    found |= is_store(node) && root_of(node.operands[0])->variable == variable;
   }});
   return variable != nullptr && found;
 }
@@ -76,20 +75,21 @@ class Sequencer {
   // Afterwards the operands of each node commute.
   Node order(Node expr) {
     if (expr->kind == ExprKind::Statements) return order_statements(*expr);
+    const std::size_t earlier_writes = writes_;
     Nodes operands;
     for (const Node operand : expr->operands) operands.push_back(order(operand));
     make_.here = expr->location;
     Nodes steps;
-    if (operands.size() > 1 && !is_sequenced(*expr) && llvm::any_of(operands, has_effect)) {
-      const bool is_store = expr->kind == ExprKind::Assign || expr->kind == ExprKind::Update;
-      const bool flips = is_store != make_.reversed.contains(expr);
+    if (operands.size() > 1 && !is_sequenced(*expr) && writes_ != earlier_writes) {
+      const bool flips = is_store(*expr) != make_.reversed.contains(expr);
       if (flips) std::ranges::reverse(operands);
       // `i = i++` is defined in C++17, but compilers warn of it.
       const bool needs_old = expr->kind == ExprKind::Update ||
-                             (is_store && stores_to(expr->operands[1], expr->operands[0]));
+                             (is_store(*expr) && stores_to(expr->operands[1], expr->operands[0]));
       separate(operands, needs_old, steps);
       if (flips) std::ranges::reverse(operands);
     }
+    if (is_writing(*expr, context_.writers)) ++writes_;
     return make_.after(steps, make_.rebuild(*expr, std::move(operands)));
   }
 
@@ -202,6 +202,7 @@ class Sequencer {
   std::set<const ir::Variable*> exposed_;
   std::set<const ir::Variable*> declared_;
   Effects::Context context_;
+  std::size_t writes_ = 0;  // Nodes so far that store.
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "frontend/types.h"
 
+#include "frontend/refusal.h"
+
 namespace avx2cuda::frontend {
 namespace {
 
@@ -241,6 +243,15 @@ void Types::add_fields(const clang::RecordDecl& decl, ir::Record& record) {
     end = end_in_bits(field);
     fields_[{&decl, origin}] = &record.fields.emplace_back(field);
   }
+  // Later passes visit the members of members, of which there can be exponentially many.
+  std::uint64_t nested = 0;
+  for (const ir::Field& field : record.fields) {
+    const ir::Type* inner = field.type;
+    while (inner->is(ir::TypeKind::Array)) inner = inner->element;
+    nested += 1 + nested_fields_[inner->record];
+  }
+  nested_fields_[&record] = std::min<std::uint64_t>(nested, kMaxNestedFields);
+  if (nested > kMaxNestedFields) obstacles_[&record] = "it has too many nested members";
   // What stays is only pointed to, and must still print as a struct of the right size.
   if (obstacles_.contains(&record)) {
     record.fields.clear();

@@ -53,6 +53,7 @@ class Types {
   std::map<const void*, const ir::Type*> lowered_;
   std::map<const clang::Type*, const ir::Type*> records_;  // By canonical type.
   std::map<const ir::Record*, llvm::StringRef> obstacles_;
+  std::map<const ir::Record*, std::uint64_t> nested_fields_;
   std::map<bool, const ir::Type*> wide_integers_;  // By sign.
   // By the record, and the field or the base.
   std::map<std::pair<const clang::Decl*, const clang::Decl*>, const ir::Field*> fields_;

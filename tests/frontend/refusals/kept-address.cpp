@@ -9,9 +9,9 @@ int check_self_reference() {
   return *cursor.next = 1;
 }
 
-static int start() { return 4; }
+static int square(int x) { return x * x; }
 static const int& shared() {
-  static const int kStart = start();  // error: kept-address 'kStart'
+  static const int kStart = square(4);  // error: kept-address 'kStart'
   return kStart;
 }
 

@@ -15,6 +15,19 @@ unsigned long check_wide_division(unsigned long a, unsigned long m) {
 
 __int128 check_wide_result(long a) { return a; }  // error: unsupported-type 128-bit
 
+template <int Depth>
+struct Tree {
+  Tree<Depth - 1> left, right;
+};
+template <>
+struct Tree<0> {
+  char leaf;
+};
+
+void check_many_members(Tree<18>* trees) {
+  trees[0] = trees[1];  // error: unsupported-type nested members
+}
+
 struct Mixed {
   long double unused;
   float x;
