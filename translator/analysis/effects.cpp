@@ -39,11 +39,11 @@ void Effects::append(const Effects& later) {
   writes_memory |= later.writes_memory;
   workload.operations += later.workload.operations;
   workload.vector_operations += later.workload.vector_operations;
-  workload.half_crossings += later.workload.half_crossings;
   workload.widest_vector = std::max(workload.widest_vector, later.workload.widest_vector);
   workload.has_unaligned_local |= later.workload.has_unaligned_local;
   workload.has_loop |= later.workload.has_loop;
   workload.has_data_dependent_loop |= later.workload.has_data_dependent_loop;
+  workload.unpacks_vectors |= later.workload.unpacks_vectors;
   workload.indexes_locals |= later.workload.indexes_locals;
 }
 

@@ -58,11 +58,11 @@ struct LocalUse {
 struct Workload {
   std::uint64_t operations = 0;
   std::uint64_t vector_operations = 0;
-  std::uint64_t half_crossings = 0;
   unsigned widest_vector = 0;  // In bits.
   bool has_loop = false;       // One that was not unrolled.
   bool has_data_dependent_loop = false;
   bool indexes_locals = false;
+  bool unpacks_vectors = false;      // It stores one in a local union or array of scalars.
   bool has_unaligned_local = false;  // An access to one may not be word-aligned.
 };
 

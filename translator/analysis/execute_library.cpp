@@ -34,7 +34,6 @@ const Term* Executor::intrinsic(const ir::Expr& expr, const TermList& operands) 
   const ir::IntrinsicInfo& info = *expr.intrinsic;
   ++effects_.workload.operations;
   ++effects_.workload.vector_operations;
-  if (info.crosses_halves) ++effects_.workload.half_crossings;
   if (info.accesses.empty()) return intrinsic_value(terms_, expr, operands);
   const Shape shape = info.accesses[0].shape;
   const Term* value = shape == Shape::Whole    ? whole_accesses(expr, operands)

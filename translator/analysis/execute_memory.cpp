@@ -64,6 +64,12 @@ const Term* look_up(Terms& terms, const ir::Type& array, const Term* contents, c
   return vector_of(terms, lanes, element);
 }
 
+// Whether a local of this type keeps a vector as its elements, of which every lane needs all.
+bool holds_scalars(const ir::Type& type) {
+  if (type.is(TypeKind::Array)) return holds_scalars(*type.element);
+  return type.is(TypeKind::Record) ? type.record->is_union : !type.is(TypeKind::Vector);
+}
+
 }  // namespace
 
 Executor::Place Executor::place(const ir::Expr& expr) {
@@ -222,6 +228,8 @@ void Executor::store(const Term* pointer, const ir::Type& type, const Term* valu
         [&] { store(terms_.advance(base->operands[2], offset), type, value, location); });
   }
   note_alignment(pointer, type);
+  effects_.workload.unpacks_vectors |=
+      type.is(TypeKind::Vector) && base->is(TermKind::Object) && holds_scalars(*base->object->type);
   const auto part =
       base->is(TermKind::Object) ? fixed_part(*base->object, offset, size_of(type)) : std::nullopt;
   if (!part) {

@@ -8,6 +8,7 @@ namespace avx2cuda::analysis {
 namespace {
 
 constexpr std::int64_t kVectorBytes = 32;
+constexpr std::int64_t kWidestAccess = 16;  // Of one GPU thread.
 constexpr std::int64_t kFar = std::int64_t{1} << 20;
 // In vector operations for each vector that is loaded or stored.
 constexpr std::uint64_t kLightArithmetic = 6;
@@ -23,10 +24,17 @@ std::int64_t stride_of(Terms& terms, const Footprint& access, unsigned depth) {
                                                                       : kFar;
 }
 
+// Whether an access misses the 16-byte boundaries even if its pointer and its rows start on one.
+bool is_skewed(Terms& terms, const Footprint& access) {
+  const Term* offset = terms.unwrap(access.offset, 4);
+  return offset->is(TermKind::Sum) && offset->value % kWidestAccess != 0;
+}
+
 struct Traffic {
   std::int64_t bytes = 0;
   std::int64_t widest_stride = 0;  // Of the accesses that are at least a vector wide.
   bool has_inner_loop = false;
+  bool has_skewed_store = false;
 };
 
 void measure(Terms& terms, const Footprints& accesses, unsigned depth, Traffic& traffic) {
@@ -39,6 +47,7 @@ void measure(Terms& terms, const Footprints& accesses, unsigned depth, Traffic& 
     traffic.bytes += is_sized ? access.bytes->value : kVectorBytes;
     if (is_sized && access.bytes->value >= kVectorBytes) {
       traffic.widest_stride = std::max(traffic.widest_stride, stride_of(terms, access, depth));
+      traffic.has_skewed_store |= access.writes && is_skewed(terms, access);
     }
   }
 }
@@ -53,17 +62,24 @@ LaneChoice choose_lanes(Terms& terms, const Workload& workload, const Footprints
   if (workload.has_loop && !traffic.has_inner_loop)
     return {1, "an inner loop computes in registers"};
   if (workload.indexes_locals) return {1, "it indexes a local array at run time"};
+  if (workload.unpacks_vectors && !traffic.has_inner_loop) {
+    return {1, "it takes vectors apart in local memory"};
+  }
 
   const std::uint64_t vectors = std::max<std::int64_t>(traffic.bytes / kVectorBytes, 1);
   const std::uint64_t intensity = workload.vector_operations / vectors;
   if (traffic.widest_stride <= kVectorBytes) {
     if (intensity >= kHeavyArithmetic) return {1, "arithmetic outweighs memory traffic"};
+    if (traffic.has_skewed_store) return {4, "its stores are not 16-byte aligned"};
+  }
+  if (traffic.has_inner_loop && traffic.widest_stride > kVectorBytes &&
+      intensity < kHeavyArithmetic) {
+    return {8, "each iteration streams through its own rows"};
+  }
+  if (traffic.widest_stride <= 2 * kVectorBytes) {
     return {2, "neighbouring iterations touch neighbouring vectors"};
   }
-  if (traffic.has_inner_loop && intensity < kHeavyArithmetic)
-    return {8, "each iteration streams through its own rows"};
   if (intensity >= kLightArithmetic) return {2, "much arithmetic, best kept within 128-bit halves"};
-  if (traffic.widest_stride <= 2 * kVectorBytes) return {4, "each iteration spans two vectors"};
   return {8, "iterations lie far apart in memory, and do little arithmetic"};
 }
 
