@@ -37,8 +37,3 @@ spread_of() {
     awk 'NR % 24 == 0 || /(dot_prod_16ic|rotator_32fc|binary_slicer_32i|invsqrt_32f)_a_avx2?$/'
   fi
 }
-
-# verify_options LIBRARY NAMES_FILE prints the --arg options that `verify` cannot guess.
-verify_options() {
-  :
-}
