@@ -15,7 +15,7 @@ struct Pace {
 
 // Bounced data moves fastest in chunks that stay in a core's cache between the two copies, on every
 // core. Direct copies need only enough threads to keep both directions of the bus busy.
-constexpr Pace kBouncedPace{kMiB / 4, 2 * kMiB, INT32_MAX};
+constexpr Pace kBouncedPace{kMiB / 4, 4 * kMiB, INT32_MAX};
 constexpr Pace kDirectPace{4 * kMiB, 8 * kMiB, 8};
 constexpr std::int64_t kChunksToFillPipeline = 16;
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "host/bulk_copy.h"
 #include "host/failure.h"
 #include "host/safe_read.h"
 
@@ -106,7 +107,7 @@ void Stage::gather(const Transfer& transfer, std::byte* bounce) const {
     safe_read(place_of(maybe), maybe);
   }
   layout_.reads().for_each_run(
-      host, [&](Range run) { std::memcpy(place_of(run), bytes_at(run.begin), run.size()); });
+      host, [&](Range run) { copy_into_cache(place_of(run), bytes_at(run.begin), run.size()); });
   if (!layout_.maybe_written().bounds(host).empty()) {
     std::memcpy(sent_.data() + transfer.offset, bounce, host.size());
   }
@@ -133,7 +134,7 @@ void Stage::scatter(const Transfer& transfer, std::byte* bounce) const {
                   sent_.data() + transfer.offset + (maybe.begin - host.begin), maybe.size());
   }
   layout_.writes().for_each_run(
-      host, [&](Range run) { std::memcpy(bytes_at(run.begin), place_of(run), run.size()); });
+      host, [&](Range run) { copy_past_cache(bytes_at(run.begin), place_of(run), run.size()); });
 }
 
 Address Stage::to_host(const Call& call, Address result) const {
