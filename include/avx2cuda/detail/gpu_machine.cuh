@@ -92,8 +92,11 @@ AVX2CUDA_DEVICE Word load_ahead(const void* address) {
   return *static_cast<const Word*>(address);
 }
 
+// nvcc sees a wide store as separate words until late. Without the empty statements it moves a word
+// that a neighbouring branch also stores out of both, and the rest is no longer one access.
 template <int Count>
 AVX2CUDA_DEVICE void store_wide(void* address, const Word* words) {
+  if constexpr (Count > 1) asm volatile("");
   if constexpr (Count == 4) {
     *static_cast<uint4*>(address) = make_uint4(words[0], words[1], words[2], words[3]);
   } else if constexpr (Count == 2) {
@@ -101,6 +104,7 @@ AVX2CUDA_DEVICE void store_wide(void* address, const Word* words) {
   } else {
     *static_cast<Word*>(address) = words[0];
   }
+  if constexpr (Count > 1) asm volatile("");
 }
 
 // Floating point is inline PTX, which -fmad, -ftz and --use_fast_math leave alone. Operands travel
