@@ -151,6 +151,7 @@ struct Case {
   int real_rank = 0;
   int alone_rank = 0;
   bool moves_probe = false;
+  bool is_ordinary = false;  // No input is NaN or unbeatable.
 };
 
 class Prover {
@@ -227,6 +228,9 @@ class Prover {
     result.moves_probe = directed(ranks.at(probed[0])) != top_ ||
                          llvm::any_of(llvm::drop_begin(probed),
                                       [](const Term* payload) { return payload->equals(0); });
+    result.is_ordinary = llvm::all_of(interpreter_.candidates, [&](const Term* input) {
+      return ranks.contains(input) && ranks.at(input) != kNan && directed(ranks.at(input)) != top_;
+    });
     cases_.push_back(result);
     return true;
   }
@@ -264,7 +268,7 @@ class Prover {
                            (rule.watch == Extreme::Watch::Probe && trial.moves_probe);
       if (is_seen) {
         rule.restarts &= is_same(trial.real[0], trial.real_rank, trial.alone[0], trial.alone_rank);
-        return true;
+        return !trial.is_ordinary;
       }
       if (makes_nan || trial.alone_rank == kNan) return false;
       if (combines(rule, trial)) return true;

@@ -11,12 +11,26 @@ void Peeks::begin_run() {
   writes_.clear();
 }
 
+bool Peeks::Write::is_foreign() const {
+  return llvm::any_of(pointer->bases, [](const Term* base) { return base->is(TermKind::Foreign); });
+}
+
+void Peeks::forget_foreign_writes(Mark since) {
+  const auto first = writes_.begin() + static_cast<std::ptrdiff_t>(since.writes);
+  writes_.erase(std::remove_if(first, writes_.end(), std::mem_fn(&Write::is_foreign)),
+                writes_.end());
+}
+
+bool Peeks::may_be_stale(Mark since) const {
+  return peeks_made_ > since.peeks &&
+         llvm::any_of(llvm::drop_begin(writes_, since.writes), std::mem_fn(&Write::is_foreign));
+}
+
 // Writes through other roots are the runtime's to check.
 bool Peeks::may_be_written(Terms& terms, const Term* pointer, std::int64_t bytes) const {
   return llvm::any_of(writes_, [&](const Write& write) {
-    const auto is_near = [&](const Term* base) {
-      return base->is(TermKind::Foreign) || llvm::is_contained(pointer->bases, base);
-    };
+    const auto is_near = [&](const Term* base) { return llvm::is_contained(pointer->bases, base); };
+    if (write.is_foreign()) return true;
     if (llvm::none_of(write.pointer->bases, is_near)) return false;
     if (write.pointer->operands[0] != pointer->operands[0]) return true;
     const Term* gap = terms.subtract(write.pointer->operands[1], pointer->operands[1]);
@@ -46,6 +60,7 @@ const Term* Peeks::peek(Terms& terms, const Term* pointer, const ir::Type& type,
                           ? terms.root("a pointer in *" + pointer->bases[0]->text, type, pointer)
                           : terms.peek(pointer, type);
   sites_[value].insert(site);
+  ++peeks_made_;
   return is_pointer ? terms.as_pointer(value) : value;
 }
 

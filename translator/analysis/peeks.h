@@ -23,6 +23,17 @@ class Peeks {
                    const ir::Location& location, bool is_in_loop);
   void note_write(const Term* pointer, const Term* bytes);
 
+  // A run for any iteration takes a table of pointers for data, which a run on the host need not.
+  // So the writes through such pointers can be taken back, to be met again or not.
+  struct Mark {
+    std::size_t writes = 0;
+    std::size_t peeks = 0;
+  };
+  [[nodiscard]] Mark mark() const { return {writes_.size(), peeks_made_}; }
+  void forget_foreign_writes(Mark since);
+  // Whether there have been both peeks and writes that could hit anything.
+  [[nodiscard]] bool may_be_stale(Mark since) const;
+
   // Keeps only the peeks that these terms need, unless that has been done before.
   void narrow_to(const TermList& needed);
   [[nodiscard]] bool is_settled() const { return is_settled_; }
@@ -33,6 +44,8 @@ class Peeks {
   struct Write {
     const Term* pointer = nullptr;
     const Term* bytes = nullptr;
+
+    [[nodiscard]] bool is_foreign() const;
   };
 
   [[nodiscard]] bool may_be_written(Terms& terms, const Term* pointer, std::int64_t bytes) const;
@@ -43,6 +56,7 @@ class Peeks {
   std::map<const Term*, std::set<Site>> sites_;
   std::set<Site> used_in_loops_;
   std::vector<Write> writes_;
+  std::size_t peeks_made_ = 0;
 };
 
 }  // namespace avx2cuda::analysis

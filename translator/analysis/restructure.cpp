@@ -182,17 +182,17 @@ std::optional<Statements> Restructurer::without_labels(const Statements& list) {
   const Skip skip{.kind = StmtKind::Goto, .label = (*label)->label};
   const auto has_goto = [&](const ir::Stmt* stmt) { return skip.is_in(*stmt); };
   const auto first = std::find_if(list.begin(), label, has_goto);
-  // A jump out of a loop, or from among labels, would only be traded for another.
-  const auto stays_a_jump = [&](const ir::Stmt* stmt) {
+  // Such a jump to the end would only be traded for another.
+  const auto leaves_loop = [&](const ir::Stmt* stmt) {
     return contains(*stmt, [&](const ir::Stmt& inner) {
-      const bool is_hard = inner.is_loop() || inner.kind == StmtKind::Switch ||
-                           has_child(inner.children, StmtKind::Label);
-      return is_hard && skip.is_in(inner);
+      const bool needs_goto = inner.is_loop() || inner.kind == StmtKind::Switch ||
+                              has_child(inner.children, StmtKind::Label);
+      return needs_goto && skip.is_in(inner);
     });
   };
   const bool is_last = label + 1 == list.end();
   if (std::any_of(label, list.end(), has_goto) ||
-      (is_last && std::any_of(first, label, stays_a_jump)) ||
+      (is_last && std::any_of(first, label, leaves_loop)) ||
       (!is_last && has_child({first, label}, StmtKind::Declare))) {
     return std::nullopt;
   }

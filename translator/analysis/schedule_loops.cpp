@@ -71,6 +71,7 @@ Footprint kept_apart(Terms& terms, const Footprints& reads, const Footprints& wr
 
 bool Scheduler::plan_loop(const ir::Stmt& loop) {
   plan(loop.children);
+  const Peeks::Mark before = peeks_.mark();
   const LoopSummary summary = executor_.summarize(loop);
   const Workload& workload = summary.body.workload;
   const Term* count =
@@ -104,7 +105,7 @@ bool Scheduler::plan_loop(const ir::Stmt& loop) {
     }
   } else if (independence.objection) {
     const std::size_t outcomes = progress_.outcomes.size();
-    if (workload.has_loop && attempt([&] { return plan_on_host(loop); })) {
+    if (workload.has_loop && attempt([&] { return plan_on_host(loop, before); })) {
       for (LoopOutcome& inner : llvm::drop_begin(progress_.outcomes, outcomes)) {
         inner.weight *= weight_of(count, {}, {.operations = 1});
       }

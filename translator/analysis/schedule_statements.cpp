@@ -235,10 +235,12 @@ std::vector<HostVariable> Scheduler::start_host_variables(const std::vector<Loop
   return variables;
 }
 
-bool Scheduler::plan_on_host(const ir::Stmt& loop) {
+bool Scheduler::plan_on_host(const ir::Stmt& loop, Peeks::Mark before) {
   const std::optional<Statements> iteration = restructurer_.iteration_of(loop);
   if (!iteration || loop.expr == nullptr) return false;
   const std::vector<LoopCell> cells = executor_.written_cells(loop);
+  peeks_.forget_foreign_writes(before);
+  before.peeks = peeks_.mark().peeks;
   std::vector<const LoopCell*> owners;
   Step repeat{.kind = Step::Kind::Repeat,
               .location = loop.location,
@@ -281,7 +283,7 @@ bool Scheduler::plan_on_host(const ir::Stmt& loop) {
   progress_.open_kernel = nullptr;
   executor_.state = state_at_exit;
   progress_.definitions = definitions_at_exit;
-  return progress_.long_parallel_loops > long_loops;
+  return progress_.long_parallel_loops > long_loops && !peeks_.may_be_stale(before);
 }
 
 }  // namespace avx2cuda::analysis

@@ -22,6 +22,7 @@ Scheduler::Scheduler(Builder& builder, const Call& call, const Options& options,
       bans_(bans),
       schedule_(schedule),
       terms_(*schedule.terms),
+      peeks_(peeks),
       executor_(terms_, peeks),
       restructurer_(builder),
       assembly_(builder) {

@@ -100,7 +100,7 @@ class Scheduler {
   const ir::Variable* plan_condition(const ir::Expr& condition);
   void plan_branches(const ir::Stmt& stmt);
   void add_guard(const ir::Variable* flag);
-  bool plan_on_host(const ir::Stmt& loop);
+  bool plan_on_host(const ir::Stmt& loop, Peeks::Mark before);
   std::vector<HostVariable> start_host_variables(const std::vector<LoopCell>& cells,
                                                  std::vector<const LoopCell*>& owners);
 
@@ -150,6 +150,7 @@ class Scheduler {
   const Bans& bans_;
   Schedule& schedule_;
   Terms& terms_;
+  Peeks& peeks_;
   Executor executor_;
   Restructurer restructurer_;
   Assembly assembly_;

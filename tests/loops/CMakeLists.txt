@@ -1,0 +1,18 @@
+if(NOT AVX2CUDA_TRANSLATOR)
+  return()
+endif()
+
+set(flags -mavx2 -mfma)
+avx2cuda_add_ports(loop_ports SOURCES kernels/shapes.c kernels/nests.c kernels/hazards.c
+                   FLAGS ${flags})
+avx2cuda_add_ports(reduction_ports SOURCES kernels/reductions.c OPTIONS --reassociate
+                   FLAGS ${flags})
+avx2cuda_add_ports(argument_ports SOURCES kernels/arguments.cpp
+                   OPTIONS --extent packed=n --extent table=size --batch matrix=16,product=16
+                           --batch samples=n,packed=n
+                   FLAGS ${flags})
+avx2cuda_add_port_test(loops_test SOURCES buffers.cpp loops_test.cpp arguments_test.cpp
+                       PORTS loop_ports reduction_ports argument_ports)
+
+avx2cuda_add_test(loop_plans_test SOURCES plans_test.cpp LIBRARIES avx2cuda_workspace)
+target_compile_definitions(loop_plans_test PRIVATE KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels")

@@ -1,0 +1,163 @@
+#include "kernels/arguments.h"
+
+#include <avx2cuda/host.h>
+#include <gmock/gmock.h>
+#include <sys/mman.h>
+
+#include <numeric>
+#include <string>
+
+#include "argument_ports.h"
+#include "buffers.h"
+#include "support/port_test.h"
+
+namespace avx2cuda::test {
+namespace {
+
+// The same contents twice: for the original and for the port.
+struct Twins {
+  explicit Twins(std::size_t floats, unsigned seed = 1, Memory memory = Memory::BeforeGuard)
+      : cpu(memory, floats, Numbers::Whole, seed), port(memory, floats, Numbers::Whole, seed) {}
+
+  [[nodiscard]] bool agree() const { return cpu.words() == port.words(); }
+
+  Buffer cpu;
+  Buffer port;
+};
+
+using Arguments = PortTest;
+
+TEST_P(Arguments, SizesAndPointersBehindAReference) {
+  const Twins pixels(9 * 40 + 24);
+  brighten({pixels.cpu.data(), 29, 10, 40}, 0.5F);
+  PORT(brighten)({pixels.port.data(), 29, 10, 40}, 0.5F);
+  EXPECT_TRUE(pixels.agree());
+}
+
+TEST_P(Arguments, CountersInsideStructs) {
+  const Twins to(6 * 20 + 16);
+  const Buffer from(Memory::AfterGuard, 7 * 17);
+  copy_image({to.cpu.data(), 17, 7, 20}, {from.data() + 6 * 17, 17, 7, -17});
+  PORT(copy_image)({to.port.data(), 17, 7, 20}, {from.data() + 6 * 17, 17, 7, -17});
+  EXPECT_TRUE(to.agree());
+}
+
+TEST_P(Arguments, AMemberThatIsReadAndThenWritten) {
+  const Twins data(100);
+  Ramp cpu{data.cpu.data(), 100, 3};
+  Ramp port{data.port.data(), 100, 3};
+  cpu.add_to(2);
+  PORT(add_to, (port, 2));
+  EXPECT_TRUE(data.agree());
+  EXPECT_EQ(port.done, cpu.done);
+  EXPECT_EQ(port.data, data.port.data());
+}
+
+TEST_P(Arguments, ATableOfPointersInHostMemory) {
+  const Twins left(64, 1);
+  const Twins right(64, 2);
+  const Buffer source(Memory::BeforeGuard, 64);
+  float* const cpu_out[] = {left.cpu.data(), right.cpu.data()};
+  float* const port_out[] = {left.port.data(), right.port.data()};
+  const float* const cpu_in[] = {source.data(), left.cpu.data()};
+  const float* const port_in[] = {source.data(), left.port.data()};
+  mix_channels(cpu_out, cpu_in, 2, 70, 3);
+  PORT(mix_channels)(port_out, port_in, 2, 70, 3);
+  PORT(mix_channels)(nullptr, nullptr, 2, 70, 0);
+  EXPECT_TRUE(left.agree());
+  EXPECT_TRUE(right.agree());
+}
+
+TEST_P(Arguments, ALoopThatOverwritesItsBound) {
+  const Twins sized(64, 1, Memory::Shared);
+  auto* const cpu = reinterpret_cast<int*>(sized.cpu.data());
+  auto* const port = reinterpret_cast<int*>(sized.port.data());
+  cpu[8] = port[8] = 64;
+  count_to_size(cpu);
+  PORT(count_to_size)(port);
+  EXPECT_TRUE(sized.agree());
+}
+
+TEST_P(Arguments, AnUnknownExtentIsAnErrorInHostMemory) {
+  std::vector<int> sized(64, 16);
+  std::string message;
+  avx2cuda_set_error_handler(
+      [](const avx2cuda_error* error, void* text) {
+        *static_cast<std::string*>(text) = std::string(error->argument) + ": " + error->cause;
+      },
+      &message);
+  PORT(count_to_size)(sized.data());
+  avx2cuda_set_error_handler(nullptr, nullptr);
+  EXPECT_THAT(message,
+              testing::AllOf(testing::StartsWith("sized"), testing::HasSubstr("--extent")));
+  EXPECT_THAT(sized, testing::Each(16));
+}
+
+TEST_P(Arguments, AGatherWithinAnExtent) {
+  const Twins out(96);
+  const Buffer table(Memory::BeforeGuard, 50);
+  std::vector<int> indices(96);
+  std::iota(indices.rbegin(), indices.rend(), 0);
+  look_up(out.cpu.data(), indices.data(), 96, table.data(), 50);
+  PORT(look_up)(out.port.data(), indices.data(), 96, table.data(), 50);
+  EXPECT_TRUE(out.agree());
+}
+
+TEST_P(Arguments, ABatchOfSerialLoopsWithAnExtentEach) {
+  constexpr int kItems = 9;
+  constexpr int kLength = 21;
+  const Twins packed(kItems * kLength);
+  const Buffer samples(Memory::BeforeGuard, kItems * kLength, Numbers::Whole, 5);
+  std::vector<int> expected;
+  for (int item = 0; item < kItems; ++item) {
+    expected.push_back(keep_negative(packed.cpu.data() + item * kLength,
+                                     samples.data() + item * kLength, kLength));
+  }
+  std::vector<int> counts(kItems);
+  PORT_BATCH(keep_negative)(packed.port.data(), samples.data(), kLength, counts.data(), kItems);
+  EXPECT_TRUE(packed.agree());
+  EXPECT_EQ(counts, expected);
+}
+
+TEST_P(Arguments, ABatchInPlaceAndOverlapping) {
+  constexpr int kItems = 5;
+  for (const int shift : {0, 16, 4}) {
+    const Twins matrices(16 * (kItems + 1));
+    std::vector<float> expected;
+    for (int item = 0; item < kItems; ++item) {
+      expected.push_back(
+          square(matrices.cpu.data() + 16 * item + shift, matrices.cpu.data() + 16 * item));
+    }
+    std::vector<float> results(kItems);
+    PORT_BATCH(square)(matrices.port.data() + shift, matrices.port.data(), results.data(), kItems);
+    EXPECT_TRUE(matrices.agree()) << shift;
+    EXPECT_THAT(results, testing::Pointwise(testing::NanSensitiveFloatEq(), expected)) << shift;
+  }
+}
+
+TEST_P(Arguments, OffsetsAboveFourGibibytes) {
+  constexpr std::size_t kBytes = (std::size_t{1} << 32) + (std::size_t{5} << 20);
+  void* pages = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  ASSERT_NE(pages, MAP_FAILED);
+  auto* const bytes = static_cast<std::uint8_t*>(pages);
+  bytes[0] = 1;
+  bytes[std::size_t{1} << 31] = 20;
+  bytes[kBytes - (std::size_t{1} << 20)] = 100;
+  EXPECT_EQ(PORT(sum_bytes)(bytes, kBytes), 121U);
+  munmap(pages, kBytes);
+}
+
+TEST_P(Arguments, AFloatCounterThatStopsBeingExact) {
+  for (const std::size_t n : {100, 2000}) {
+    const Twins out(n);
+    float_ramp(out.cpu.data(), n);
+    PORT(float_ramp)(out.port.data(), n);
+    EXPECT_TRUE(out.agree()) << n;
+  }
+}
+
+AT_EVERY_WIDTH(Arguments);
+
+}  // namespace
+}  // namespace avx2cuda::test

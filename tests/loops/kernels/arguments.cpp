@@ -1,0 +1,102 @@
+#include "arguments.h"
+
+#include <immintrin.h>
+
+#include <cassert>
+
+// expect: parallel
+void brighten(const Image& image, float amount) {
+  for (int y = 0; y < image.height; ++y) {
+    float* row = image.pixels + y * image.pitch;
+    for (int x = 0; x + 8 <= image.width; x += 8) {
+      _mm256_storeu_ps(row + x, _mm256_add_ps(_mm256_loadu_ps(row + x), _mm256_set1_ps(amount)));
+    }
+  }
+}
+
+// expect: parallel
+void copy_image(Image to, Image from) {
+  assert(to.width == from.width);
+  for (; to.height > 0; --to.height, to.pixels += to.pitch, from.pixels += from.pitch) {
+    for (int x = 0; x + 8 <= to.width; x += 8)
+      _mm256_storeu_ps(to.pixels + x, _mm256_loadu_ps(from.pixels + x));
+  }
+}
+
+// expect: parallel
+void Ramp::add_to(float amount) {
+  std::size_t i = done;
+  for (; i + 8 <= size; i += 8) {
+    _mm256_storeu_ps(data + i, _mm256_add_ps(_mm256_loadu_ps(data + i), _mm256_set1_ps(amount)));
+  }
+  done = i;
+}
+
+// expect: parallel
+void mix_channels(float* const* out, const float* const* in, int channels, int n, float gain) {
+  if (gain == 0) return;
+  for (int channel = 0; channel < channels; ++channel) {
+    for (int i = 0; i + 8 <= n; i += 8) {
+      _mm256_storeu_ps(out[channel] + i,
+                       _mm256_mul_ps(_mm256_loadu_ps(in[channel] + i), _mm256_set1_ps(gain)));
+    }
+  }
+}
+
+// The loop overwrites its own bound.
+// expect: serial loop-trip-count
+void count_to_size(int* sized) {
+  for (int i = 0; i < sized[8]; i += 8)
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(sized + i), _mm256_set1_epi32(24));
+}
+
+// expect: parallel unknown-extent 'table'
+void look_up(float* out, const int* indices, int n, const float* table, int size) {
+  for (int i = 0; i + 8 <= n; i += 8) {
+    const __m256i index = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(indices + i));
+    _mm256_storeu_ps(out + i, _mm256_i32gather_ps(
+                                  table, _mm256_min_epi32(index, _mm256_set1_epi32(size - 1)), 4));
+  }
+}
+
+// expect: serial 'kept' unknown-extent 'packed'
+int keep_negative(float* packed, const float* samples, int n) {
+  int kept = 0;
+  for (int i = 0; i < n; ++i) {
+    if (_mm_movemask_ps(_mm_load_ss(samples + i)) != 0) packed[kept++] = samples[i];
+  }
+  return kept;
+}
+
+// expect: serial no-parallel-loop --batch
+float square(float* product, const float* matrix) {
+  __m128 rows[4];
+  for (int r = 0; r < 4; ++r) {
+    rows[r] = _mm_setzero_ps();
+    for (int c = 0; c < 4; ++c) {
+      rows[r] = _mm_add_ps(
+          rows[r], _mm_mul_ps(_mm_set1_ps(matrix[4 * r + c]), _mm_loadu_ps(matrix + 4 * c)));
+    }
+  }
+  for (int r = 0; r < 4; ++r) _mm_storeu_ps(product + 4 * r, rows[r]);
+  return _mm_cvtss_f32(rows[3]);
+}
+
+// One byte in each MiB, so that a count above 2^32 takes no time.
+// expect: parallel
+std::uint64_t sum_bytes(const std::uint8_t* bytes, std::size_t n) {
+  __m128i sum = _mm_setzero_si128();
+  for (std::size_t i = 0; i < n; i += std::size_t{1} << 20)
+    sum = _mm_add_epi64(sum, _mm_cvtsi32_si128(bytes[i]));
+  return _mm_cvtsi128_si64(sum);
+}
+
+// The counter stops being exact after 2^24.
+// expect: parallel
+void float_ramp(float* out, std::size_t n) {
+  __m128 position = _mm_set1_ps(16777000);
+  for (std::size_t i = 0; i + 4 <= n; i += 4) {
+    _mm_storeu_ps(out + i, position);
+    position = _mm_add_ps(position, _mm_setr_ps(1, 3, 5, 7));
+  }
+}

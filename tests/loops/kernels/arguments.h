@@ -1,0 +1,30 @@
+// Kernels whose sizes and pointers are not plain arguments, and ones for --extent and --batch.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+struct Image {
+  float* pixels;
+  int width;
+  int height;
+  int pitch;
+};
+
+struct Ramp {
+  float* data;
+  std::size_t size;
+  std::size_t done;
+
+  void add_to(float amount);
+};
+
+void brighten(const Image& image, float amount);
+void copy_image(Image to, Image from);
+void mix_channels(float* const* out, const float* const* in, int channels, int n, float gain);
+void count_to_size(int* sized);
+void look_up(float* out, const int* indices, int n, const float* table, int size);
+int keep_negative(float* packed, const float* samples, int n);
+float square(float* product, const float* matrix);
+std::uint64_t sum_bytes(const std::uint8_t* bytes, std::size_t n);
+void float_ramp(float* out, std::size_t n);

@@ -1,0 +1,136 @@
+#include "common.h"
+
+// expect: serial loop-carried-value 'sum' --reassociate
+float ordered_sum(PARAMETERS) {
+  __m256 sum = _mm256_set1_ps(0.1f);
+  for (long i = 0; i + 8 <= n; i += 8)
+    sum = _mm256_fmadd_ps(_mm256_loadu_ps(a + i), _mm256_set1_ps(0.3f), sum);
+  return sum_of(sum);
+}
+
+// expect: serial loop-carried-value 'total' --batch
+void prefix_sum(PARAMETERS) {
+  __m256i total = _mm256_setzero_si256();
+  for (long i = 0; i + 8 <= n; i += 8) {
+    total = _mm256_add_epi32(total, integers_at(a + i));
+    _mm256_storeu_ps(out + i, _mm256_cvtepi32_ps(total));
+  }
+}
+
+// expect: serial loop-carried-memory 'out'
+void recurrence(PARAMETERS) {
+  for (long i = 8; i + 8 <= n; i += 8) _mm256_storeu_ps(out + i, blend_of(out + i - 5, a + i));
+}
+
+// expect: serial loop-carried-memory 'out'
+void overlapping_stores(PARAMETERS) {
+  for (long i = 0; i + 8 <= n; i += 6) _mm256_storeu_ps(out + i, blend_of(a + i, b + i));
+}
+
+// expect: serial loop-carried-value 'previous'
+void delayed(PARAMETERS) {
+  __m256 previous = _mm256_setzero_ps();
+  for (long i = 0; i + 8 <= n; i += 8) {
+    const __m256 x = _mm256_loadu_ps(a + i);
+    _mm256_storeu_ps(out + i, _mm256_sub_ps(x, previous));
+    previous = x;
+  }
+}
+
+// expect: serial loop-carried-value 'phase'
+void float_counter(PARAMETERS) {
+  float phase = 0;
+  for (long i = 0; i + 8 <= n; i += 8, phase += 0.1f)
+    _mm256_storeu_ps(out + i, _mm256_set1_ps(phase));
+}
+
+// expect: serial loop-carried-value 'sum'
+uint64_t signed_saturating_sum(PARAMETERS) {
+  __m256i sum = _mm256_setzero_si256();
+  for (long i = 0; i + 8 <= n; i += 8)
+    sum = _mm256_adds_epi16(sum, _mm256_slli_epi32(integers_at(a + i), 12));
+  return digest(sum);
+}
+
+// expect: serial loop-carried-value 'last'
+long conditional_write(PARAMETERS) {
+  long last = -1;
+  for (long i = 0; i + 8 <= n; i += 8) {
+    if (_mm256_movemask_ps(_mm256_loadu_ps(a + i)) & 1) last = i;
+  }
+  return last;
+}
+
+// expect: serial loop-early-exit
+long early_return(PARAMETERS) {
+  for (long i = 0; i + 8 <= n; i += 8) {
+    _mm256_storeu_ps(out + i, blend_of(a + i, b + i));
+    if (a[i] == 7) return i;
+  }
+  if (n > 0) out[n - 1] = 1;
+  return -1;
+}
+
+// expect: serial loop-early-exit
+void early_break(PARAMETERS) {
+  for (long i = 0; i + 8 <= n; i += 8) {
+    if (a[i] == 7) break;
+    _mm256_storeu_ps(out + i, blend_of(a + i, b + i));
+  }
+}
+
+// expect: serial no-parallel-loop
+void looping_by_goto(PARAMETERS) {
+  long i = 0;
+again:
+  if (i + 8 > n) return;
+  _mm256_storeu_ps(out + i, blend_of(a + i, b + i));
+  i += 8;
+  goto again;
+}
+
+// expect: serial loop-carried-value 'kept' unknown-extent 'out' --extent
+long compaction(PARAMETERS) {
+  long kept = 0;
+  for (long i = 0; i + 8 <= n; i += 8) {
+    for (int mask = _mm256_movemask_ps(_mm256_loadu_ps(a + i)); mask != 0; mask &= mask - 1) {
+      out[kept++] = b[i + __builtin_ctz(mask)];
+    }
+  }
+  return kept;
+}
+
+// expect: serial loop-indirect-access 'out' --parallel
+void histogram(PARAMETERS) {
+  if (n < 16) return;
+  for (long i = 0; i + 8 <= n; i += 8) {
+    int bins[8];
+    _mm256_storeu_si256((__m256i*)bins, integers_at(a + i));
+    for (int j = 0; j < 8; ++j) out[bins[j] & 15] += 1;
+  }
+}
+
+// expect: serial loop-trip-count unknown-extent 'a'
+long until_a_mark(PARAMETERS) {
+  if (n < 8) return 0;
+  out[n - 1] = a[0];
+  long i = 0;
+  while (_mm_cvtt_ss2si(_mm_load_ss(a + i)) != 7 && i * i < n) ++i;
+  return i;
+}
+
+// expect: parallel unknown-extent 'out'
+void vouched_scatter(PARAMETERS) {
+#pragma omp parallel for
+  for (long i = 0; i < n / 16; ++i) {
+    _mm256_storeu_ps(out + 16 * i + (n > 0 ? (long)(a[i] > 0) * (k % 8) : 0), _mm256_set1_ps(i));
+  }
+}
+
+// expect: parallel
+float vouched_sum(PARAMETERS) {
+  float sum = 1;
+#pragma omp parallel for reduction(+ : sum)
+  for (long i = 0; i < n / 8; ++i) sum += sum_of(_mm256_loadu_ps(a + 8 * i));
+  return sum;
+}
