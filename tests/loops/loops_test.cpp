@@ -60,6 +60,13 @@ Trials shared_trials() {
   return trials;
 }
 
+// Overlap would make the kernel's promise false.
+Trials promised_trials() {
+  Trials trials = shared_trials();
+  std::erase_if(trials, [](const Trial& trial) { return trial.shift.has_value(); });
+  return trials;
+}
+
 template <class Result>
 using Kernel = Result (*)(float*, const float*, const float*, long, long);
 
@@ -174,7 +181,7 @@ COMPARE(Hazards, looping_by_goto, ordinary_trials)
 COMPARE(Hazards, compaction, shared_trials)
 COMPARE(Hazards, histogram, ordinary_trials)
 COMPARE(Hazards, until_a_mark, shared_trials)
-COMPARE(Hazards, vouched_scatter, shared_trials)
+COMPARE(Hazards, vouched_scatter, promised_trials)
 COMPARE(Hazards, vouched_sum, ordinary_trials)
 AT_EVERY_WIDTH(Hazards);
 
