@@ -3,6 +3,7 @@
 #include <avx2cuda/port/pass.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "schedule/footprint.h"
 
@@ -11,8 +12,8 @@ namespace {
 
 class SurveyPass final : public Pass {
  public:
-  SurveyPass(Survey& survey, MemoryProbe& probe, Footprint& footprint)
-      : survey_(survey), probe_(probe), footprint_(footprint) {
+  SurveyPass(Survey& survey, MemoryProbe& probe, Footprint& footprint, std::size_t max_steps)
+      : survey_(survey), probe_(probe), footprint_(footprint), max_steps_(max_steps) {
     survey.roots.clear();
     survey.peeks.clear();
     survey.steps.clear();
@@ -143,6 +144,7 @@ class SurveyPass final : public Pass {
  private:
   // Moves what the footprint recorded into the survey.
   Step& add_step() {
+    if (survey_.steps.size() == max_steps_) throw std::length_error("too many steps");
     const int id = static_cast<int>(survey_.steps.size());
     Step& step = survey_.steps.emplace_back();
     step.first_piece = survey_.pieces.size();
@@ -198,6 +200,7 @@ class SurveyPass final : public Pass {
   Survey& survey_;
   MemoryProbe& probe_;
   Footprint& footprint_;
+  std::size_t max_steps_;
   std::size_t partial_bytes_ = 0;
 };
 
@@ -208,10 +211,10 @@ std::size_t partials_offset(const Survey& survey) {
   return (survey.frame_bytes + kAlignment - 1) / kAlignment * kAlignment;
 }
 
-void survey_port(const ErasedPort& port, const void* arguments, MemoryProbe& probe,
-                 Survey& survey) {
+void survey_port(const ErasedPort& port, const void* arguments, MemoryProbe& probe, Survey& survey,
+                 std::size_t max_steps) {
   thread_local Footprint footprint;
-  SurveyPass pass(survey, probe, footprint);
+  SurveyPass pass(survey, probe, footprint, max_steps);
   port.schedule(pass, arguments);
   pass.conclude();
 }

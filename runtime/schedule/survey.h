@@ -140,6 +140,8 @@ class MemoryProbe {
   ~MemoryProbe() = default;
 };
 
-void survey_port(const ErasedPort& port, const void* arguments, MemoryProbe& probe, Survey& survey);
+// A host loop is followed to its end. Beyond `max_steps`, this throws std::length_error.
+void survey_port(const ErasedPort& port, const void* arguments, MemoryProbe& probe, Survey& survey,
+                 std::size_t max_steps = SIZE_MAX);
 
 }  // namespace avx2cuda::detail

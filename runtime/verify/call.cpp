@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <stdexcept>
 
 #include "schedule/form.h"
 #include "verify/values.h"
@@ -10,6 +11,9 @@ namespace avx2cuda::detail::verify {
 namespace {
 
 constexpr int kRegionBits = 44;
+// With arguments that the function does not take, a host loop may never end.
+constexpr std::size_t kMostGuessedSteps = 1 << 12;
+constexpr std::size_t kMostSteps = 1 << 17;
 // Rows of four floats a pixel, with the pitch in bytes, still stay apart.
 constexpr std::int64_t kSafePitchFactor = 16;
 
@@ -225,7 +229,15 @@ void Call::take_survey() {
   std::vector<std::byte> frame(model_->regions[kFrame].element_size);
   fill(kFrame, 0, frame);
   ImaginedMemory memory(*this);
-  survey_port(model_->port(), frame.data(), memory, survey);
+  try {
+    const bool is_guessed = std::ranges::none_of(
+        model_->knobs, [](const Knob& knob) { return knob.given.has_value(); });
+    survey_port(model_->port(), frame.data(), memory, survey,
+                is_guessed ? kMostGuessedSteps : kMostSteps);
+    is_endless = false;
+  } catch (const std::length_error&) {
+    is_endless = true;
+  }
 
   const auto note = [&](int root, Range offsets, Range Buffer::* use) {
     const auto address = static_cast<std::int64_t>(survey.roots[root].address);

@@ -63,6 +63,7 @@ class Call {
   std::vector<Buffer> buffers;
   Survey survey;
   std::int64_t index_limit = 1;
+  bool is_endless = false;  // the survey was cut short
 
  private:
   void choose_pitches();

@@ -33,7 +33,7 @@ constexpr Case kStandardCases[] = {
     {.size = 65, .values = Edges, .memory = Memory::Device, .overlap = Overlap::InPlace},
     {.size = -5},
     {.size = 1000, .values = Edges},
-    {.size = 1031, .values = Ties, .misaligned = true},
+    {.size = 2311, .values = Ties, .misaligned = true},
     {.size = 4229, .values = Positive},
 };
 

@@ -14,7 +14,7 @@ namespace {
 // Large given sizes leave time for only the first few cases.
 constexpr std::int64_t kTotalFuel = 400'000'000;
 // Bounds the original where the instrumented build returns but the other does not.
-constexpr std::int64_t kFittingFuel = 100'000'000;
+constexpr std::int64_t kFittingFuel = 20'000'000;
 constexpr int kMostRejectionsAtFirst = 6;
 constexpr std::size_t kMostNamed = 4;
 

@@ -38,6 +38,10 @@ bool shrink(Case& recipe, std::int64_t smallest) {
 }
 
 std::optional<Objection> check_size(const Call& call, std::int64_t most_bytes) {
+  if (call.is_endless) {
+    return Objection{Objection::Kind::Crash, "the original hangs, or repeats its loops too often",
+                     call.description()};
+  }
   if (const int index = call.short_file(); index >= 0) {
     const Region& region = call.model().regions[index];
     return Objection{Objection::Kind::TooLarge,

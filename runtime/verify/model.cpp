@@ -11,9 +11,8 @@
 namespace avx2cuda::detail::verify {
 namespace {
 
-// Pointers beyond these limits are null, which also ends lists and trees.
+// Deeper pointers are null, which also ends lists and trees.
 constexpr int kMaxPointerDepth = 3;
-constexpr std::size_t kMaxRegions = 64;
 
 std::optional<Interval> interval_of(const Given* given) {
   if (given == nullptr || given->data != nullptr) return std::nullopt;

@@ -68,7 +68,8 @@ struct Knob {
   bool is_free_size() const { return role == Role::Size && !given; }
 };
 
-inline constexpr int kFrame = 0;  // the first region
+inline constexpr std::size_t kMaxRegions = 64;  // further pointers are null
+inline constexpr int kFrame = 0;                // the first region
 
 class Model {
  public:

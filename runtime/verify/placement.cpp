@@ -12,29 +12,13 @@ namespace {
 
 constexpr NumberType kAddress{Kind::Pointer, 8};
 
-// Address space for one region: a window, and so much guard that no 32-bit index gets past it.
+// Address space for all regions: for each a window, and so much guard that no 32-bit index gets
+// past it. Windows ascend as nominal addresses do, since code may compare pointers.
 class Arena {
  public:
-  std::byte* open(std::int64_t size) {
-    if (start_ == nullptr) reserve();
-    if (size > guard_) throw std::bad_alloc();
-    if (size < size_) {
-      const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
-      if (mmap(start_ + size, size_ - size, PROT_NONE, flags, -1, 0) == MAP_FAILED) {
-        throw std::bad_alloc();
-      }
-    } else if (size > size_ && mprotect(start_, size, PROT_READ | PROT_WRITE) != 0) {
-      throw std::bad_alloc();
-    }
-    size_ = size;
-    return start_;
-  }
-
- private:
-  void reserve() {
-    for (guard_ = std::int64_t{1} << 35; guard_ >= 1 << 20; guard_ /= 8) {
-      void* space =
-          mmap(nullptr, 3 * guard_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  Arena() {
+    for (; guard_ >= 1 << 20; guard_ /= 8) {
+      void* space = mmap(nullptr, (2 * kMaxRegions + 1) * guard_, PROT_NONE, kFlags, -1, 0);
       if (space == MAP_FAILED) continue;
       start_ = static_cast<std::byte*>(space) + guard_;
       return;
@@ -42,15 +26,38 @@ class Arena {
     throw std::bad_alloc();
   }
 
+  std::byte* open(int region, std::int64_t size) {
+    if (size > guard_) throw std::bad_alloc();
+    std::byte* const window = start_ + 2 * guard_ * region;
+    const std::int64_t before = sizes_[region];
+    if (size < before &&
+        mmap(window + size, before - size, PROT_NONE, kFlags | MAP_FIXED, -1, 0) == MAP_FAILED) {
+      throw std::bad_alloc();
+    }
+    if (size > before && mprotect(window, size, PROT_READ | PROT_WRITE) != 0)
+      throw std::bad_alloc();
+    sizes_[region] = size;
+    return window;
+  }
+
+ private:
+  static constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+
   std::byte* start_ = nullptr;
-  std::int64_t size_ = 0;
-  std::int64_t guard_ = 0;
+  std::int64_t guard_ = std::int64_t{1} << 35;
+  std::int64_t sizes_[kMaxRegions] = {};
 };
 
-Arena& arena_of(int region) {
-  static std::vector<Arena> arenas;
-  if (region >= std::ssize(arenas)) arenas.resize(region + 1);
-  return arenas[region];
+Arena& arena() {
+  static Arena only;
+  return only;
+}
+
+bool compares_pointers(const Call& call) {
+  for (int index = 0; const Root& root : call.survey.roots) {
+    if (root.object != index++) return true;
+  }
+  return false;
 }
 
 // A port cannot copy a buffer whose extent it does not know, nor move one that another points to.
@@ -59,7 +66,8 @@ Memory memory_for(const Call& call, int region) {
   const auto& regions = call.model().regions;
   const bool has_indirection =
       std::ranges::any_of(regions, [](const Region& each) { return each.parent > kFrame; });
-  const bool is_known = has_indirection ? call.all_known() : call.buffers[region].is_known;
+  const bool is_known =
+      has_indirection || compares_pointers(call) ? call.all_known() : call.buffers[region].is_known;
   return is_known ? Memory::Plain : Memory::Shared;
 }
 
@@ -77,18 +85,29 @@ void transfer(Memory memory, void* to, const void* from, std::int64_t size) {
 Placement::Placement(const Call& call, Side side) : call_(call), windows_(call.buffers.size()) {
   try {
     const std::int64_t frame_size = call.model().regions[kFrame].element_size;
-    windows_[kFrame] = {arena_of(kFrame).open((frame_size / kPage + 1) * kPage), frame_size};
+    windows_[kFrame] = {arena().open(kFrame, (frame_size / kPage + 1) * kPage), frame_size};
+    // Allocations of one size can be dealt out again in ascending order.
+    std::int64_t common_size = 0;
+    for (const Buffer& buffer : call.buffers) {
+      if (compares_pointers(call)) common_size = std::max(common_size, buffer.window.size());
+    }
     for (int region = 0; region < std::ssize(windows_); ++region) {
       if (!call.owns_memory(region)) continue;
       Window& window = windows_[region];
       window.size = call.buffers[region].window.size();
       window.memory = side == Side::Original ? Memory::Plain : memory_for(call, region);
       // The extra bytes keep one window's end from being the start of the next.
-      void* data = window.memory == Memory::Plain    ? arena_of(region).open(window.size)
-                   : window.memory == Memory::Device ? avx2cuda_device_alloc(window.size + 256)
-                                                     : avx2cuda_alloc(window.size + 256);
+      const std::int64_t bytes = std::max(window.size, common_size) + 256;
+      void* data = window.memory == Memory::Plain    ? arena().open(region, window.size)
+                   : window.memory == Memory::Device ? avx2cuda_device_alloc(bytes)
+                                                     : avx2cuda_alloc(bytes);
       if (data == nullptr) throw std::bad_alloc();
       window.data = static_cast<std::byte*>(data);
+      for (int earlier = kFrame + 1; common_size > 0 && earlier < region; ++earlier) {
+        if (std::less()(window.data, windows_[earlier].data)) {
+          std::swap(window.data, windows_[earlier].data);
+        }
+      }
     }
   } catch (...) {
     release();

@@ -146,7 +146,7 @@ void climb(const Model& model, const Settings& settings, Fitter& fitter, const C
       if (!fit.trial) break;
       call = std::move(fit.trial->call);
     }
-    if (call->short_file() >= 0) break;
+    if (call->short_file() >= 0 || call->is_endless) break;
     const bool is_last = !has_ladder || bytes >= (needs_fitting ? kLastFittedBytes : kLastBytes) ||
                          call->total_bytes() >= kLastBytes;
     if (!last || last->knobs != call->knobs) {

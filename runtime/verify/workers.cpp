@@ -77,7 +77,7 @@ class Pool {
       : subjects_(program.subjects), work_(work), slots_(subjects_.size()) {}
 
   void run(int workers) {
-    constexpr useconds_t kPause = 2000;
+    constexpr useconds_t kPause = 20000;
     std::vector<pid_t> children;
     for (std::size_t delivered = 0; delivered < subjects_.size();) {
       if (const Slot& slot = slots_[delivered]; slot.is_done) {
