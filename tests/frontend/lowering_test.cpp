@@ -30,6 +30,7 @@ LOWERING_CASE(Copies, case_copies)
 LOWERING_CASE(BasesAndDefaults, case_bases_and_defaults)
 LOWERING_CASE(Captures, case_captures)
 LOWERING_CASE(MembersAndOrderings, case_members_and_orderings)
+LOWERING_CASE(StaticMembers, case_static_members)
 LOWERING_CASE(VectorTables, case_vector_tables)
 LOWERING_CASE(ConstantsAndHelpers, case_constants_and_helpers)
 

@@ -257,6 +257,8 @@ Node Builder::convert(Node value, const ir::Type* type) {
     return has_effect(value) ? node(ExprKind::Convert, type, {value}) : nothing();
   }
   if (const Node folded = fold_conversion(value, type)) return folded;
+  if (value->kind == ExprKind::Comma)
+    return comma(value->operands[0], convert(value->operands[1], type));
   if (value->kind == ExprKind::Zero && from.is(TypeKind::Pointer)) return zero(type);
   const bool is_address = value->kind == ExprKind::AddressOf || value->kind == ExprKind::Decay;
   if (is_address && only_adds_const(from, *type)) return node(value->kind, type, value->operands);

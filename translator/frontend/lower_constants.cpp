@@ -9,8 +9,15 @@ constexpr std::uint64_t kMostTableElements = 1 << 22;
 
 // The declaration that gives the variable its first value, if this file has it.
 const clang::VarDecl* find_definition(const clang::VarDecl& variable) {
-  if (const clang::VarDecl* initialized = variable.getInitializingDeclaration()) return initialized;
-  return variable.getActingDefinition();
+  // A static member may have its initialiser in the class and its definition outside.
+  const clang::VarDecl* initialized = nullptr;
+  if (variable.getAnyInitializer(initialized) != nullptr) return initialized;
+  const clang::VarDecl* pattern = variable.getTemplateInstantiationPattern();
+  if (pattern != nullptr && pattern->getAnyInitializer() != nullptr) return nullptr;
+  for (const clang::VarDecl* decl : variable.redecls()) {
+    if (decl->isThisDeclarationADefinition() != clang::VarDecl::DeclarationOnly) return decl;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -122,7 +129,7 @@ Node Lowering::named_constant(const clang::ValueDecl& decl) {
   if (const auto* enumerator = dyn_cast<clang::EnumConstantDecl>(&decl)) {
     result = from_constant(clang::APValue(enumerator->getInitVal()), decl.getType());
   } else if (const auto* variable = dyn_cast<clang::VarDecl>(&decl)) {
-    const clang::VarDecl* definition = variable->getInitializingDeclaration();
+    const clang::VarDecl* definition = find_definition(*variable);
     if (isa<clang::ParmVarDecl>(decl) || definition == nullptr || !definition->hasInit() ||
         definition->isWeak() || definition->getInit()->isValueDependent() ||
         !decl.getType().isConstant(context_) || !unit_.never_changes(*variable)) {

@@ -253,7 +253,7 @@ uint64_t case_jumps(int k) {
       h *= 3;
   }
   do {
-    if (k & 1) continue;
+    if (k & 1) continue;  // NOLINT(bugprone-terminating-continue)
     h += 5;
   } while (0);
   return h;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <compare>
 #include <initializer_list>
 #include <new>
@@ -36,7 +37,7 @@ struct Copied {
     value = other.value;
     return *this;
   }
-  ~Copied() {}
+  ~Copied() {}  // NOLINT(modernize-use-equals-default): an empty body is the case.
 };
 
 Copied named_result(int k) {
@@ -120,6 +121,24 @@ const __m128d& halves() {
   static const __m128d kHalves = _mm_set_pd(0.5, -0.5);
   return kHalves;
 }
+
+template <class T>
+struct Traits {
+  static const int kBits = 8 * sizeof(T);
+  static const int kLate;
+  static constexpr short kList[2] = {5, 6};
+};
+template <class T>
+const int Traits<T>::kBits;
+template <class T>
+const int Traits<T>::kLate = kBits + 1;
+struct Limits {
+  static const int kMost = 77;
+};
+const int Limits::kMost;
+template <class T>
+constexpr T kScale = 3;
+int read(const int& value) { return value; }
 
 enum class Mode : unsigned char { Low = 1, High = 200 };
 
@@ -241,6 +260,14 @@ uint64_t case_members_and_orderings(int k) {
   mix(&h, through_members<&First::a, &Second::doubled>(new (storage) Both(k)));
   const auto order = Version{k / 2, k == 5 ? __builtin_nanf("") : k} <=> Version{2, 4};
   mix(&h, (order < 0) + 2 * (order == 0) + 4 * (order > 0));
+  return h;
+}
+
+uint64_t case_static_members(int k) {
+  uint64_t h = 0;
+  mix(&h, Traits<short>::kBits + read(Traits<long>::kBits) + Traits<char>::kLate);
+  mix(&h, Limits::kMost + read(Limits{}.kMost) + Traits<int>::kList[k & 1] + read(kScale<int>));
+  mix(&h, std::rotl(0x80000001u, k) + std::bit_ceil(k + 9u) + std::countl_zero(1u * k));
   return h;
 }
 
