@@ -40,6 +40,7 @@ Scheduler::Scheduler(Builder& builder, const Call& call, const Options& options,
   }
   if (call.result != nullptr) {
     assembly_.share(*call.result);
+    progress_.definitions[call.result] = nullptr;  // So that a branch can hand it on.
     executor_.set(*call.result, Bytes::all_of(*call.result), terms_.constant(0));
   }
   for (const Extent& extent : call.extents) {

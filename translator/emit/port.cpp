@@ -49,6 +49,7 @@ class SchedulePrinter {
       code_.line("Result* const result_place = s.result<Result>();");
     }
     code_.line("s.fallback(" + body(*schedule_.fallback) + ");");
+    declare_host_variables(schedule_.steps);
     print(schedule_.steps);
     return code_.code();
   }
@@ -158,9 +159,21 @@ class SchedulePrinter {
                 step.is_promised ? ", ix::Promise::Given);" : ");");
   }
 
+  // At the top, since the code after a branch may use the variables of a loop inside it.
+  void declare_host_variables(const std::vector<Step>& steps) {
+    for (const Step& step : steps) {
+      for (const analysis::HostVariable& variable : step.variables) {
+        code_.declare(variable.term, variable.name,
+                      variable.term->is_pointer_like() ? "Pointer()" : "0", false);
+      }
+      declare_host_variables(step.children);
+      declare_host_variables(step.otherwise);
+    }
+  }
+
   void print_repeat(const Step& step) {
     for (const analysis::HostVariable& variable : step.variables) {
-      code_.declare(variable.term, variable.name, code_.print(variable.initial), false);
+      code_.line(code_.print(variable.term) + " = " + code_.print(variable.initial) + ";");
     }
     code_.block("for (;;)", [&] {
       print(step.children);
