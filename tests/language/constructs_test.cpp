@@ -142,4 +142,5 @@ KERNEL("C++", with_live_arrays);
 KERNEL("C++", with_live_union);
 KERNEL("C++", with_live_references);
 KERNEL("C++", with_live_lambda);
+KERNEL("C++", with_kernel_names);
 KERNEL("C++", with_arrays_of_structs);

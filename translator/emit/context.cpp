@@ -30,6 +30,6 @@ Context::Context(const Functions& entries, const Functions& extra_functions)
       alignments(all_),
       uses(all_),
       inventory(defined_, entries, extra_functions, forms),
-      types(inventory) {}
+      types(inventory, ""), qualified_types(inventory, std::string(kOwnNamespace) + "::") {}
 
 }  // namespace avx2cuda::emit

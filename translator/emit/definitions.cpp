@@ -197,10 +197,10 @@ std::string print_constants(const Context& context) {
   return text;
 }
 
-Code constant_place(const Context& context, const ir::Constant& constant) {
-  Code name{context.inventory.name(constant)};
+Code constant_place(const Context& context, const TypeNames& types, const ir::Constant& constant) {
+  Code name{types.qualifier() + context.inventory.name(constant)};
   if (has_initializer(*constant.value)) return name;
-  return invoke("memory::view<" + context.types.name(*constant.variable.type, Form::Memory) + ">",
+  return invoke("memory::view<" + types.name(*constant.variable.type, Form::Memory) + ">",
                 {name});
 }
 

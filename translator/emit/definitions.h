@@ -13,7 +13,7 @@ std::string print_records(const Context& context);
 std::string print_constants(const Context& context);
 
 // The constant as an lvalue of its memory type.
-Code constant_place(const Context& context, const ir::Constant& constant);
+Code constant_place(const Context& context, const TypeNames& types, const ir::Constant& constant);
 
 // `alignas(N) `, where the object needs more than its type gives it, else nothing.
 std::string alignment_specifier(const ir::Variable& variable);

@@ -105,16 +105,16 @@ std::string DeviceCode::expression(const ir::Expr& expr) const {
 std::string DeviceCode::declaration(const ir::Variable& variable) const {
   const Context& context = state_->context;
   return alignment_specifier(variable) +
-         context.types.declare(*variable.type, context.forms.of({}, variable), variable.name) +
+         context.qualified_types.declare(*variable.type, context.forms.of({}, variable), variable.name) +
          "{};\n";
 }
 
 std::string DeviceCode::variable_type(const ir::Variable& variable) const {
-  return state_->context.types.name(*variable.type, state_->context.forms.of({}, variable));
+  return state_->context.qualified_types.name(*variable.type, state_->context.forms.of({}, variable));
 }
 
 std::string DeviceCode::memory_type(const ir::Type& type) const {
-  return state_->context.types.name(type, Form::Memory);
+  return state_->context.qualified_types.name(type, Form::Memory);
 }
 
 std::string DeviceCode::load_variable(const ir::Variable& variable,
@@ -123,7 +123,10 @@ std::string DeviceCode::load_variable(const ir::Variable& variable,
   if (!type.is(ir::TypeKind::Array) && variable_type(variable) == memory_type(type)) {
     return variable.name + " = " + place + ";\n";
   }
-  return "memory::transfer<G>(" + variable.name + ", " + place + ");\n";
+  if (type.is(ir::TypeKind::Vector)) {
+  return variable.name + " = memory::load<G>(&" + place + ");\n";
+}
+return "memory::transfer<G>(" + variable.name + ", " + place + ");\n";
 }
 
 std::string DeviceCode::store_variable(const ir::Variable& variable,

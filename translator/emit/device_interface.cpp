@@ -7,7 +7,7 @@ namespace {
 
 // `f<4>` becomes `f<Lanes, 4>`. Arguments that are the user's own types cannot be named here.
 std::string template_head(const ir::Signature& signature, const std::string& math) {
-  std::vector<std::string> parameters = {"int Lanes"};
+  std::vector<std::string> parameters = {"int avx2cuda_lanes"};
   std::vector<std::string> conditions;
   for (const ir::TemplateArgument& argument : signature.template_arguments) {
     if (argument.builtin_text.empty()) continue;
@@ -18,7 +18,7 @@ std::string template_head(const ir::Signature& signature, const std::string& mat
                              ? "std::is_same_v<" + name + ", " + argument.builtin_text + ">"
                              : name + " == " + argument.builtin_text);
   }
-  parameters.push_back("class G = avx2cuda::Group<Lanes, " + math + ">");
+  parameters.push_back("class G = avx2cuda::Group<avx2cuda_lanes, " + math + ">");
   if (!conditions.empty()) {
     parameters.push_back("std::enable_if_t<" + join(conditions, " && ") + ", int> = 0");
   }
@@ -39,7 +39,7 @@ DeviceInterface print_device_interface(const Context& context, const ir::Entry& 
   for (const ir::Variable* parameter : function.parameters) {
     const ir::Type& type = *parameter->type;
     const Form form = is_indirect(type) ? Form::Memory : Form::Register;
-    const std::string name = parameter->name == "Lanes" ? "avx2cuda_lanes" : parameter->name;
+    const std::string& name = parameter->name;
     parameters.push_back(parameter->is_reference ? context.types.pointee(type, form) + "& " + name
                                                  : context.types.declare(type, form, name));
     const bool needs_address =
@@ -60,7 +60,7 @@ DeviceInterface print_device_interface(const Context& context, const ir::Entry& 
   return {
       "namespace " + home + " {\n" + template_head(signature, math) + "AVX2CUDA_DEVICE " +
           context.types.name(*function.result, context.forms.of_result(instance)) + " " + name +
-          "(" + join(parameters) + ") {\nstatic_assert(G::lanes == Lanes);\nreturn " +
+          "(" + join(parameters) + ") {\nstatic_assert(G::lanes == avx2cuda_lanes);\nreturn " +
           invoke(printer.function_name(instance), arguments).text + ";\n}\n}\n",
       "namespace " + namespaces + " {\nusing ::" + scope + "::" + home + "::" + name + ";\n}\n"};
 }

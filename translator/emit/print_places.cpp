@@ -32,7 +32,7 @@ Printer::Place Printer::place(const ir::Expr& expr) const {
     case ExprKind::Local:
       return variable_place(*expr.variable);
     case ExprKind::Global:
-      result = lvalue(constant_place(context_, *expr.constant), *expr.type, Form::Memory);
+      result = lvalue(constant_place(context_, types_, *expr.constant), *expr.type, Form::Memory);
       result.is_const = true;
       return result;
     case ExprKind::Deref:

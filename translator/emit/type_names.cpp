@@ -53,9 +53,9 @@ std::string TypeNames::name(const ir::Type& type, Form form) const {
       return vector_name(type, form);
     case TypeKind::Record:
       if (form == Form::Register && has_register_form(type)) {
-        return inventory_->name(*type.record, form) + "<G>";
+        return qualifier_ + inventory_->name(*type.record, form) + "<G>";
       }
-      return inventory_->name(*type.record, Form::Memory);
+      return qualifier_ + inventory_->name(*type.record, Form::Memory);
     default:
       return arithmetic_type_name(type);
   }

@@ -85,6 +85,28 @@ void with_live_lambda(const float* x, float* y, int k) {
   for_each_vector(k, [=](int i) { _mm256_storeu_ps(y + 176 + i, offset); });
 }
 
+// The names that generated kernels use for their own parts.
+struct Frame {
+  __m256 frame;
+};
+struct Arguments {
+  float name;
+};
+struct Lanes {
+  int iteration;
+};
+static const float frame[] = {1, 2, 3}, name[] = {4, 5};
+
+void with_kernel_names(const float* x, float* y, int k) {
+  const Frame arguments{_mm256_loadu_ps(y)};
+  const Arguments s{y[9]};
+  const Lanes launcher{k % 2};
+  for (int iteration = 0; iteration < 3 * k; ++iteration) {
+    const float ix = frame[iteration % 3] + name[launcher.iteration] + s.name;
+    _mm256_storeu_ps(y + 8 * iteration, _mm256_loadu_ps(x + 8 * iteration) * arguments.frame + ix);
+  }
+}
+
 void with_arrays_of_structs(const float* x, float* y, int k) {
   const auto* in = reinterpret_cast<const Pair*>(x);
   auto* out = reinterpret_cast<Pair*>(y + 1);
