@@ -139,6 +139,7 @@ KERNEL("C++", with_standard_complex);
 
 KERNEL("C++", with_live_struct);
 KERNEL("C++", with_live_arrays);
+KERNEL("C++", with_live_table);
 KERNEL("C++", with_live_union);
 KERNEL("C++", with_live_references);
 KERNEL("C++", with_live_lambda);

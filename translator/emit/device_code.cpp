@@ -4,6 +4,8 @@
 #include <llvm/Support/Path.h>
 #include <llvm/Support/xxhash.h>
 
+#include <algorithm>
+
 #include "emit/definitions.h"
 #include "emit/device_interface.h"
 #include "emit/printer.h"
@@ -89,7 +91,8 @@ std::string DeviceCode::header() const {
 std::string DeviceCode::scope() const { return state_->scope; }
 
 std::string DeviceCode::group_type(unsigned lanes, unsigned alignment) const {
-  std::string math = state_->math == Math::Precise && alignment == 1 ? "" : ", " + math_name(state_->math);
+  std::string math =
+      state_->math == Math::Precise && alignment == 1 ? "" : ", " + math_name(state_->math);
   if (alignment != 1) math += ", " + std::to_string(alignment);
   return "avx2cuda::Group<" + std::to_string(lanes) + math + ">";
 }
@@ -105,12 +108,14 @@ std::string DeviceCode::expression(const ir::Expr& expr) const {
 std::string DeviceCode::declaration(const ir::Variable& variable) const {
   const Context& context = state_->context;
   return alignment_specifier(variable) +
-         context.qualified_types.declare(*variable.type, context.forms.of({}, variable), variable.name) +
+         context.qualified_types.declare(*variable.type, context.forms.of({}, variable),
+                                         variable.name) +
          "{};\n";
 }
 
 std::string DeviceCode::variable_type(const ir::Variable& variable) const {
-  return state_->context.qualified_types.name(*variable.type, state_->context.forms.of({}, variable));
+  return state_->context.qualified_types.name(*variable.type,
+                                              state_->context.forms.of({}, variable));
 }
 
 std::string DeviceCode::memory_type(const ir::Type& type) const {
@@ -124,14 +129,28 @@ std::string DeviceCode::load_variable(const ir::Variable& variable,
     return variable.name + " = " + place + ";\n";
   }
   if (type.is(ir::TypeKind::Vector)) {
-  return variable.name + " = memory::load<G>(&" + place + ");\n";
-}
-return "memory::transfer<G>(" + variable.name + ", " + place + ");\n";
+    return variable.name + " = memory::load<G>(&" + place + ");\n";
+  }
+  return "memory::transfer<G>(" + variable.name + ", " + place + ");\n";
 }
 
 std::string DeviceCode::store_variable(const ir::Variable& variable,
                                        const std::string& place) const {
   return "memory::transfer<G>(" + place + ", " + variable.name + ");\n";
+}
+
+bool DeviceCode::can_borrow(const ir::Variable& variable,
+                            const std::vector<const ir::Stmt*>& statements) const {
+  constexpr std::uint64_t kLargestLoadedObject = 64;
+  return variable.type->size > kLargestLoadedObject &&
+         variable_type(variable) == memory_type(*variable.type) &&
+         std::ranges::all_of(statements, [&](const ir::Stmt* stmt) {
+           return state_->context.uses.only_reads(*stmt, variable);
+         });
+}
+
+std::string DeviceCode::borrow_variable(const ir::Variable& variable, const std::string& place) {
+  return "auto& " + variable.name + " = " + place + ";\n";
 }
 
 std::string DeviceCode::call(const ir::Function& function,

@@ -32,7 +32,7 @@ class DeviceCode {
   [[nodiscard]] std::string group_type(unsigned lanes, unsigned alignment = 1) const;
 
   [[nodiscard]] std::string statement(const ir::Stmt& stmt) const;
-  
+
   [[nodiscard]] std::string expression(const ir::Expr& expr) const;
   // `T name{};`: assignable, and a pointer even if the source wrote a reference. The variable must
   // have `is_const` and `is_reference` unset.
@@ -46,6 +46,12 @@ class DeviceCode {
                                           const std::string& place) const;
   [[nodiscard]] std::string store_variable(const ir::Variable& variable,
                                            const std::string& place) const;
+  // Whether a variable is too large to be worth loading, and these statements could use its place
+  // instead. `borrow_variable` then stands for both `declaration` and `load_variable`.
+  [[nodiscard]] bool can_borrow(const ir::Variable& variable,
+                                const std::vector<const ir::Stmt*>& statements) const;
+  [[nodiscard]] static std::string borrow_variable(const ir::Variable& variable,
+                                                   const std::string& place);
   // A call of an entry's function, on arguments of their memory types.
   [[nodiscard]] std::string call(const ir::Function& function,
                                  const std::vector<std::string>& arguments) const;

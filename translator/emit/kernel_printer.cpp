@@ -14,14 +14,14 @@ using analysis::Home;
 class KernelPrinter {
  public:
   KernelPrinter(const analysis::Kernel& kernel, analysis::Terms& terms, const DeviceCode& code)
-      : kernel_(kernel), pool_(terms), terms_(terms), code_(code) {}
+      : kernel_(kernel), pool_(terms), terms_(terms), code_(code), alignment_(kernel.alignment) {}
 
   PrintedKernel print() {
     const std::string functions = kernel_.partials.empty() ? plain_body() : reduction_body();
     printed_.given = terms_.given();
     printed_.definition = "// " + inert_location(kernel_.location) + "\nstruct " + kernel_.name +
-                          " {\nusing G = " + code_.group_type(kernel_.lanes, kernel_.alignment) +
-                          ";\n" + members() + "\n" + functions + "};\n\n";
+                          " {\nusing G = " + code_.group_type(kernel_.lanes, alignment_) + ";\n" +
+                          members() + "\n" + functions + "};\n\n";
     return printed_;
   }
 
@@ -79,6 +79,12 @@ class KernelPrinter {
     for (std::size_t k = 0; k < list.size(); ++k) {
       const bool joins = list[k].kind == Action::Kind::Declare && k + 1 < list.size() &&
                          list[k + 1].variable == list[k].variable;
+      if (joins && can_borrow(list, list[k + 1])) {
+        const Action& load = list[++k];
+        text += DeviceCode::borrow_variable(*load.variable, place(load));
+        alignment_ = 1;  // It was not proved for accesses to local variables.
+        continue;
+      }
       const std::string value = joins ? plain_value(list[k + 1]) : "";
       if (value.empty()) {
         text += action(list[k]);
@@ -88,6 +94,19 @@ class KernelPrinter {
       }
     }
     return text;
+  }
+
+  // A table in the frame is read in place, rather than copied by every thread.
+  [[nodiscard]] bool can_borrow(const analysis::Actions& list, const Action& load) const {
+    if (load.kind != Action::Kind::Load || load.home != Home::Frame || load.term != nullptr)
+      return false;
+    std::vector<const ir::Stmt*> statements;
+    for (const Action& other : list) {
+      if (other.kind == Action::Kind::Run) statements.push_back(other.stmt);
+      const bool is_related = other.variable == load.variable || other.field == load.field;
+      if (is_related && &other != &load && other.kind != Action::Kind::Declare) return false;
+    }
+    return code_.can_borrow(*load.variable, statements);
   }
 
   // What the action assigns to its variable, if that is one expression; else nothing.
@@ -161,6 +180,7 @@ class KernelPrinter {
   analysis::Terms& pool_;
   KernelTerms terms_;
   const DeviceCode& code_;
+  unsigned alignment_;
   PrintedKernel printed_;
 };
 

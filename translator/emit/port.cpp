@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "emit/definitions.h"
 #include "emit/kernel_printer.h"
 #include "emit/term_printer.h"
 
@@ -222,17 +223,19 @@ class SchedulePrinter {
 
 std::string frame_members(const std::vector<const analysis::Kernel*>& kernels,
                           const DeviceCode& device_code) {
-  std::map<std::string, const ir::Type*> fields;
+  std::map<std::string, const ir::Variable*> fields;
   for (const analysis::Kernel* kernel : kernels) {
     for (const analysis::Action& action :
          llvm::concat<const analysis::Action>(kernel->actions, kernel->finish)) {
       if (action.home == analysis::Home::Frame && !action.field.empty()) {
-        fields[action.field] = action.variable->type;
+        fields[action.field] = action.variable;
       }
     }
   }
   std::string text;
-  for (const auto& [name, type] : fields) text += member(device_code.memory_type(*type), name);
+  for (const auto& [name, variable] : fields) {
+    text += alignment_specifier(*variable) + member(device_code.memory_type(*variable->type), name);
+  }
   return text;
 }
 

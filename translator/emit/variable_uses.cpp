@@ -20,6 +20,16 @@ const ir::Variable* root_variable(const ir::Expr* place) {
   return place->kind == ExprKind::Local ? place->variable : nullptr;
 }
 
+// The variable that a place lies in, or that an address points into without having been stored.
+const ir::Variable* enclosing_variable(const ir::Expr* expr) {
+  while ((expr->is_place() && !expr->operands.empty()) || expr->kind == ExprKind::AddressOf ||
+         expr->kind == ExprKind::Decay || expr->kind == ExprKind::PointerAdd ||
+         expr->kind == ExprKind::Convert) {
+    expr = expr->operands[0];
+  }
+  return expr->kind == ExprKind::Local ? expr->variable : nullptr;
+}
+
 // Numbers a function's statements in order, and finds the scopes that a jump enters midway.
 class Jumps {
  public:
@@ -118,6 +128,25 @@ bool VariableUses::is_writing_call(const ir::Expr& expr) const {
   if (expr.kind == ExprKind::Builtin) return expr.type->is(ir::TypeKind::Pointer);
   return expr.kind == ExprKind::Intrinsic &&
          std::ranges::any_of(expr.intrinsic->accesses, &ir::IntrinsicAccess::writes);
+}
+
+bool VariableUses::only_reads(const ir::Stmt& stmt, const ir::Variable& variable) const {
+  std::size_t mentions = 0;
+  std::size_t reads = 0;
+  ir::Visitor visitor;
+  visitor.on_stmt = [&](const ir::Stmt& inner) { mentions += inner.variable == &variable; };
+  visitor.on_expr = [&](const ir::Expr& expr) {
+    mentions += expr.variable == &variable;
+    const bool may_give_address =
+        expr.type->is(ir::TypeKind::Pointer) || expr.type->is(ir::TypeKind::Record);
+    const bool is_reading_call =
+        (expr.kind == ExprKind::Call || expr.kind == ExprKind::Intrinsic) &&
+        !is_writing_call(expr) && !may_give_address;
+    if (expr.kind != ExprKind::Load && !is_reading_call) return;
+    reads += std::ranges::count(expr.operands, &variable, enclosing_variable);
+  };
+  ir::walk(stmt, visitor);
+  return reads == mentions;
 }
 
 Writes VariableUses::possible_writes(const ir::Expr& root) const {

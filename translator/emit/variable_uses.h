@@ -22,6 +22,8 @@ class VariableUses {
   [[nodiscard]] bool can_be_const(const ir::Variable& variable) const;
   [[nodiscard]] bool can_be_reference(const ir::Variable& variable) const;
 
+  // Whether the statement does nothing to the variable but read it.
+  [[nodiscard]] bool only_reads(const ir::Stmt& stmt, const ir::Variable& variable) const;
   // What evaluating the expression may change.
   [[nodiscard]] Writes possible_writes(const ir::Expr& root) const;
 

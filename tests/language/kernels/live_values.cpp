@@ -55,6 +55,17 @@ void with_live_arrays(const float* x, float* y, int k) {
   y[200] = table[k] + rows[2][k];
 }
 
+void with_live_table(const unsigned char* x, unsigned char* y, int k) {
+  alignas(32) unsigned char table[256];
+  for (int i = 0; i < 256; ++i) table[i] = y[i] + k;
+  for (int i = 0; i < 96 * k; i += 32) {
+    const __m256i row = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(table + x[i] % 200));
+    const __m256i first = _mm256_load_si256(reinterpret_cast<const __m256i*>(table));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(y + i),
+                        _mm256_add_epi8(row ^ first, _mm256_set1_epi8(table[x[i + 1]])));
+  }
+}
+
 void with_live_union(const float* x, float* y, int k) {
   Parts scale{_mm256_loadu_ps(y)};
   Parts last{};
