@@ -128,9 +128,11 @@ AVX2CUDA_DEVICE bool less_equal(T a, T b) {
   return detail::machine::less_equal(a, b) != 0;
 }
 
+// After a test for equality with zero, ptxas takes the bits of the operand to be zero, sign and
+// all.
 template <class G = void, class T>
 AVX2CUDA_DEVICE bool equal(T a, T b) {
-  return detail::machine::equal(a, b) != 0;
+  return (detail::machine::less_equal(a, b) & detail::machine::less_equal(b, a)) != 0;
 }
 
 template <class G = void, class T>

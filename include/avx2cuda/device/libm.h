@@ -28,21 +28,36 @@ AVX2CUDA_DEVICE bool is_finite(T x) {
   return fp::less(fp::abs(x), infinity<T>());
 }
 
+// CUDA's logarithms take the smallest negative numbers for zero.
+template <class T>
+AVX2CUDA_DEVICE T logarithm_of(T x, T result) {
+  return fp::less(x, T{0}) ? from_bits<T>(x86_nan<T>()) : result;
+}
+
+// CUDA's hypot may round the largest number up to infinity, even beside a negligible one.
+AVX2CUDA_DEVICE double hypotenuse(double x, double y) {
+  const double major = ::fmax(::fabs(x), ::fabs(y));
+  return ::fmin(::fabs(x), ::fabs(y)) < 0x1p-30 * major ? major : ::hypot(x, y);
+}
+
 }  // namespace detail
 
 namespace scalar {
 
 // `in_float` says whether Math::Fast may call the float function, which is less accurate.
-#define AVX2CUDA_LIBM(name, in_float)                                             \
-  template <class G, class T, class... Rest>                                      \
-  AVX2CUDA_DEVICE T name(T x, Rest... rest) {                                     \
-    if constexpr ((in_float) && G::math == Math::Fast && sizeof(T) == 4) {        \
-      return ::name##f(x, rest...);                                               \
-    } else {                                                                      \
-      const double wide = ::name(detail::widen<G>(x), detail::widen<G>(rest)...); \
-      return detail::with_x86_nan<G>(fp::convert<T, G>(wide), x, rest...);        \
-    }                                                                             \
+#define AVX2CUDA_LIBM_THROUGH(name, in_float, in_double)                             \
+  template <class G, class T, class... Rest>                                         \
+  AVX2CUDA_DEVICE T name(T x, Rest... rest) {                                        \
+    if constexpr ((in_float) && G::math == Math::Fast && sizeof(T) == 4) {           \
+      return ::name##f(x, rest...);                                                  \
+    } else {                                                                         \
+      const double wide = in_double(detail::widen<G>(x), detail::widen<G>(rest)...); \
+      return detail::with_x86_nan<G>(fp::convert<T, G>(wide), x, rest...);           \
+    }                                                                                \
   }
+#define AVX2CUDA_LIBM(name, in_float) AVX2CUDA_LIBM_THROUGH(name, in_float, ::name)
+#define AVX2CUDA_LOGARITHM(name) \
+  AVX2CUDA_LIBM_THROUGH(name, true, [](double v) { return detail::logarithm_of(v, ::name(v)); })
 AVX2CUDA_LIBM(acos, true)
 AVX2CUDA_LIBM(acosh, true)
 AVX2CUDA_LIBM(asin, true)
@@ -59,11 +74,11 @@ AVX2CUDA_LIBM(exp, true)
 AVX2CUDA_LIBM(exp10, true)
 AVX2CUDA_LIBM(exp2, true)
 AVX2CUDA_LIBM(expm1, true)
-AVX2CUDA_LIBM(hypot, true)
-AVX2CUDA_LIBM(log, true)
-AVX2CUDA_LIBM(log10, true)
+AVX2CUDA_LIBM_THROUGH(hypot, true, detail::hypotenuse)
+AVX2CUDA_LOGARITHM(log)
+AVX2CUDA_LOGARITHM(log10)
 AVX2CUDA_LIBM(log1p, true)
-AVX2CUDA_LIBM(log2, true)
+AVX2CUDA_LOGARITHM(log2)
 AVX2CUDA_LIBM(pow, true)
 AVX2CUDA_LIBM(sin, true)
 AVX2CUDA_LIBM(sinh, true)
@@ -73,7 +88,9 @@ AVX2CUDA_LIBM(tgamma, true)
 AVX2CUDA_LIBM(fmod, false)
 AVX2CUDA_LIBM(logb, false)
 AVX2CUDA_LIBM(remainder, false)
+#undef AVX2CUDA_LOGARITHM
 #undef AVX2CUDA_LIBM
+#undef AVX2CUDA_LIBM_THROUGH
 
 #define AVX2CUDA_ROUNDING(name, mode) \
   template <class G, class T>         \

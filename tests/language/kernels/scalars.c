@@ -32,6 +32,9 @@
       *out++ = flip_sign_##T(x);                                                  \
       *out++ = x < y ? x : y;                                                     \
       *out++ = 0 < x ? 0 : x;                                                     \
+      if (x == 0) *out = copysign##f(y, x) + 1 / x;                               \
+      if (y == 0) out[1] = flip_sign_##T(y);                                      \
+      out += 2;                                                                   \
       *out++ = (Other)x;                                                          \
       *out++ = fma##f(x, y, x);                                                   \
       *out++ = ldexp##f(x, i % 5 * 140 - 290);                                    \
