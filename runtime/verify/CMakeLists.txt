@@ -12,7 +12,8 @@ set_target_properties(avx2cuda_verify_runtime PROPERTIES
   UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 0)
 
-# `--emit FILE.cu` copies the runtime's sources, so they are installed too.
+# `--emit FILE.cu` joins all of the runtime's sources into one file. So they are installed too, and
+# their file-local names must not clash.
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/*/*.cpp
                                     ${PROJECT_SOURCE_DIR}/runtime/*/*.h)
 set(copies ${AVX2CUDA_PREFIX}/lib/avx2cuda/sources)

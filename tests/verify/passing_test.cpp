@@ -1,0 +1,78 @@
+// Correct ports pass, with inputs that verify finds by itself.
+#include <gmock/gmock.h>
+
+#include "verify/reports.h"
+
+namespace avx2cuda::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+TEST(Verify, GuessesTheInputsOfManyKindsOfFunction) {
+  const Outcome run = Workspace().tool(
+      verify_command("shapes.c", {"--function", "scale8", "--function", "*a*", "--function",
+                                  "promised_rows", "--function", "up_to", "--function", "item_sum",
+                                  "--function", "in_registers", "--batch", "item=4+words%3"}));
+  EXPECT_EQ(run.status, 0) << run;
+  EXPECT_THAT(run.out, HasSubstr("on the emulator, which times nothing"));
+  EXPECT_THAT(report_of(run, "add_bytes"), testing::MatchesRegex("passed: 2. cases, bit-exact\n"));
+  for (const char* name :
+       {"scale8", "unnamed_pitch", "up_to", "safe_move", "scale_image", "scale_channels",
+        "opaque_sum", "rotate", "rare_mode", "item_sum (batch)"}) {
+    EXPECT_THAT(report_of(run, name),
+                AllOf(StartsWith("passed"), Not(HasSubstr("tolerance")), Not(HasSubstr("note"))))
+        << name;
+  }
+  EXPECT_THAT(report_of(run, "aligned_scale"), ContainsRegex("passed.*rounded up.*assertion"));
+  EXPECT_THAT(report_of(run, "halves"), ContainsRegex("passed.*rounded up.*hangs"));
+  EXPECT_THAT(report_of(run, "promised_rows"), ContainsRegex("passed.*multiples of 64"));
+  EXPECT_THAT(report_of(run, "gather"), ContainsRegex("passed.*kept small"));
+  EXPECT_THAT(report_of(run, "constant_table"), ContainsRegex("passed.*outside an array"));
+  EXPECT_THAT(report_of(run, "local_buffer"), ContainsRegex("passed.*left out"));
+  EXPECT_THAT(report_of(run, "nan_signs"), HasSubstr("bit-exact but for the bits of NaNs"));
+  EXPECT_THAT(report_of(run, "estimate"), HasSubstr("within the tolerance for rcp/rsqrt"));
+  EXPECT_THAT(report_of(run, "library"), ContainsRegex("passed.*tolerance for libm"));
+  EXPECT_THAT(report_of(run, "in_registers"), StartsWith("skipped"));
+}
+
+TEST(Verify, CallsTemplatesOverloadsAndMembers) {
+  const Outcome run = Workspace().tool(verify_command(
+      "classes.cpp",
+      {"--function", "shift<3>", "--function", "first", "--function", "apply", "--function", "dot",
+       "--function", "ratio", "--math", "strict", "--reassociate"}));
+  EXPECT_EQ(run.status, 0) << run;
+  EXPECT_EQ(reports_in(run.out).count("dsp::first"), 2U);
+  EXPECT_THAT(report_of(run, "dsp::shift<3>"), HasSubstr("bit-exact\n"));
+  EXPECT_THAT(report_of(run, "dsp::Gain::apply"), StartsWith("passed"));
+  EXPECT_THAT(report_of(run, "dsp::ratio"),
+              AllOf(StartsWith("passed"), Not(HasSubstr("tolerance"))));
+  EXPECT_THAT(report_of(run, "dsp::dot"), HasSubstr("within the tolerance for --reassociate"));
+}
+
+TEST(Verify, UsesGivenValuesAndWritesAProgram) {
+  const Workspace folder;
+  const std::vector<float> denormals(40, 1e-40F);
+  folder.write("b.bin", {reinterpret_cast<const char*>(denormals.data()), 160});
+  const Outcome written = folder.tool(
+      verify_command("classes.cpp", {"--math", "fast", "--arg", "a=1..2", "--arg", "b=@b.bin",
+                                     "--arg", "n=40", "--arg", "dot:n=41", "--emit", "program"}));
+  ASSERT_EQ(written.status, 0) << written;
+  EXPECT_EQ(written.out, "");
+
+  const Outcome run = folder.run({"./program"});
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(report_of(run, "dsp::ratio"), HasSubstr("within the tolerance for --math fast"));
+  EXPECT_THAT(report_of(run, "dsp::dot"),
+              StartsWith("unverified: the file given for 'b' has 160 bytes"));
+  EXPECT_EQ(folder.run({"./program"}).out, run.out);
+  EXPECT_THAT(folder.run({"./program", "--format", "json", "--seed", "7"}).out,
+              StartsWith(R"({"version": 1, "backend": "emulator", "seed": 7)"));
+  EXPECT_EQ(folder.run({"./program", "--format", "xml"}).status, 2);
+}
+
+}  // namespace
+}  // namespace avx2cuda::test
