@@ -1,0 +1,175 @@
+#include "random_kernels/loops.h"
+
+#include "random_kernels/body.h"
+
+namespace avx2cuda::random_kernels {
+namespace {
+
+// One pass over n elements: a main loop, and the tails that resume where it stops.
+class Pass {
+ public:
+  Pass(Shared& shared, Scope& scope, Element element, const std::string& row)
+      : shared_(shared),
+        dice_(shared.dice),
+        scope_(scope),
+        element_(element),
+        i_(shared.fresh("i")) {
+    const std::string type = dice_.pick({"int", "int", "long", "size_t", "unsigned"});
+    is_unsigned_ = type == "size_t" || type == "unsigned";
+    is_backward_ = !is_unsigned_ && dice_.one_in(7);
+    count_ = is_unsigned_ ? "(" + type + ")(n < 0 ? 0 : n)" : "n";
+    start_ = fill("$0 $1 = $2;\n",
+                  {type, i_, is_backward_ ? "n" : dice_.pick({"0", "0", "0", "0", "1", "m"})});
+    const bool swaps_roles = dice_.one_in(4);
+    add_stream(swaps_roles ? "c" : "a", row, false);
+    add_stream("b", dice_.one_in(3) ? "0" : row, false);
+    add_stream(swaps_roles ? "a" : "c", dice_.one_in(12) ? "0" : row, true);
+  }
+
+  std::string text() {
+    const int bits = dice_.pick({256, 256, 256, 128, 128, 0});
+    const Dialect main(element_, bits);
+    std::string text = start_;
+    text += loop(main, dice_.pick({1, 1, 1, 2, 3}));
+    if (bits == 256 && dice_.one_in(5)) text += loop(Dialect(element_, 128), 1);
+    if (!main.masked_load.empty() && !is_backward_ && dice_.one_in(5)) {
+      text += fill(
+          "if ($0 < $1) $2\n",
+          {i_, count_, Body(shared_, scope_, main, streams_).masked_tail(count_ + " - " + i_)});
+    } else if (bits != 0 && dice_.one_in(2)) {
+      text += loop(Dialect(element_, 0), 1);
+    }
+    if (dice_.one_in(3)) text += fill("result = result * 31 + (unsigned)$0;\n", {i_});
+    if (!bumped_.empty() && dice_.one_in(3))
+      text += fill("result += (unsigned)($0 - $1);\n", {bumped_[0].pointer, bumped_[0].index});
+    return text;
+  }
+
+ private:
+  void add_stream(const std::string& buffer, const std::string& row, bool is_output) {
+    const int scale = dice_.one_in(4) ? dice_.pick({2, 2, -1}) : 1;
+    const std::string position = is_unsigned_ ? "(long)" + i_ : i_;
+    const std::string index =
+        (row == "0" ? "" : row + " + ") + (scale == 1 ? "" : std::to_string(scale) + " * ") +
+        (scale == 1 && row == "0" && dice_.one_in(2) ? "(ptrdiff_t)" + i_ : position);
+    if (dice_.one_in(2)) {
+      streams_.push_back({buffer, index, scale, is_output});
+      return;
+    }
+    const std::string pointer = shared_.fresh("p");
+    start_ +=
+        fill("$0* $1 = $2 + ($3);\n", {Dialect(element_, 0).scalar_type, pointer, buffer, index});
+    streams_.push_back({pointer, "0", scale, is_output});
+    bumped_.push_back({pointer, buffer, scale, is_output});
+  }
+
+  // Moves the counter and the pointers, as one expression.
+  [[nodiscard]] std::string advance(int elements) const {
+    std::string text = fill("$0 += $1", {i_, std::to_string(elements)});
+    for (const Stream& stream : bumped_)
+      text += fill(", $0 += $1", {stream.pointer, std::to_string(stream.scale * elements)});
+    return text;
+  }
+
+  // $0 is the counter, $1 the count, $2 the step, $3 the advance, $4 the body and $5 a new name.
+  std::string loop(const Dialect& dialect, int copies) {
+    const int step = copies * dialect.width;
+    std::vector<std::string> forms = {
+        "for (; $0 + $2 <= $1; $3) {\n$4}\n",
+        "for (; (long)$0 < n - ($2 - 1); $3) {\n$4}\n",
+        "for (; $0 < $1; $3) {\n$4}\n",
+        "for (int $5 = n - (int)$0; $5 >= $2; $5 -= $2, $3) {\n$4}\n",
+        "for (int $5 = 0, blocks = (n - (int)$0) / $2; $5 < blocks; ++$5, $3) {\n$4}\n",
+        "{ int $5 = (n - (int)$0) / $2;\nwhile ($5-- > 0) {\n$4$3;\n} }\n",
+        "if ($0 + $2 <= $1) {\nsize_t $5 = ($1 - $0) / $2;\ndo {\n$4$3;\n} while (--$5);\n}\n",
+        "while (1) {\nif ($0 + $2 > $1) break;\n$4$3;\n}\n"};
+    if (!bumped_.empty() && bumped_[0].scale == 1) {
+      const std::string& pointer = bumped_[0].pointer;
+      const std::string end =
+          "const " + dialect.scalar_type + "* $5 = " + pointer + " + (n - (int)$0) / $2 * $2; ";
+      forms.push_back("for (" + end + pointer + " < $5; $3) {\n$4}\n");
+      forms.push_back("if ($0 < $1) for (" + end + pointer + " != $5; $3) {\n$4}\n");
+    }
+    if (is_backward_)
+      forms = {"while ($0 >= $2) {\n$3;\n$4}\n", "for (; $0 - $2 >= 0; $3) {\n$4}\n",
+               "for (; $0 > 0; $3) {\n$4}\n"};
+    const std::string form = dice_.pick(forms);
+    const bool may_continue = form.find("$3)") != std::string::npos;
+    const std::string body =
+        Body(shared_, scope_, dialect, streams_).statements(copies, i_, may_continue);
+    return fill(form, {i_, count_, std::to_string(step), advance(is_backward_ ? -step : step), body,
+                       shared_.fresh("k")});
+  }
+
+  Shared& shared_;
+  Dice& dice_;
+  Scope& scope_;
+  Element element_;
+  std::string i_;
+  bool is_unsigned_ = false;
+  bool is_backward_ = false;
+  std::string count_;
+  std::string start_;
+  std::vector<Stream> streams_;
+  std::vector<Stream> bumped_;  // Their index is the buffer they started in.
+};
+
+// A pass, alone or inside a condition, a loop over rows or a loop over time steps.
+std::string section(Shared& shared, Scope& scope, Element element) {
+  Dice& dice = shared.dice;
+  const auto pass = [&](Scope& where, const std::string& row) {
+    return Pass(shared, where, element, row).text();
+  };
+  const char* rows = dice.pick({"for (int y = 0; y < m; ++y)", "for (int y = m - 1; y >= 0; --y)",
+                                "for (long y = 1; y <= m; y += 2)"});
+  switch (dice.below(10)) {
+    case 0:
+      return fill("if ($0) {\n$1$2}\n",
+                  {dice.pick({"s > 1", "n > 40", "AT(b[0]) > 2", "a != c"}), pass(scope, "0"),
+                   dice.one_in(3) ? "return result + 5;\n" : ""});
+    case 1:
+      return fill(
+          "for (int step = 0; step < m; ++step) {\n$0$1}\n",
+          {pass(scope, "0"), dice.one_in(2) ? "{ __typeof__(a) was = a; a = c; c = was; }\n" : ""});
+    case 2:
+      return fill("$0 {\n$1}\n", {rows, pass(scope, "y * pitch")});
+    case 3:
+      return fill("$0 {\n$1a += pitch, c += $2;\n}\n",
+                  {rows, pass(scope, "0"), dice.pick({"pitch", "n"})});
+    case 4: {  // Each row has variables of its own.
+      Scope own{"(out + 1024 + y * 512)"};
+      const std::string text = pass(own, "y * pitch");
+      return fill("$0 {\n$1$2$3}\n", {rows, own.before, text, own.after});
+    }
+    default:
+      return pass(scope, "0");
+  }
+}
+
+}  // namespace
+
+Source random_kernel(std::uint64_t seed) {
+  Shared shared{Dice(seed)};
+  Dice& dice = shared.dice;
+  shared.hazard_odds = dice.pick({0, 0, 0, 3, 6});
+  const Element element =
+      dice.pick({Element::Int, Element::Int, Element::Float, Element::Float, Element::Byte});
+  const std::string name = "kernel_" + std::to_string(seed);
+  Scope scope{"out"};
+  std::string sections = section(shared, scope, element);
+  if (dice.one_in(4)) sections += section(shared, scope, element);
+
+  const std::string parameters =
+      fill("($0* a, $0* b, $0* c, $0* out, int n, int m, int pitch, int s)",
+           {Dialect(element, 0).scalar_type});
+  const std::string body =
+      fill("{\nunsigned result = 0;\n$0$1$2$3return result;\n}\n",
+           {dice.one_in(8) ? "if (n < s) return 1;\n" : "", scope.before, sections, scope.after});
+  const char* layout = dice.one_in(6)
+                           ? "static unsigned callee_of_$0$1 $2\nunsigned $0$1 {\nreturn "
+                             "callee_of_$0(a + 1, b, c, out, n - 1, m, pitch, s) + 1;\n}\n"
+                           : "unsigned $0$1 $2";
+  return {name, element, fill(layout, {name, parameters, body})};
+}
+
+}  // namespace avx2cuda::random_kernels

@@ -1,0 +1,24 @@
+// Random kernels as C source.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "random_kernels/kernel.h"
+
+namespace avx2cuda::random_kernels {
+
+struct Source {
+  std::string name;
+  Element element;
+  std::string text;
+};
+
+// The seed alone decides the text.
+Source random_kernel(std::uint64_t seed);
+
+// Kernels that once failed, reduced. They stay, whatever becomes of their seeds.
+std::vector<Source> reduced_kernels();
+
+}  // namespace avx2cuda::random_kernels
