@@ -23,7 +23,8 @@ avx2cuda_add_component(emit avx2cuda_analysis avx2cuda_ir ${AVX2CUDA_CLANG_LIBRA
 avx2cuda_add_component(driver avx2cuda_frontend avx2cuda_emit)
 avx2cuda_add_component(verify avx2cuda_driver ${CMAKE_DL_LIBS})
 # Most of their compile time goes into LLVM's headers.
-set_target_properties(avx2cuda_driver avx2cuda_verify PROPERTIES
+set_target_properties(avx2cuda_analysis PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+set_target_properties(avx2cuda_emit avx2cuda_driver avx2cuda_verify PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 # A runtime that was compiled with a sanitizer must be linked with it.

@@ -164,6 +164,7 @@ COMPARE(Reductions, maximum_beside_index, irregular_trials)
 COMPARE(Reductions, index_by_masks, irregular_trials)
 COMPARE(Reductions, scalar_extremes, irregular_trials)
 COMPARE(Reductions, divided_by_maximum, ordinary_trials)
+COMPARE(Reductions, few_long_rows, ordinary_trials)
 AT_EVERY_WIDTH(Reductions);
 
 using Hazards = PortTest;
@@ -183,6 +184,10 @@ COMPARE(Hazards, histogram, ordinary_trials)
 COMPARE(Hazards, until_a_mark, shared_trials)
 COMPARE(Hazards, vouched_scatter, promised_trials)
 COMPARE(Hazards, vouched_sum, ordinary_trials)
+COMPARE(Hazards, search_then_tail, ordinary_trials)
+COMPARE(Hazards, first_difference, ordinary_trials)
+COMPARE(Hazards, vouched_nest, promised_trials)
+COMPARE(Hazards, vouched_rows, promised_trials)
 AT_EVERY_WIDTH(Hazards);
 
 }  // namespace avx2cuda::test

@@ -105,6 +105,15 @@ TEST(Scan, WarnsOfPointersThatAreLoadedAtRunTime) {
   EXPECT_THAT(scan.out, AllOf(HasSubstr("f: serial"), HasSubstr("[loaded-pointer]")));
 }
 
+TEST(Scan, TellsAnAddressFromItsAlignment) {
+  const auto scan = [](const std::string& test) {
+    return run_on("void f(float* x) { if (" + test + ") x[0] = 1; }", {"scan"}).out;
+  };
+  EXPECT_THAT(scan("(size_t)x % 32 == 0 || ((size_t)x & 63)"), Not(HasSubstr("[unknown-extent]")));
+  EXPECT_THAT(scan("(size_t)x >> 12 & 1"), HasSubstr("[unknown-extent]"));
+  EXPECT_THAT(scan("(size_t)x & 4095"), HasSubstr("[unknown-extent]"));
+}
+
 TEST(Scan, SaysWhyAFunctionIsNotDivided) {
   const Outcome scan = run_on(
       "void f(float* x, int n) { int i = 0; goto inside; for (; i < n; ++i) { x[i] = 0; inside: "

@@ -16,6 +16,17 @@ std::int64_t pointee_bytes(const ir::Type& pointer) {
   return pointer.element->is(TypeKind::Void) ? 1 : bytes_of(*pointer.element);
 }
 
+// A staged copy has the low 8 bits of the caller's address. This says whether the operator gives a
+// result that is still an address, or that those bits alone decide.
+bool keeps_low_address_bits(Op op, const Term* a, const Term* b) {
+  constexpr std::int64_t kAlignment = 256;
+  if (a->bases.empty() && b->bases.empty()) return true;
+  const Term* other = a->bases.empty() ? a : b;
+  if (op == Op::And) return other->range.within({-kAlignment, kAlignment - 1});
+  if (op == Op::Rem) return b->is_constant() && b->value > 0 && kAlignment % b->value == 0;
+  return op == Op::Add || op == Op::Sub || op == Op::Or || op == Op::Xor || is_comparison(op);
+}
+
 }  // namespace
 
 const Term* Executor::evaluate(const ir::Expr& expr) {
@@ -211,11 +222,14 @@ const Term* Executor::binary(Op op, const ir::Type& type, const Term* a, const T
       if (!side->is(TermKind::Address) || !(a->equals(0) || b->equals(0))) reveal(side, {});
     }
   }
+  if (!keeps_low_address_bits(op, a, b)) reveal(terms_.opaque({a, b}), {});
   return scalar_binary(terms_, op, Element::of(type), a, b);
 }
 
 const Term* Executor::convert(const Term* value, const ir::Type& from, const ir::Type& to) {
   if (to.is(TypeKind::Void)) return terms_.constant(0);
+  if (from.is(TypeKind::Integer) && to.is(TypeKind::Bool) && !value->is(TermKind::Address))
+    reveal(value, {});
   if (!to.is(TypeKind::Vector) && !to.is(TypeKind::Record)) {
     return scalar_conversion(terms_, value, from, to);
   }

@@ -188,6 +188,9 @@ const Term* Executor::builtin(const ir::Expr& expr, const TermList& operands) {
     return terms_.wrap(terms_.select(is_negative, terms_.scale(operands[0], -1), operands[0]),
                        element);
   }
+  if (name == "ctz" || name == "clz" || name == "popcount") {
+    return terms_.bounded(operands, terms_.constant(expr.operands[0]->type->bits()));
+  }
   if (name == "fma") {
     return terms_.operation(
         "add", element, {operands[2], terms_.operation(name, element, {operands[0], operands[1]})});

@@ -217,6 +217,7 @@ LoopSummary Executor::summarize(const Loop& loop) {
     replace(terms_, state, cell, cell.start);
   }
   summary.began = time_;
+  const unsigned first_id = terms_.opaque({})->id;
   summary.iteration_start = state;
   Exits exits;
   ++depth;
@@ -229,7 +230,7 @@ LoopSummary Executor::summarize(const Loop& loop) {
       cell.end = state.is_reachable ? value_in(terms_, state, cell) : cell.start;
   }
 
-  const TripCount trip = state.is_reachable ? solve_trip_count(terms_, state.guard, depth)
+  const TripCount trip = state.is_reachable ? solve_trip_count(terms_, state.guard, depth, first_id)
                                             : TripCount{.count = terms_.constant(0)};
   const auto is_solved = [&](const Term* condition) {
     return llvm::is_contained(trip.solved, condition);
@@ -303,14 +304,19 @@ void Executor::record_loop(const ir::Location& location, const LoopSummary& summ
 void Executor::leave_loop(const Loop& loop, const LoopSummary& summary) {
   State after = state;
   after.is_reachable = false;
+  const bool is_bounded = summary.count != nullptr && summary.count->is_known();
+  const Term* iteration = is_bounded ? terms_.bounded({}, summary.count) : nullptr;
   for (const auto& [target, inside] : summary.other_exits) {
     const Term* is_taken = terms_.truth(terms_.opaque({}));
     State leaving = state;
     leaving.assume(is_taken);
     state.assume(terms_.negation(is_taken));
+    // A counter keeps its form, so that a loop which resumes from it still has a known end.
     for (const LoopCell& cell : summary.cells) {
+      const Term* value = value_in(terms_, inside, cell);
       replace(terms_, leaving, cell,
-              seen_from_outside(terms_, summary, cell, value_in(terms_, inside, cell)));
+              is_bounded && value->is_known() ? terms_.at_iteration(value, summary.depth, iteration)
+                                              : seen_from_outside(terms_, summary, cell, value));
     }
     Exits exits{.jumps = {{target, Jump{leaving}}}};
     exits.at_header.is_reachable = false;

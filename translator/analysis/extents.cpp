@@ -3,14 +3,15 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <tuple>
+#include <utility>
 
 namespace avx2cuda::analysis {
 namespace {
 
 using Kind = Footprint::Kind;
 
-// Wide enough for a table that a 16-bit value indexes.
-constexpr Range kWindow{-(std::int64_t{1} << 20), std::int64_t{1} << 20};
+// The indices whose type or mask is taken for a bound on a table's size.
+constexpr Range kWindow{-(std::int64_t{1} << 16), std::int64_t{1} << 16};
 
 std::int64_t constant_part(const Term* term) { return term->is(TermKind::Sum) ? term->value : 0; }
 
@@ -36,13 +37,20 @@ class Resolver {
     footprint.is_uncertain |= is_uncertain_ || has_data_guard;
     if (footprint.kind == Kind::Access) return add_access(footprint, resolved);
     if (footprint.kind == Kind::Requirement) {
-      if (is_usable(footprint.condition)) resolved.push_back(footprint);
+      footprint.condition = sufficient(footprint.condition);
+      if (footprint.condition != nullptr) resolved.push_back(footprint);
+      is_count_unchecked_ |= footprint.condition == nullptr;
       return;
     }
+    if (std::exchange(is_count_unchecked_, false) && !is_usable(footprint.count))
+      footprint.count = nullptr;
     const bool is_counted = is_usable(footprint.count);
     Resolver inner = *this;
     inner.is_uncertain_ = footprint.is_uncertain || !is_counted;
-    if (!is_counted) inner.endless_counters_ |= std::uint64_t{1} << footprint.depth;
+    if (!is_counted) {
+      inner.endless_counters_ |= std::uint64_t{1} << footprint.depth;
+      inner.data_counts_[footprint.depth] = footprint.count;
+    }
     footprint.children = inner.resolve(footprint.children);
     if (is_counted) {
       if (!footprint.children.empty() && !footprint.count->equals(0)) resolved.push_back(footprint);
@@ -54,26 +62,92 @@ class Resolver {
     }
   }
 
-  // Replaces the part of the offset that is data by its range, if that is small.
+  // A known term that the value cannot go above, or below; else null.
+  const Term* limit(const Term* value, bool is_upper) {
+    if (is_usable(value)) return value;
+    value = terms_.without_overflow(value);
+    if (!value->is(TermKind::Sum)) return limit_of_part(value, is_upper);
+    // A loop that starts at data may still end at a known place, so its counter goes first.
+    for (const auto& [part, factor] : llvm::zip(value->operands, value->numbers)) {
+      if (!part->is(TermKind::Counter) || is_usable(part)) continue;
+      const Term* reach = (factor > 0) == is_upper ? reach_of(part, factor) : terms_.constant(0);
+      if (reach == nullptr) return nullptr;
+      return limit(terms_.add(terms_.subtract(value, terms_.scale(part, factor)), reach), is_upper);
+    }
+    const Term* total = terms_.constant(value->value);
+    for (const auto& [part, factor] : llvm::zip(value->operands, value->numbers)) {
+      const Term* end = limit(part, (factor > 0) == is_upper);
+      if (end == nullptr) return nullptr;
+      total = terms_.add(total, terms_.scale(end, factor));
+    }
+    return total;
+  }
+
+  // How far `factor` times the counter of a loop with a data count gets from zero.
+  const Term* reach_of(const Term* counter, std::int64_t factor) {
+    const Term* count = data_counts_.at(counter->value);
+    if (count == nullptr || count->counts_at(counter->value)) return nullptr;
+    const bool is_stepped = count->is(TermKind::Steps) && count->operands[1]->is_constant() &&
+                            count->operands[1]->value > 0 &&
+                            factor % count->operands[1]->value == 0;
+    return is_stepped ? terms_.scale(terms_.add(count->operands[0], -1),
+                                     factor / count->operands[1]->value)
+                      : terms_.scale(terms_.add(count, -1), factor);
+  }
+
+  const Term* limit_of_part(const Term* part, bool is_upper) {
+    if (is_usable(part)) return part;
+    if (part->range.within(kWindow))
+      return terms_.constant(is_upper ? part->range.high : part->range.low);
+    if (part->is(TermKind::Counter) || part->highest != nullptr) {
+      if (!is_upper) return terms_.constant(0);
+      const Term* reach = part->highest != nullptr ? part->highest : reach_of(part, 1);
+      return reach != nullptr ? limit(reach, true) : nullptr;
+    }
+    if (part->is(TermKind::Steps)) {
+      const Term* distance = is_upper ? limit(part->operands[0], true) : terms_.constant(0);
+      return distance != nullptr ? terms_.binary(TermKind::Steps, distance, terms_.constant(1))
+                                 : nullptr;
+    }
+    if (part->is(TermKind::Wrap)) return limit_of_wrap(*part, is_upper);
+    if (!part->is(TermKind::Select)) return nullptr;
+    const Term* a = limit(part->operands[1], is_upper);
+    const Term* b = limit(part->operands[2], is_upper);
+    if (a == nullptr || b == nullptr) return nullptr;
+    return terms_.select(terms_.less(a, b), is_upper ? b : a, is_upper ? a : b);
+  }
+
+  const Term* limit_of_wrap(const Term& wrap, bool is_upper) {
+    const Term* low = limit(wrap.operands[0], false);
+    const Term* high = limit(wrap.operands[0], true);
+    if (low == nullptr || high == nullptr) return nullptr;
+    const Term* fits = terms_.both(terms_.less(terms_.constant(wrap.range.low - 1), low),
+                                   terms_.less(high, terms_.constant(wrap.range.high + 1)));
+    return terms_.select(fits, is_upper ? high : low,
+                         terms_.constant(is_upper ? wrap.range.high : wrap.range.low));
+  }
+
+  // A known condition that implies this one; else null.
+  const Term* sufficient(const Term* condition) {
+    if (is_usable(condition)) return condition;
+    if (!condition->is(TermKind::Less)) return nullptr;
+    const Term* low = limit(condition->operands[0], true);
+    const Term* high = limit(condition->operands[1], false);
+    return low != nullptr && high != nullptr ? terms_.less(low, high) : nullptr;
+  }
+
+  // Widens an access whose offset is data to all that it may reach.
   bool bound(Footprint& access) {
     if (!is_usable(access.base) || !is_usable(access.bytes) || access.offset == nullptr)
       return false;
     if (is_usable(access.offset)) return true;
-    const Term* data = access.offset;
-    if (data->is(TermKind::Sum)) {
-      data = terms_.constant(0);
-      for (const auto& [part, factor] :
-           llvm::zip(access.offset->operands, access.offset->numbers)) {
-        if (!is_usable(part)) data = terms_.add(data, terms_.scale(part, factor));
-      }
-    }
-    if (!data->range.within(kWindow) || llvm::any_of(access.base->bases, [&](const Term* root) {
-          return extents_.contains(root);
-        })) {
+    const auto has_extent = [&](const Term* root) { return extents_.contains(root); };
+    const Term* low = limit(access.offset, false);
+    const Term* high = limit(access.offset, true);
+    if (low == nullptr || high == nullptr || llvm::any_of(access.base->bases, has_extent))
       return false;
-    }
-    access.offset = terms_.add(terms_.subtract(access.offset, data), data->range.low);
-    access.bytes = terms_.add(access.bytes, data->range.high - data->range.low);
+    access.offset = low;
+    access.bytes = terms_.add(access.bytes, terms_.subtract(high, low));
     access.is_uncertain = access.is_indirect = true;
     return true;
   }
@@ -149,7 +223,9 @@ class Resolver {
   Terms& terms_;
   const UserExtents& extents_;
   std::uint64_t endless_counters_ = 0;  // Of the enclosing loops whose trip counts are unknown.
+  std::map<unsigned, const Term*> data_counts_;  // What is known of those.
   bool is_uncertain_ = false;
+  bool is_count_unchecked_ = false;  // The next loop has a requirement that the host cannot test.
 };
 
 }  // namespace

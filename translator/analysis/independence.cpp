@@ -61,7 +61,6 @@ class Judge {
   }
 
   [[nodiscard]] std::optional<ir::Diagnostic> check_memory(const Footprints& accesses) const {
-    if (loop_.promise.given) return std::nullopt;
     TermList written;
     for_each_access(accesses, [&](const Footprint& access) {
       if (access.writes) unite(written, access.base->bases);
@@ -140,7 +139,7 @@ bool Independence::reduces(const LoopCell& cell) const {
 
 Independence judge_loop(Terms& terms, const Builder& builder, const ir::Stmt& loop,
                         const LoopSummary& summary, const Footprints& accesses,
-                        const Options& options) {
+                        const Options& options, bool is_vouched_for) {
   const Judge judge(builder, loop, summary, options);
   Independence found{.reductions = find_reductions(terms, summary)};
   const std::optional<ir::Diagnostic> values = judge.check_values(found);
@@ -149,7 +148,12 @@ Independence judge_loop(Terms& terms, const Builder& builder, const ir::Stmt& lo
   Options lenient = options;
   lenient.reassociate = true;
   found.objection = Judge(builder, loop, summary, lenient).check_values(found);
-  if (!found.objection) found.objection = count ? count : judge.check_memory(accesses);
+  if (!found.objection) found.objection = count;
+  if (!found.objection) {
+    const std::optional<ir::Diagnostic> memory = judge.check_memory(accesses);
+    found.rests_on_promise = memory && is_vouched_for;
+    if (!is_vouched_for) found.objection = memory;
+  }
   if (!found.objection) found.objection = values;
   return found;
 }

@@ -13,6 +13,7 @@ namespace avx2cuda::analysis {
 struct Independence {
   std::optional<ir::Diagnostic> objection{};
   std::vector<Reduction> reductions{};
+  bool rests_on_promise = false;  // Its accesses alone would keep it on one group.
 
   [[nodiscard]] bool reduces(const LoopCell& cell) const;
 };
@@ -20,7 +21,7 @@ struct Independence {
 // `accesses` are the resolved footprints of one iteration.
 Independence judge_loop(Terms& terms, const Builder& builder, const ir::Stmt& loop,
                         const LoopSummary& summary, const Footprints& accesses,
-                        const Options& options);
+                        const Options& options, bool is_vouched_for);
 
 ir::Diagnostic early_exit_objection(const ir::Location& loop);
 

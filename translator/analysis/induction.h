@@ -18,6 +18,8 @@ struct TripCount {
 };
 
 // `conditions` are what must hold for an iteration to complete, in terms of the loop's counter.
-TripCount solve_trip_count(Terms& terms, const TermList& conditions, unsigned depth);
+// Terms from `first_id` on were made during the iteration.
+TripCount solve_trip_count(Terms& terms, const TermList& conditions, unsigned depth,
+                           unsigned first_id);
 
 }  // namespace avx2cuda::analysis

@@ -190,6 +190,16 @@ class Model {
 
 const Term* intrinsic_value(Terms& terms, const ir::Expr& call, const TermList& operands) {
   if (const Term* value = Model(terms, call, operands).value()) return value;
+  // These often index a table.
+  const llvm::StringRef name = call.intrinsic->name;
+  if (name.contains("zcnt") || name.contains("popcnt")) {
+    return terms.bounded(operands, terms.constant(call.operands[0]->type->bits()));
+  }
+  if (name.contains("movemask") && name != "_mm256_movemask_epi8") {
+    const std::uint64_t lanes =
+        call.operands[0]->type->size / element_named(name.rsplit('_').second).bytes;
+    return terms.bounded(operands, terms.constant((std::int64_t{1} << lanes) - 1));
+  }
   return as_type(terms, terms.operation(std::string(call.intrinsic->name), {}, operands),
                  *call.type);
 }

@@ -82,7 +82,10 @@ bool Scheduler::plan_loop(const ir::Stmt& loop) {
   if (is_at_most(kFewIterations) || (count != nullptr && count->equals(0))) return false;
 
   const Footprints accesses = resolve(terms_, summary.body.footprints, extents_);
-  Independence independence = judge_loop(terms_, builder_, loop, summary, accesses, options_);
+  const unsigned vouched_levels = std::max(loop.promise.given ? loop.promise.collapse : 0,
+                                           progress_.nest ? progress_.nest->vouched_levels : 0);
+  Independence independence =
+      judge_loop(terms_, builder_, loop, summary, accesses, options_, vouched_levels > 0);
   if (const auto ban = bans_.parallel_loops.find(Bans::site(loop.location));
       ban != bans_.parallel_loops.end()) {
     independence.objection = ban->second;
@@ -97,10 +100,14 @@ bool Scheduler::plan_loop(const ir::Stmt& loop) {
                          count != nullptr && !workload.has_loop && is_short(count)};
   if (!independence.objection && jumps_out_of(loop))
     independence.objection = early_exit_objection(loop.location);
+  candidate.vouched_levels = vouched_levels;
   const bool reduces = !independence.reductions.empty();
   if (progress_.nest) {
-    if (independence.objection || reduces || count->counters != 0 || !summary.ends_at_header ||
-        progress_.nest->counts.size() == kMaxRank) {
+    // The runtime takes a promise for all levels of a nest or for none.
+    const bool lacks_promise =
+        progress_.nest->rests_on_promise ? vouched_levels == 0 : independence.rests_on_promise;
+    if (independence.objection || lacks_promise || reduces || count->counters != 0 ||
+        !summary.ends_at_header || progress_.nest->counts.size() == kMaxRank) {
       return false;
     }
   } else if (independence.objection) {
@@ -119,8 +126,41 @@ bool Scheduler::plan_loop(const ir::Stmt& loop) {
   } else if (reduces && candidate.is_short) {
     return false;
   }
-  plan_parallel(candidate);
+  if (!attempt([&] { return plan_by_shape(candidate, before); })) plan_parallel(candidate);
   return true;
+}
+
+// A nest that cannot be spread has one group for each row, which is too few for a few long rows.
+// So the call chooses between that and a host loop that launches the inner loops.
+bool Scheduler::plan_by_shape(ParallelLoop& loop, Peeks::Mark mark) {
+  // A round of launches takes about as long as this many iterations on one group.
+  constexpr std::int64_t kIterationsPerRound = 128;
+  const auto inner = llvm::find_if(loop.accesses, [](const Footprint& footprint) {
+    return footprint.kind == Footprint::Kind::Loop && footprint.count->counters == 0 &&
+           !is_short(footprint.count);
+  });
+  if (progress_.nest || inner == loop.accesses.end() || loop.independence.rests_on_promise)
+    return false;
+  bool can_spread = false;
+  attempt([&] {
+    can_spread = loop.independence.reductions.empty() && spread(loop);
+    return false;
+  });
+  if (can_spread) return false;
+
+  const Term* has_long_rows =
+      terms_.less(terms_.scale(loop.summary.count, kIterationsPerRound), inner->count);
+  bool has_host_loop = false;
+  plan_alternatives(has_long_rows, {}, loop.stmt.location, [&](int side) {
+    const std::size_t outcomes = progress_.outcomes.size();
+    if (side == 1) return has_host_loop ? plan_parallel(loop) : void();
+    has_host_loop = plan_on_host(loop.stmt, mark);
+    loop.outcome.reorders_floats = llvm::any_of(llvm::drop_begin(progress_.outcomes, outcomes),
+                                                std::mem_fn(&LoopOutcome::reorders_floats));
+    progress_.outcomes.resize(outcomes);
+  });
+  loop.outcome.reorders_floats &= has_host_loop;
+  return has_host_loop;
 }
 
 void Scheduler::plan_parallel(ParallelLoop& loop) {
@@ -220,7 +260,7 @@ void Scheduler::add_parallel_step(const ParallelLoop& loop, Footprints footprint
                              .term = loop.summary.count,
                              .footprints = std::move(footprints),
                              .kernels = std::move(kernels),
-                             .is_promised = loop.stmt.promise.given});
+                             .is_promised = loop.independence.rests_on_promise});
 }
 
 // Gives the counters their values for the iteration, in the executor's state too.
@@ -256,7 +296,10 @@ bool Scheduler::spread(ParallelLoop& loop) {
   const std::size_t outcomes = progress_.outcomes.size();
   const unsigned long_loops = progress_.long_parallel_loops;
   Nest nest{.loop = loop.stmt.location};
-  if (progress_.nest) nest = {.loop = loop.stmt.location, .counts = progress_.nest->counts};
+  nest.vouched_levels = std::max(loop.vouched_levels, 1U) - 1;
+  nest.rests_on_promise =
+      progress_.nest ? progress_.nest->rests_on_promise : loop.independence.rests_on_promise;
+  if (progress_.nest) nest.counts = progress_.nest->counts;
   nest.counts.push_back(summary.count);
   for_each_access(loop.accesses, [&](const Footprint& access) {
     if (access.writes) unite(nest.written_roots, access.base->bases);

@@ -57,7 +57,7 @@ Actions Scheduler::accumulating(const ParallelLoop& loop, ReductionCode& code,
 void Scheduler::plan_reduction(ParallelLoop& loop) {
   const LoopSummary& summary = loop.summary;
   ReductionCode code(builder_, loop.independence.reductions);
-  loop.outcome.reorders_floats =
+  loop.outcome.reorders_floats |=
       llvm::any_of(loop.independence.reductions, std::mem_fn(&Reduction::reorders_floats));
   const Definitions before = progress_.definitions;
   Kernel* kernel = loop_kernel(loop);

@@ -142,9 +142,18 @@ void Scheduler::plan_branches(const ir::Stmt& stmt) {
     if (const ir::Stmt* body = bodies[condition->value != 0 ? 0 : 1]) plan(*body);
     return;
   }
-  const bool is_on_host = is_for_host(condition) && !progress_.nest;
-  const ir::Variable* flags[] = {
-      flag, is_on_host ? nullptr : plan_condition(*builder_.negation(builder_.load(flag)))};
+  Variables flags;
+  if (!is_for_host(condition) || progress_.nest)
+    flags = {flag, plan_condition(*builder_.negation(builder_.load(flag)))};
+  plan_alternatives(condition, flags, stmt.location, [&](int side) {
+    if (bodies[side] != nullptr) plan(*bodies[side]);
+  });
+}
+
+void Scheduler::plan_alternatives(const Term* condition, const Variables& flags,
+                                  const ir::Location& location,
+                                  const std::function<void(int)>& plan_side) {
+  const bool is_on_host = flags.empty();
 
   struct Branch {
     State state{};
@@ -162,8 +171,8 @@ void Scheduler::plan_branches(const ir::Stmt& stmt) {
     progress_.guards = before.guards;
     progress_.open_kernel = nullptr;
     if (!is_on_host) add_guard(flags[side]);
-    if (bodies[side] != nullptr) plan(*bodies[side]);
-    Kernel* last_kernel = serial_kernel(stmt.location);
+    plan_side(side);
+    Kernel* last_kernel = serial_kernel(location);
     if (is_on_host) executor_.state.assume(side == 0 ? condition : terms_.negation(condition));
     branches[side] = {executor_.state, progress_.definitions, progress_.guards, last_kernel,
                       std::exchange(progress_.steps, {})};

@@ -60,7 +60,9 @@ class Scheduler {
   // A parallel loop whose iterations are themselves being divided.
   struct Nest {
     ir::Location loop{};
-    TermList counts{};  // Of it and the loops around it.
+    TermList counts{};            // Of it and the loops around it.
+    unsigned vouched_levels = 0;  // Of the loops inside it.
+    bool rests_on_promise = false;
     TermList written_roots{};
     Footprints footprints{};
     Footprints replayed_reads{};
@@ -88,6 +90,7 @@ class Scheduler {
     const Footprints& accesses;
     LoopOutcome outcome{};
     bool is_short = false;
+    unsigned vouched_levels = 0;
   };
 
   // Statements.
@@ -99,6 +102,9 @@ class Scheduler {
   bool is_replayable(const Effects& effects);
   const ir::Variable* plan_condition(const ir::Expr& condition);
   void plan_branches(const ir::Stmt& stmt);
+  // Without flags for the kernels to test, the host tests the condition.
+  void plan_alternatives(const Term* condition, const Variables& flags,
+                         const ir::Location& location, const std::function<void(int)>& plan_side);
   void add_guard(const ir::Variable* flag);
   bool plan_on_host(const ir::Stmt& loop, Peeks::Mark before);
   std::vector<HostVariable> start_host_variables(const std::vector<LoopCell>& cells,
@@ -127,6 +133,7 @@ class Scheduler {
 
   // Parallel loops.
   bool plan_loop(const ir::Stmt& loop);
+  bool plan_by_shape(ParallelLoop& loop, Peeks::Mark mark);
   void plan_parallel(ParallelLoop& loop);
   bool spread(ParallelLoop& loop);
   void add_parallel_step(const ParallelLoop& loop, Footprints footprints,

@@ -84,6 +84,8 @@ Range range_of(const Term& term) {
     case TermKind::Lookup:
       return {std::min<std::int64_t>(std::ranges::min(term.numbers), 0),
               std::max<std::int64_t>(std::ranges::max(term.numbers), 0)};
+    case TermKind::Opaque:
+      return term.highest != nullptr ? Range{0, term.highest->range.high} : Range::of(term.element);
     case TermKind::Operation:
       return term.text == "test" ? Range{0, 1} : Range{};
     default:
@@ -250,6 +252,12 @@ const Term* Terms::opaque(const TermList& inputs, Element element) {
 
 const Term* Terms::opaque(const TermList& inputs, Element element, const TermList& bases) {
   Term term{.kind = TermKind::Opaque, .element = element, .bases = bases};
+  for (const Term* input : inputs) unite(term.operands, input->carried);
+  return fresh(term);
+}
+
+const Term* Terms::bounded(const TermList& inputs, const Term* highest) {
+  Term term{.kind = TermKind::Opaque, .highest = highest};
   for (const Term* input : inputs) unite(term.operands, input->carried);
   return fresh(term);
 }

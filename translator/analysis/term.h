@@ -86,6 +86,7 @@ struct Term {
   std::string text{};
   Element element{};
   const ir::Variable* object = nullptr;
+  const Term* highest = nullptr;  // Opaque: if set, the value lies from 0 to this.
 
   // What follows is derived from the above.
   unsigned id = 0;
@@ -144,6 +145,9 @@ class Terms {
   const Term* opaque(const TermList& inputs, Element element = {});
   // Like `opaque`, for a value that points nowhere but into `bases`.
   const Term* opaque(const TermList& inputs, Element element, const TermList& bases);
+
+  // Data from 0 to `highest`, which may be any term.
+  const Term* bounded(const TermList& inputs, const Term* highest);
 
   const Term* add(const Term* a, const Term* b);
   const Term* add(const Term* a, std::int64_t b) { return add(a, constant(b)); }

@@ -1,5 +1,6 @@
 #include <llvm/Support/MathExtras.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "analysis/induction.h"
@@ -31,10 +32,11 @@ struct Bound {
 
 class Solver {
  public:
-  Solver(Terms& terms, unsigned depth) : terms_(terms), depth_(depth) {}
+  Solver(Terms& terms, unsigned depth, unsigned first_id)
+      : terms_(terms), depth_(depth), first_id_(first_id) {}
 
   std::optional<Bound> solve(const Term* condition) {
-    if (condition->is_data || condition->is_carried_at(depth_)) return std::nullopt;
+    if (condition->is_carried_at(depth_) || !is_fixed_during_loop(condition)) return std::nullopt;
     bound_ = {};
     if (!condition->counts_at(depth_)) {
       return Bound{.count = terms_.select(condition, terms_.constant(kNever), terms_.constant(0)),
@@ -53,6 +55,15 @@ class Solver {
   }
 
  private:
+  // Data counts only if it was there before the loop.
+  [[nodiscard]] bool is_fixed_during_loop(const Term* condition) const {
+    bool is_fixed = true;
+    for_each_term({condition}, [&](const Term* part) {
+      is_fixed &= !part->is(TermKind::Opaque) || part->id < first_id_;
+    });
+    return is_fixed && (!condition->is_data || condition->counts_at(depth_));
+  }
+
   std::optional<Line> line_of(const Term* term) {
     bool is_linear = true;
     const Term* bare = terms_.rewrite(term, [&](const Term* part) -> const Term* {
@@ -150,21 +161,27 @@ class Solver {
  private:
   Terms& terms_;
   unsigned depth_;
+  unsigned first_id_;
   Bound bound_;
   bool is_alignment_ = false;
 };
 
 }  // namespace
 
-TripCount solve_trip_count(Terms& terms, const TermList& conditions, unsigned depth) {
-  Solver solver(terms, depth);
+TripCount solve_trip_count(Terms& terms, const TermList& conditions, unsigned depth,
+                           unsigned first_id) {
+  Solver solver(terms, depth, first_id);
   TripCount trip;
   TermList requirements;
   std::vector<Confined> confined;
   bool is_finite = false;
+  const bool has_known_bound = std::ranges::any_of(conditions, [&](const Term* condition) {
+    return !condition->is_data && condition->counts_at(depth);
+  });
   for (const Term* condition : conditions) {
     const std::optional<Bound> bound = solver.solve(condition);
-    if (!bound) continue;
+    // A bound that the host can compute is worth more than a tighter one that it cannot.
+    if (!bound || (condition->is_data && has_known_bound)) continue;
     trip.solved.push_back(condition);
     trip.count = trip.count == nullptr ? bound->count : terms.minimum(trip.count, bound->count);
     is_finite |= bound->is_finite;

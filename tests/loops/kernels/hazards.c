@@ -134,3 +134,48 @@ float vouched_sum(PARAMETERS) {
   for (long i = 0; i < n / 8; ++i) sum += sum_of(_mm256_loadu_ps(a + 8 * i));
   return sum;
 }
+
+// expect: serial loop-early-exit
+long search_then_tail(PARAMETERS) {
+  long i = 0;
+  for (; i + 8 <= n; i += 8) {
+    if (_mm256_movemask_ps(_mm256_cmp_ps(_mm256_loadu_ps(a + i), _mm256_set1_ps(7), _CMP_EQ_OQ)))
+      break;
+  }
+  for (; i < n; ++i) {
+    out[i] = b[i];
+    if (a[i] == 7) return i;
+  }
+  return -1;
+}
+
+// expect: serial loop-early-exit
+float first_difference(PARAMETERS) {
+  for (long i = 0; i + 8 <= n; i += 8) {
+    const int differs =
+        _mm256_movemask_ps(_mm256_cmp_ps(_mm256_loadu_ps(a + i), _mm256_set1_ps(6), _CMP_GT_OQ));
+    if (differs != 0) return b[i + __builtin_ctz(differs)];
+  }
+  return 0;
+}
+
+// expect: parallel unknown-extent 'out'
+void vouched_nest(PARAMETERS) {
+#pragma omp parallel for collapse(2)
+  for (long y = 0; y < n / 64; ++y) {
+    for (long x = 0; x < k % 5; ++x) {
+      _mm256_storeu_ps(out + 64 * y + 16 * x + (long)(a[y] > 0) * (k % 8), _mm256_set1_ps(x + y));
+    }
+  }
+}
+
+// The promise is for the rows alone.
+// expect: parallel unknown-extent 'out'
+void vouched_rows(PARAMETERS) {
+#pragma avx2cuda parallel
+  for (long y = 0; y < n / 64; ++y) {
+    float* row = out + 64 * y + (long)(a[y] > 0) * (k % 8);
+    for (long x = 8; x < k && x < 48; x += 8)
+      _mm256_storeu_ps(row + x, blend_of(row + x - k % 9, b));
+  }
+}

@@ -165,3 +165,14 @@ void divided_by_maximum(PARAMETERS) {
     _mm256_storeu_ps(out + i, _mm256_div_ps(_mm256_loadu_ps(a + i), _mm256_cvtepi32_ps(most)));
   }
 }
+
+// With one or two rows, the host launches the inner loop for each.
+// expect: parallel
+void few_long_rows(PARAMETERS) {
+  const long rows = k % 4, width = n / 3;
+  for (long y = 0; y < rows && y < n; ++y) {
+    float sum = 0;
+    for (long x = 0; x < width; ++x) sum += a[y * width + x];
+    out[y] = sum + sum_of(_mm256_set1_ps(y));
+  }
+}
