@@ -14,6 +14,7 @@ using Lowering = avx2cuda::test::PortTest;
 LOWERING_CASE(OrderOfOperands, case_order_of_operands)
 LOWERING_CASE(StatementExpressions, case_statement_expressions)
 LOWERING_CASE(CompoundLiterals, case_compound_literals)
+LOWERING_CASE(Scopes, case_scopes)
 LOWERING_CASE(Folding, case_folding)
 LOWERING_CASE(NarrowUpdates, case_narrow_updates)
 LOWERING_CASE(ComplexParts, case_complex_parts)

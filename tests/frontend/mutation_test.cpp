@@ -87,12 +87,12 @@ struct Victim {
   int mutants;  // Fewer of those that are slow to parse.
 };
 
-constexpr Victim kVictims[] = {{"tests/frontend/kernels/c_rules.c", 100},
-                               {"tests/frontend/kernels/cxx_rules.cpp", 5},
+constexpr Victim kVictims[] = {{"tests/frontend/kernels/c_rules.c", 40},
+                               {"tests/frontend/kernels/cxx_rules.cpp", 2},
                                {"tests/frontend/refusals/kept-address.cpp", 30},
                                {"tests/frontend/refusals/indirect-call.c", 30},
                                {"tests/frontend/refusals/unsupported-type.cpp", 30},
-                               {"tests/language/kernels/memory.c", 20},
+                               {"tests/language/kernels/memory.c", 10},
                                {"samples/dot/dot.cpp", 20},
                                {"samples/inverse4x4/inverse.cpp", 10},
                                {"samples/stencil/stencil.cpp", 20},

@@ -109,11 +109,16 @@ TEST_F(Sizes, AreExpressionsOfTheArgumentsAndTheSourcesMacros) {
 }
 
 TEST_F(Sizes, BadOnesAreErrorsThatNameTheCause) {
-  const std::pair<const char*, const char*> cases[] = {
-      {"m + 1", "undeclared identifier 'm'"}, {"n +", "expected expression"},
-      {"n; 2", "not one expression"},         {"(n", "expected ')'"},
-      {"n * scale", "not an integer"},        {"n++", "only operators"},
-      {"(int)in[0]", "only operators"},       {"count()", "only operators"}};
+  const std::pair<const char*, const char*> cases[] = {{"m + 1", "undeclared identifier 'm'"},
+                                                       {"n +", "expected expression"},
+                                                       {"n; 2", "not one expression"},
+                                                       {"({", "expected"},
+                                                       {"", "expected expression"},
+                                                       {"(n", "expected ')'"},
+                                                       {"n * scale", "not an integer"},
+                                                       {"n++", "only operators"},
+                                                       {"(int)in[0]", "only operators"},
+                                                       {"count()", "only operators"}};
   for (const auto& [expression, cause] : cases) {
     with_extents({{"f", "in", expression}});
     EXPECT_THAT(error, testing::AllOf(HasSubstr("--extent in="), HasSubstr(cause))) << expression;

@@ -84,7 +84,6 @@ class Attempt : public clang::ASTFrontendAction {
       taker->see(token);
       if (messages.empty()) ++tokens_before_error;
     });
-    preprocessor.enableIncrementalProcessing();
 
     compiler.createSema(clang::TU_Complete, nullptr);
     clang::Sema& sema = compiler.getSema();
@@ -100,6 +99,9 @@ class Attempt : public clang::ASTFrontendAction {
       at_end = parser.ParseTopLevelDecl(group, imports);
     }
     if (compiler.getDiagnostics().hasErrorOccurred()) return;
+    // For the options' text. Clang's incremental mode would keep it too, but in C that mode lets
+    // names outlive their scopes.
+    sema.TUScope = parser.getCurScope();
     ParsedSource source{sema, parser, notes_, headers_, flags_, messages};
     outcome_.emplace(use_(source));
   }
@@ -110,6 +112,24 @@ class Attempt : public clang::ASTFrontendAction {
   SourceNotes notes_;
   std::optional<llvm::Error> outcome_;
 };
+
+// Makes the text the preprocessor's next input, up to an end of file.
+void enter_tokens(clang::Preprocessor& preprocessor, llvm::StringRef text, llvm::StringRef origin) {
+  clang::SourceManager& sources = preprocessor.getSourceManager();
+  const clang::FileID file =
+      sources.createFileID(llvm::MemoryBuffer::getMemBufferCopy(text, origin));
+  clang::Lexer lexer(file, sources.getBufferOrFake(file), sources, preprocessor.getLangOpts());
+  std::vector<clang::Token> tokens;
+  do {
+    clang::Token& token = tokens.emplace_back();
+    lexer.LexFromRawLexer(token);
+    if (token.is(clang::tok::raw_identifier)) preprocessor.LookUpIdentifierInfo(token);
+  } while (tokens.back().isNot(clang::tok::eof));
+  auto stream = std::make_unique<clang::Token[]>(tokens.size());
+  std::ranges::copy(tokens, stream.get());
+  preprocessor.EnterTokenStream(std::move(stream), tokens.size(), /*DisableMacroExpansion=*/false,
+                                /*IsReinject=*/false);
+}
 
 // Clang skips zero bytes with a warning, and would answer such a file with a page of noise.
 llvm::Error check_is_text(llvm::vfs::FileSystem& disk, const std::string& path) {
@@ -132,10 +152,7 @@ llvm::Error check_is_text(llvm::vfs::FileSystem& disk, const std::string& path) 
 llvm::Expected<clang::Expr*> ParsedSource::parse_expression(llvm::StringRef text,
                                                             llvm::StringRef origin,
                                                             clang::DeclContext& context) {
-  clang::SourceManager& sources = sema.getSourceManager();
-  const clang::FileID file =
-      sources.createFileID(llvm::MemoryBuffer::getMemBufferCopy(text.str() + "\n;", origin));
-  sema.getPreprocessor().EnterSourceFile(file, nullptr, {});
+  enter_tokens(sema.getPreprocessor(), text.str() + "\n;", origin);
   parser.ConsumeAnyToken();
 
   // Scopes nest as the contexts do, so that names are looked up as they would be there.

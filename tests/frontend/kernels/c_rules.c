@@ -97,6 +97,23 @@ uint64_t case_compound_literals(int k) {
   return h;
 }
 
+static const int depth = 7;
+static int limit(int limit) { return limit + 1; }
+static int hides_global(int depth) { return depth * 2; }
+
+uint64_t case_scopes(int k) {
+  uint64_t h = 0;
+  int x = k;
+  {
+    int x = 100;
+    mix(&h, x++);
+  }
+  for (int k = 0; k < 2; ++k) mix(&h, k);
+  mix(&h, x * 10 + k);
+  mix(&h, limit(depth) + hides_global(k));
+  return h;
+}
+
 uint64_t case_folding(int k) {
   uint64_t h = k;
   const unsigned char wrapped = 300;
