@@ -45,6 +45,14 @@ AVX2CUDA_DEVICE Word across_lanes(F f, Word word) {
   return word;
 }
 
+// The active lanes whose word is not zero. The optimiser must not make a test of the sign of this:
+// ptxas 13.0 inverts a vote on the sign of a comparison's mask.
+template <class V>
+AVX2CUDA_DEVICE unsigned lanes_with_bits(Word bits) {
+  using G = typename V::GroupType;
+  return G::ballot(V::active() && (G::lanes == 1 ? bits : machine::opaque(bits)) != 0);
+}
+
 struct BitOr {
   AVX2CUDA_DEVICE Word operator()(Word a, Word b) const { return a | b; }
 };
@@ -136,7 +144,7 @@ AVX2CUDA_DEVICE bool any_bit(V v) {
   Word bits = 0;
   AVX2CUDA_UNROLL
   for (int s = 0; s < V::kLaneWords; ++s) bits |= v.w[s];
-  return V::GroupType::ballot(V::active() && bits != 0) != 0;
+  return detail::lanes_with_bits<V>(bits) != 0;
 }
 
 // Bit i is the top bit of element i, for elements as wide as T: 8, 32 or 64 bits.
@@ -145,7 +153,7 @@ AVX2CUDA_DEVICE unsigned sign_mask(V v) {
   static_assert(sizeof(T) != 2, "avx2cuda: sign_mask takes elements of 8, 32 or 64 bits");
   using G = typename V::GroupType;
   if constexpr (G::lanes == 8 && sizeof(T) >= 4) {
-    const unsigned signs = G::ballot(V::active() && v.w[0] >> 31 != 0);
+    const unsigned signs = detail::lanes_with_bits<V>(v.w[0] & 0x80000000);
     if constexpr (sizeof(T) == 4)
       return signs;
     else

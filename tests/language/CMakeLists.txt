@@ -3,13 +3,13 @@ if(NOT AVX2CUDA_TRANSLATOR)
 endif()
 
 avx2cuda_add_ports(c_ports SOURCES kernels/preprocessor.c kernels/c_language.c kernels/memory.c
-                   OPTIONS --function with_* FLAGS -mavx2 -mfma -mpopcnt)
+                   OPTIONS -w --function with_* FLAGS -mavx2 -mfma -mpopcnt)
 avx2cuda_add_ports(cxx_ports SOURCES kernels/cxx_language.cpp kernels/live_values.cpp
-                   OPTIONS --function with_* FLAGS -mavx2 -mfma -std=c++20)
+                   OPTIONS -w --function with_* FLAGS -mavx2 -mfma -std=c++20)
 avx2cuda_add_port_test(constructs_test SOURCES constructs_test.cpp PORTS c_ports cxx_ports)
 
 # Scalar code is the same at every width.
-avx2cuda_add_ports(scalar_ports SOURCES kernels/scalars.c LANES 1 OPTIONS --function edge_*)
+avx2cuda_add_ports(scalar_ports SOURCES kernels/scalars.c LANES 1 OPTIONS -w --function edge_*)
 if(TARGET scalar_ports_cuda)
   # No result may depend on this.
   target_compile_options(scalar_ports_cuda PRIVATE --use_fast_math)

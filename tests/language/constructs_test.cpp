@@ -112,6 +112,7 @@ KERNEL("C", with_c_library_rules);
 KERNEL("C", with_complex);
 KERNEL("C", with_switch);
 KERNEL("C", with_goto);
+KERNEL("C", with_branches_on_masks);
 KERNEL("C", with_function_pointers);
 KERNEL("C", with_integer_rules);
 KERNEL("C", with_bit_fields_and_packing);

@@ -110,6 +110,18 @@ done:
   return steps;
 }
 
+// A GPU compiler sees each comparison and the test of its signs together.
+void with_branches_on_masks(const float* x, const double* wide, int* y, int k) {
+  const __m256 above = _mm256_cmp_ps(_mm256_loadu_ps(x), _mm256_set1_ps(k + 3), _CMP_GT_OQ);
+  y[0] = _mm256_movemask_ps(above);
+  y[1] = _mm256_movemask_pd(_mm256_cmp_pd(_mm256_loadu_pd(wide), _mm256_set1_pd(k), _CMP_LT_OQ));
+  y[2] = _mm256_testz_ps(above, above);
+  y[3] = _mm_movemask_ps(_mm_cmpge_ps(_mm_loadu_ps(x + 8), _mm_setzero_ps()));
+  const __m256i whole = _mm256_loadu_si256((const __m256i*)(y + 8));
+  y[4] = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(whole, _mm256_set1_epi32(k))));
+  _mm256_maskstore_epi32(y + 16, _mm256_castps_si256(above), whole);
+}
+
 static __m256 twice(__m256 v) { return _mm256_add_ps(v, v); }
 static __m256 (*const kStep)(__m256) = twice;
 
