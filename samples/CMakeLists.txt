@@ -33,3 +33,11 @@ avx2cuda_add_port_test(samples_test
   PORTS samples_precise samples_strict samples_fast
   LIBRARIES samples_highway)
 set_target_properties(samples_test_cases PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+# scripts/demo builds the same program by hand, as a user would.
+avx2cuda_add_library(demo_port SOURCES inverse4x4/inverse.cpp BACKEND emulator)
+add_executable(inverse_demo demo.cpp inverse4x4/inverse.cpp)
+target_compile_options(inverse_demo PRIVATE -mavx)
+target_link_libraries(inverse_demo PRIVATE demo_port)
+add_test(NAME samples.demo COMMAND inverse_demo)
+set_tests_properties(samples.demo PROPERTIES LABELS cpu)

@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "inverse.h"
+#include "inverse4x4/inverse.h"
 #include "inverse_cuda.h"
 
 static void print_side_by_side(const float* matrix, const float* inverse) {
