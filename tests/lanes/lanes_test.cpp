@@ -55,6 +55,12 @@ TEST(AutoLanes, MapsOfOneOrTwoVectorsGetTwo) {
               HasSubstr("2 lanes (neighbouring"));
 }
 
+TEST(AutoLanes, FourVectorsApartGetTwoIfThereIsSomeArithmetic) {
+  EXPECT_THAT(choice_for("__m256 v = LOAD(32 * i); TWICE(v) TWICE(v) STORE(8 * i, v);"),
+              HasSubstr("2 lanes (much arithmetic"));
+  EXPECT_THAT(choice_for("STORE(8 * i, LOAD(32 * i));"), HasSubstr("8 lanes"));
+}
+
 TEST(AutoLanes, SkewedStoresGetFour) {
   EXPECT_THAT(choice_for("STORE(8 * i + 1, LOAD(8 * i));"), HasSubstr("4 lanes (its stores"));
 }

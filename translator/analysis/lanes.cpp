@@ -11,6 +11,7 @@ constexpr std::int64_t kVectorBytes = 32;
 constexpr std::int64_t kWidestAccess = 16;  // Of one GPU thread.
 constexpr std::int64_t kFar = std::int64_t{1} << 20;
 // In vector operations for each vector that is loaded or stored.
+constexpr std::uint64_t kSomeArithmetic = 2;
 constexpr std::uint64_t kLightArithmetic = 6;
 constexpr std::uint64_t kHeavyArithmetic = 12;
 
@@ -79,7 +80,11 @@ LaneChoice choose_lanes(Terms& terms, const Workload& workload, const Footprints
   if (traffic.widest_stride <= 2 * kVectorBytes) {
     return {2, "neighbouring iterations touch neighbouring vectors"};
   }
-  if (intensity >= kLightArithmetic) return {2, "much arithmetic, best kept within 128-bit halves"};
+  // Two lanes stay near memory speed up to four vectors apart, so there less arithmetic decides.
+  const bool is_near = traffic.widest_stride <= 4 * kVectorBytes;
+  if (intensity >= (is_near ? kSomeArithmetic : kLightArithmetic)) {
+    return {2, "much arithmetic, best kept within 128-bit halves"};
+  }
   return {8, "iterations lie far apart in memory, and do little arithmetic"};
 }
 
