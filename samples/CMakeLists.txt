@@ -36,8 +36,7 @@ set_target_properties(samples_test_cases PROPERTIES UNITY_BUILD ON UNITY_BUILD_B
 
 # scripts/demo builds the same program by hand, as a user would.
 avx2cuda_add_library(demo_port SOURCES inverse4x4/inverse.cpp BACKEND emulator)
-add_executable(inverse_demo demo.cpp inverse4x4/inverse.cpp)
-target_compile_options(inverse_demo PRIVATE -mavx)
-target_link_libraries(inverse_demo PRIVATE demo_port)
+add_executable(inverse_demo demo.cpp)
+target_link_libraries(inverse_demo PRIVATE demo_port samples_precise)
 add_test(NAME samples.demo COMMAND inverse_demo)
 set_tests_properties(samples.demo PROPERTIES LABELS cpu)

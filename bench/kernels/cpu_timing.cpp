@@ -1,7 +1,5 @@
 #include "cpu_timing.h"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <bit>
 #include <chrono>
@@ -26,7 +24,12 @@ double time_on_host(const std::function<void()>& work) {
   return times[times.size() / 2];
 }
 
-int cpu_threads() { return omp_get_max_threads(); }
+int cpu_threads() {
+  int threads = 0;
+#pragma omp parallel reduction(+ : threads)
+  ++threads;
+  return threads;
+}
 
 void run_on_all_cores(const std::function<void(Slice)>& work) {
   // Several slices for each thread even out uneven work.

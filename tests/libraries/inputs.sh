@@ -4,9 +4,9 @@
 all_libraries=(VOLK cglm glm hnswlib Highway)
 
 # describe_library LIBRARY SCRATCH_DIR sets `source`, `choice` (its --function options), `counted`
-# (a jq condition on a scanned function), `options` and the compiler's `flags`.
+# and `timed` (jq conditions on a scanned function), `options` and the compiler's `flags`.
 describe_library() {
-  counted=true options=() flags=(-mavx2 -mfma)
+  counted=true timed=false options=() flags=(-mavx2 -mfma)
   case $1 in
     VOLK)
       source=$2/volk.c
@@ -14,6 +14,9 @@ describe_library() {
       choice=(--function 'volk_*')
       # Not the plain C versions, the helpers or the `puppet` wrappers of VOLK's own tests.
       counted='.name | test("^volk_[0-9].*_(s?sse|avx|spiral)") and (contains("puppet") | not)'
+      # Maps. The rest could take minutes: an index in a float is parallel only while it is exact.
+      timed='.status == "parallel" and all(.diagnostics[]; .severity != "warning") and
+        (.name | test("index_m|polar|dot_prod|accumulator|stddev|noise_floor|sum_of") | not)'
       options=(--reassociate)
       flags+=(-DLV_HAVE_{GENERIC,SSE,SSE2,SSE3,SSSE3,SSE4_1,SSE4_2,AVX,AVX2,FMA,64})
       ;;
