@@ -30,6 +30,7 @@ Context::Context(const Functions& entries, const Functions& extra_functions)
       alignments(all_),
       uses(all_),
       inventory(defined_, entries, extra_functions, forms),
-      types(inventory, ""), qualified_types(inventory, std::string(kOwnNamespace) + "::") {}
+      types(inventory, ""),
+      qualified_types(inventory, std::string(kOwnNamespace) + "::") {}
 
 }  // namespace avx2cuda::emit

@@ -29,8 +29,8 @@ class Context {
   const VariableUses uses;
   const Inventory inventory;
   const TypeNames types;
-// For kernels, whose own members and types could hide the user's.
-const TypeNames qualified_types;
+  // For kernels, whose own members and types could hide the user's.
+  const TypeNames qualified_types;
 };
 
 }  // namespace avx2cuda::emit

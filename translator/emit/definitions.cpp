@@ -200,8 +200,7 @@ std::string print_constants(const Context& context) {
 Code constant_place(const Context& context, const TypeNames& types, const ir::Constant& constant) {
   Code name{types.qualifier() + context.inventory.name(constant)};
   if (has_initializer(*constant.value)) return name;
-  return invoke("memory::view<" + types.name(*constant.variable.type, Form::Memory) + ">",
-                {name});
+  return invoke("memory::view<" + types.name(*constant.variable.type, Form::Memory) + ">", {name});
 }
 
 std::string alignment_specifier(const ir::Variable& variable) {

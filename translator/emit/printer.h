@@ -14,7 +14,9 @@ namespace avx2cuda::emit {
 class Printer {
  public:
   Printer(const Context& context, Instance instance)
-      : context_(context), types_(instance.function != nullptr ? context.types : context.qualified_types), instance_(std::move(instance)) {}
+      : context_(context),
+        types_(instance.function != nullptr ? context.types : context.qualified_types),
+        instance_(std::move(instance)) {}
 
   // print_statements.cpp
   [[nodiscard]] std::string definition() const;

@@ -16,9 +16,10 @@ bool is_const_pointee(const ir::Type& pointee);
 class TypeNames {
  public:
   // `qualifier` goes before the names that the generated header defines.
-TypeNames(const Inventory& inventory, std::string qualifier) : inventory_(&inventory), qualifier_(std::move(qualifier)) {}
+  TypeNames(const Inventory& inventory, std::string qualifier)
+      : inventory_(&inventory), qualifier_(std::move(qualifier)) {}
 
-[[nodiscard]] const std::string& qualifier() const { return qualifier_; }
+  [[nodiscard]] const std::string& qualifier() const { return qualifier_; }
 
   // The name goes wholly before a declarator.
   [[nodiscard]] std::string name(const ir::Type& type, Form form) const;
@@ -32,7 +33,7 @@ TypeNames(const Inventory& inventory, std::string qualifier) : inventory_(&inven
   [[nodiscard]] std::string qualified(const ir::Type& type, Form form, bool is_const) const;
 
   const Inventory* inventory_;
-std::string qualifier_;
+  std::string qualifier_;
 };
 
 }  // namespace avx2cuda::emit

@@ -13,6 +13,7 @@ void with_void_pointers(const void* restrict from, void* restrict to) {
   later[0] = x[9];
 }
 
+// NOLINTBEGIN(readability-identifier-naming): the names are the test.
 struct class {
   float template, this;
 };
@@ -26,6 +27,7 @@ void with_reserved_names(const float* x, float* y, int delete) {
   _mm256_storeu_ps(y + delete, m256);
   y[20] = memory + ported * fp;
 }
+// NOLINTEND(readability-identifier-naming)
 
 typedef struct {
   int taps[4];

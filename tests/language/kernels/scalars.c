@@ -8,6 +8,10 @@
 #include <stdint.h>
 #include <string.h>
 
+// For the linter, which reads <math.h> before this file asks for GNU's functions.
+double exp10(double), roundeven(double);
+float exp10f(float), roundevenf(float);
+
 #define ONE_ARGUMENT(name, f) *out++ = name##f(x);
 #define TWO_ARGUMENTS(name, f) *out++ = name##f(x, y);
 #define OF_COMPLEX(name, f) *out++ = name##f(z);
