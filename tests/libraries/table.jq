@@ -17,7 +17,7 @@ def verified: .verdict == "passed";
 def failed: .tried and (verified | not);
 
 def first_id($severity): first(.diagnostics[] | select(.severity == $severity) | .id) // "no reason";
-def why_not_parallel: if .status == "parallel" then "unknown extent" else first_id("warning") end;
+def why_not_parallel: if .status == "parallel" then "unknown-extent" else first_id("warning") end;
 def tally: group_by(.) | sort_by(-length) | map("\(length) `\(.[0])`") | join(", ");
 def with_reasons: if length == 0 then "0" else "\(length) (\(tally))" end;
 
