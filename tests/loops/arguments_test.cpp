@@ -34,6 +34,15 @@ TEST_P(Arguments, SizesAndPointersBehindAReference) {
   EXPECT_TRUE(pixels.agree());
 }
 
+TEST_P(Arguments, AStandardVector) {
+  std::vector<float> cpu(203);
+  std::iota(cpu.begin(), cpu.end(), 0.0F);
+  std::vector<float> port = cpu;
+  double_all(cpu);
+  PORT(double_all)(port);
+  EXPECT_EQ(port, cpu);
+}
+
 TEST_P(Arguments, CountersInsideStructs) {
   const Twins to(6 * 20 + 16);
   const Buffer from(Memory::AfterGuard, 7 * 17);

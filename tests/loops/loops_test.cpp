@@ -134,6 +134,8 @@ COMPARE(Shapes, under_a_switch, ordinary_trials)
 COMPARE(Shapes, scaled_by_its_first, ordinary_trials)
 COMPARE(Shapes, gathered_in_reverse, ordinary_trials)
 COMPARE(Shapes, at_a_distance, ordinary_trials)
+COMPARE(Shapes, dispatched, ordinary_trials)
+COMPARE(Shapes, in_a_block_with_breaks, ordinary_trials)
 AT_EVERY_WIDTH(Shapes);
 
 using Nests = PortTest;
@@ -188,6 +190,7 @@ COMPARE(Hazards, search_then_tail, ordinary_trials)
 COMPARE(Hazards, first_difference, ordinary_trials)
 COMPARE(Hazards, vouched_nest, promised_trials)
 COMPARE(Hazards, vouched_rows, promised_trials)
+COMPARE(Hazards, vouched_rows_only, promised_trials)
 AT_EVERY_WIDTH(Hazards);
 
 }  // namespace avx2cuda::test

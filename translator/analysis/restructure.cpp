@@ -152,6 +152,9 @@ Statements Restructurer::lower(const Skip& skip, std::span<const ir::Stmt* const
       if (*part != nullptr) *part = builder_.block(lower(skip, (*part)->children));
     }
     code.push_back(made);
+  } else if (const auto plain = stmt.body != nullptr && has_loop(*stmt.body) ? without_breaks(stmt)
+                                                                             : std::nullopt) {
+    code.push_back(builder_.block(lower(skip, *plain)));
   } else {
     code.push_back(by_goto(stmt));
   }
@@ -200,6 +203,15 @@ std::optional<Statements> Restructurer::without_labels(const Statements& list) {
   if (!code) return std::nullopt;
   code->insert(code->end(), label + 1, list.end());
   return without_labels(*code);
+}
+
+std::optional<Statements> Restructurer::without_breaks(const ir::Stmt& stmt) {
+  if (stmt.kind == StmtKind::Switch) return without_switch(stmt);
+  const bool runs_once = stmt.kind == StmtKind::DoWhile && stmt.expr->kind == ExprKind::Integer &&
+                         stmt.expr->bits == 0;
+  if (!runs_once) return std::nullopt;
+  const auto body = without({.kind = StmtKind::Continue}, stmt.body->children);
+  return body ? without({.kind = StmtKind::Break}, *body) : std::nullopt;
 }
 
 std::optional<Statements> Restructurer::without_switch(const ir::Stmt& stmt) {
@@ -266,12 +278,19 @@ std::optional<Statements> Restructurer::body_of(const ir::Function& function, Re
   return without({.result = result}, without_labels(body).value_or(body));
 }
 
-// Operands whose order C++ leaves open can be evaluated in any.
+// The call, or the operator that decides whether and when it is made. Operands whose order C++
+// leaves open can be evaluated in any.
 const ir::Expr* Restructurer::find_call(const ir::Expr& expr) {
   if (expr.kind == ExprKind::Statements) return nullptr;
   std::span<const ir::Expr* const> operands = expr.operands;
-  if (expr.kind >= ExprKind::LogicalAnd && expr.kind <= ExprKind::Comma)
-    operands = operands.first(1);
+  const bool is_sequenced =
+      expr.kind >= ExprKind::LogicalAnd && expr.kind <= ExprKind::Comma &&
+      (expr.kind == ExprKind::Comma || operands[0]->type->is(ir::TypeKind::Bool));
+  if (is_sequenced) {
+    if (const ir::Expr* call = find_call(*operands[0])) return call;
+    const auto has_call = [&](const ir::Expr* operand) { return find_call(*operand) != nullptr; };
+    return llvm::any_of(operands.subspan(1), has_call) ? &expr : nullptr;
+  }
   if (expr.kind == ExprKind::Assign || expr.kind == ExprKind::Update) operands = operands.last(1);
   for (const ir::Expr* operand : operands) {
     if (const ir::Expr* call = find_call(*operand)) return call;
@@ -287,33 +306,55 @@ const ir::Expr* Restructurer::replace(const ir::Expr& expr, const ir::Expr* old_
   return made;
 }
 
-std::optional<Statements> Restructurer::inline_call(const ir::Stmt& stmt) {
-  if (stmt.expr == nullptr || stmt.is_loop()) return std::nullopt;
-  if (stmt.kind == StmtKind::Evaluate && stmt.expr->kind == ExprKind::Comma) {
-    return Statements{builder_.evaluate(stmt.expr->operands[0]),
-                      builder_.evaluate(stmt.expr->operands[1])};
+// For what find_call gives. `result` is null if it is void.
+std::optional<Statements> Restructurer::statements_for(const ir::Expr& part,
+                                                       const ir::Variable* result) {
+  const auto yield = [&](const ir::Expr* value) {
+    return result != nullptr ? builder_.assign(builder_.local(result), value)
+                             : builder_.evaluate(value);
+  };
+  const std::vector<const ir::Expr*>& operands = part.operands;
+  switch (part.kind) {
+    case ExprKind::Comma:
+      return Statements{builder_.evaluate(operands[0]), yield(operands[1])};
+    case ExprKind::Conditional:
+      return Statements{builder_.branch(operands[0], {yield(operands[1])}, {yield(operands[2])})};
+    case ExprKind::LogicalAnd:
+      return Statements{builder_.branch(operands[0], {yield(operands[1])},
+                                        {yield(builder_.literal(part.type, 0))})};
+    case ExprKind::LogicalOr:
+      return Statements{builder_.branch(operands[0], {set_flag(result)}, {yield(operands[1])})};
+    default:
+      break;
   }
-  const ir::Expr* call = find_call(*stmt.expr);
-  if (call == nullptr) return std::nullopt;
-  const ir::Function& function = *call->function;
-  const bool is_void = function.result->is(ir::TypeKind::Void);
-  if (is_void && call != stmt.expr) return std::nullopt;
-
   Statements code;
   Renaming renaming;
-  for (const auto& [parameter, argument] : llvm::zip(function.parameters, call->operands)) {
+  for (const auto& [parameter, argument] : llvm::zip(part.function->parameters, operands)) {
     code.push_back(builder_.declare(builder_.copy(*parameter, renaming), argument));
   }
-  const ir::Variable* result =
-      is_void ? nullptr : builder_.variable(function.name + "_result", function.result);
-  if (!is_void) code.push_back(builder_.declare(result));
-  const auto body = body_of(function, renaming, result);
+  const auto body = body_of(*part.function, renaming, result);
   if (!body) return std::nullopt;
   code.push_back(builder_.block(*body));
-  if (call != stmt.expr || stmt.kind != StmtKind::Evaluate) {
+  return code;
+}
+
+std::optional<Statements> Restructurer::inline_call(const ir::Stmt& stmt) {
+  if (stmt.expr == nullptr || stmt.is_loop()) return std::nullopt;
+  const ir::Expr* part = find_call(*stmt.expr);
+  if (part == nullptr) return std::nullopt;
+  const bool is_all = part == stmt.expr && stmt.kind == StmtKind::Evaluate;
+  if (part->type->is(ir::TypeKind::Void)) {
+    return is_all ? statements_for(*part, nullptr) : std::nullopt;
+  }
+  const ir::Variable* result = builder_.variable(
+      part->function != nullptr ? part->function->name + "_result" : "value", part->type);
+  std::optional<Statements> code = statements_for(*part, result);
+  if (!code) return std::nullopt;
+  code->insert(code->begin(), builder_.declare(result));
+  if (!is_all) {
     ir::Stmt* rest = builder_.program().make(stmt);
-    rest->expr = replace(*stmt.expr, call, builder_.load(result));
-    code.push_back(rest);
+    rest->expr = replace(*stmt.expr, part, builder_.load(result));
+    code->push_back(rest);
   }
   return code;
 }

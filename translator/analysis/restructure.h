@@ -17,12 +17,14 @@ class Restructurer {
   // Through calls too.
   bool has_loop(const ir::Stmt& stmt);
 
-  // The body of a function that the statement always calls and that has a loop, then the rest.
+  // The first part of the statement's expression that calls a function with a loop, as statements,
+  // and then the rest.
   std::optional<Statements> inline_call(const ir::Stmt& stmt);
   // The function of a call that is not a batch, on the call's own parameters.
   std::optional<Statements> body_of(const Call& call);
   std::optional<Statements> without_labels(const Statements& list);
-  std::optional<Statements> without_switch(const ir::Stmt& stmt);
+  // A `switch`, or a `do ... while (0)`.
+  std::optional<Statements> without_breaks(const ir::Stmt& stmt);
   // A loop's body as it runs in an iteration that is completed.
   std::optional<Statements> iteration_of(const ir::Stmt& loop);
 
@@ -43,6 +45,8 @@ class Restructurer {
   bool has_loop(const ir::Function& function);
   std::optional<Statements> body_of(const ir::Function& function, Renaming& renaming,
                                     const ir::Variable* result);
+  std::optional<Statements> without_switch(const ir::Stmt& stmt);
+  std::optional<Statements> statements_for(const ir::Expr& part, const ir::Variable* result);
   const ir::Expr* find_call(const ir::Expr& expr);
   const ir::Expr* replace(const ir::Expr& expr, const ir::Expr* old_part, const ir::Expr* new_part);
   std::optional<Statements> without(Skip skip, const Statements& list);

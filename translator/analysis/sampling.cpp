@@ -46,6 +46,17 @@ class Sample {
     return std::min(size + (number_ % 2 == 0 ? kTail : 0), term->range.high);
   }
 
+  // Two pointers that are subtracted are the ends of one buffer, as in std::vector::size().
+  void bring_ends_near(const Term& sum, std::vector<std::int64_t>& operands) const {
+    std::vector<std::size_t> ends;
+    for (const auto& [k, operand] : llvm::enumerate(sum.operands)) {
+      if (operand->is(TermKind::Address)) ends.push_back(k);
+    }
+    if (ends.size() != 2 || (sum.numbers[ends[0]] > 0) == (sum.numbers[ends[1]] > 0)) return;
+    if (sum.numbers[ends[0]] > 0) std::swap(ends[0], ends[1]);
+    operands[ends[1]] = operands[ends[0]] + made_up(sum.operands[ends[1]]);
+  }
+
   std::int64_t compute_anew(const Term* term) {
     constexpr unsigned kRootSpacing = 40;
     switch (term->kind) {
@@ -64,6 +75,7 @@ class Sample {
       default:
         std::vector<std::int64_t> operands;
         for (const Term* operand : term->operands) operands.push_back((*this)(operand));
+        if (term->is(TermKind::Sum)) bring_ends_near(*term, operands);
         return compute(*term, operands);
     }
   }

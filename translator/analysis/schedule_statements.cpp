@@ -46,11 +46,11 @@ bool Scheduler::attempt(const std::function<bool()>& trial) {
 }
 
 bool Scheduler::take_apart(const ir::Stmt& stmt) {
-  if (stmt.is_loop()) return plan_loop(stmt);
   // A loop that a jump leaves stays with its label. It is looked at only to say why.
   if (stmt.kind == StmtKind::Block && stmt.children[0]->is_loop()) plan_loop(*stmt.children[0]);
   std::optional<Statements> list = restructurer_.inline_call(stmt);
-  if (!list && stmt.kind == StmtKind::Switch) list = restructurer_.without_switch(stmt);
+  if (!list) list = restructurer_.without_breaks(stmt);
+  if (!list && stmt.is_loop()) return plan_loop(stmt);
   if (list) {
     plan(*list);
   } else if (stmt.kind == StmtKind::If) {

@@ -100,3 +100,11 @@ void float_ramp(float* out, std::size_t n) {
     position = _mm_add_ps(position, _mm_setr_ps(1, 3, 5, 7));
   }
 }
+
+// expect: parallel
+void double_all(std::vector<float>& values) {
+  for (std::size_t i = 0; i + 8 <= values.size(); i += 8) {
+    const __m256 value = _mm256_loadu_ps(&values[i]);
+    _mm256_storeu_ps(&values[i], _mm256_add_ps(value, value));
+  }
+}

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 struct Image {
   float* pixels;
@@ -28,3 +29,4 @@ int keep_negative(float* packed, const float* samples, int n);
 float square(float* product, const float* matrix);
 std::uint64_t sum_bytes(const std::uint8_t* bytes, std::size_t n);
 void float_ramp(float* out, std::size_t n);
+void double_all(std::vector<float>& values);

@@ -179,3 +179,15 @@ void vouched_rows(PARAMETERS) {
       _mm256_storeu_ps(row + x, blend_of(row + x - k % 9, b));
   }
 }
+
+// The rows never meet, but nobody has vouched for the inner loop.
+// expect: parallel
+void vouched_rows_only(PARAMETERS) {
+  const long width = n / 2, lag = k & 8;
+#pragma omp parallel for
+  for (long y = 0; y < 2; ++y) {
+    float* row = out + y * width;
+    for (long x = 0; x + 16 <= width; x += 8)
+      _mm256_storeu_ps(row + x + lag, blend_of(row + x, b + x));
+  }
+}

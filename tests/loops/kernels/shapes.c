@@ -205,3 +205,34 @@ void at_a_distance(PARAMETERS) {
   for (long i = 8 * k; i + 8 <= n; i += 8)
     _mm256_storeu_ps(out + i, blend_of(out + i - 8 * k, b + i));
 }
+
+static inline long blend_all(PARAMETERS) {
+  long i = 0;
+  for (; i + 8 <= n; i += 8) _mm256_storeu_ps(out + i, blend_of(a + i, b + i));
+  return i + k;
+}
+
+// expect: parallel
+long dispatched(PARAMETERS) {
+  switch (k & 3) {
+    case 0:
+      return blend_all(out, a, b, n, 1);
+    case 1:
+      if (n & 8) break;
+      return n & 1 ? blend_all(out, b, a, n, 2) : -2;
+    default:
+      return n > 9 && (a[0] > 0 || blend_all(out, a, a, n, 0) > 64);
+  }
+  return -1;
+}
+
+// expect: parallel
+long in_a_block_with_breaks(PARAMETERS) {
+  long done = -1;
+  do {
+    if (n < 8) break;
+    if (k == 19) return 0;
+    done = blend_all(out, a, b, n, k);
+  } while (0);
+  return done;
+}
