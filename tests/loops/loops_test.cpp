@@ -136,6 +136,11 @@ COMPARE(Shapes, gathered_in_reverse, ordinary_trials)
 COMPARE(Shapes, at_a_distance, ordinary_trials)
 COMPARE(Shapes, dispatched, ordinary_trials)
 COMPARE(Shapes, in_a_block_with_breaks, ordinary_trials)
+COMPARE(Shapes, in_strips, ordinary_trials)
+COMPARE(Shapes, in_strips_of_any_size, ordinary_trials)
+COMPARE(Shapes, overlapping_tail, ordinary_trials)
+COMPARE(Shapes, unsigned_limits, ordinary_trials)
+COMPARE(Shapes, sized_by_floats, ordinary_trials)
 AT_EVERY_WIDTH(Shapes);
 
 using Nests = PortTest;
@@ -167,6 +172,7 @@ COMPARE(Reductions, index_by_masks, irregular_trials)
 COMPARE(Reductions, scalar_extremes, irregular_trials)
 COMPARE(Reductions, divided_by_maximum, ordinary_trials)
 COMPARE(Reductions, few_long_rows, ordinary_trials)
+COMPARE(Reductions, flags, ordinary_trials)
 AT_EVERY_WIDTH(Reductions);
 
 using Hazards = PortTest;

@@ -223,7 +223,12 @@ const Term* Executor::binary(Op op, const ir::Type& type, const Term* a, const T
     }
   }
   if (!keeps_low_address_bits(op, a, b)) reveal(terms_.opaque({a, b}), {});
-  return scalar_binary(terms_, op, Element::of(type), a, b);
+  const Term* value = scalar_binary(terms_, op, Element::of(type), a, b);
+  for (const Term* fact : state.facts) {
+    if (value == fact || value == terms_.negation(fact))
+      return terms_.constant(value == fact ? 1 : 0);
+  }
+  return value;
 }
 
 const Term* Executor::convert(const Term* value, const ir::Type& from, const ir::Type& to) {

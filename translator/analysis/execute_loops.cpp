@@ -163,7 +163,7 @@ bool Executor::unroll(const Loop& loop, std::int64_t most) {
 }
 
 // Runs iterations from ever more general states, until one covers all that an iteration writes.
-std::vector<LoopCell> Executor::discover(const Loop& loop) {
+std::vector<LoopCell> Executor::discover(const Loop& loop, Continuation& continuation) {
   if (depth >= kMaxDepth) throw Unanalysable{loop.stmt->location, "its loops nest too deeply"};
   const State before = state;
   std::vector<LoopCell> cells = known_cells_[loop.stmt];
@@ -185,7 +185,9 @@ std::vector<LoopCell> Executor::discover(const Loop& loop) {
       cell.start = is_pointer ? terms_.as_pointer(cell.carried) : cell.carried;
       replace(terms_, state, cell, cell.start);
     }
-    const Effects effects = recording([&] { iterate(loop); });
+    const Effects effects =
+        recording([&] { continuation.header_conditions = iterate(loop).header_conditions; });
+    continuation.conditions = state.guard;
     grew = false;
     for (LoopCell& cell : cells) {
       cell.end = state.is_reachable ? value_in(terms_, state, cell) : cell.start;
@@ -205,10 +207,13 @@ std::vector<LoopCell> Executor::discover(const Loop& loop) {
 }
 
 LoopSummary Executor::summarize(const Loop& loop) {
-  LoopSummary summary{.depth = depth, .cells = discover(loop)};
+  Continuation continuation;
+  LoopSummary summary{.depth = depth, .cells = discover(loop, continuation)};
   find_inductions(terms_, summary.cells, depth);
+  summary.is_full_strip = find_full_strips(terms_, summary.cells, continuation, depth);
   const State before = state;
   state.guard.clear();
+  if (summary.is_full_strip != nullptr) state.facts.push_back(summary.is_full_strip);
   for (LoopCell& cell : summary.cells) {
     if (cell.role != Role::Other) {
       cell.start = value_after(terms_, cell, terms_.counter(depth));
@@ -230,6 +235,7 @@ LoopSummary Executor::summarize(const Loop& loop) {
       cell.end = state.is_reachable ? value_in(terms_, state, cell) : cell.start;
   }
 
+  if (summary.is_full_strip != nullptr) state.assume(summary.is_full_strip);
   const TripCount trip = state.is_reachable ? solve_trip_count(terms_, state.guard, depth, first_id)
                                             : TripCount{.count = terms_.constant(0)};
   const auto is_solved = [&](const Term* condition) {
@@ -260,7 +266,8 @@ LoopSummary Executor::summarize(const Loop& loop) {
 }
 
 std::vector<LoopCell> Executor::written_cells(const ir::Stmt& loop) {
-  return discover({.stmt = &loop});
+  Continuation continuation;
+  return discover({.stmt = &loop}, continuation);
 }
 
 LoopSummary Executor::summarize(const ir::Stmt& loop) { return summarize(Loop{.stmt = &loop}); }
@@ -325,6 +332,9 @@ void Executor::leave_loop(const Loop& loop, const LoopSummary& summary) {
   if (summary.count != nullptr) {
     skip_iterations(summary);
     pass_on(iterate(loop, summary.ends_at_header), after);
+    const bool is_tested_first =
+        loop.stmt->kind == StmtKind::For || loop.stmt->kind == StmtKind::While;
+    if (summary.is_full_strip != nullptr && is_tested_first) pass_on(iterate(loop, true), after);
   }
   state = std::move(after);
 }

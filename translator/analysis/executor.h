@@ -11,6 +11,7 @@
 
 #include "analysis/loop_summary.h"
 #include "analysis/peeks.h"
+#include "analysis/strips.h"
 
 namespace avx2cuda::analysis {
 
@@ -95,7 +96,7 @@ class Executor {
   Exits iterate(const Loop& loop, bool header_only = false);
   void pass_on(Exits exits, State& after);
   bool unroll(const Loop& loop, std::int64_t most);
-  std::vector<LoopCell> discover(const Loop& loop);
+  std::vector<LoopCell> discover(const Loop& loop, Continuation& continuation);
   LoopSummary summarize(const Loop& loop);
   void record_loop(const ir::Location& location, const LoopSummary& summary);
   void leave_loop(const Loop& loop, const LoopSummary& summary);

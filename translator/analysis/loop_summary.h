@@ -47,6 +47,8 @@ struct LoopSummary {
   const Term* count = nullptr;
   TermList requirements{};      // Without which `count` is wrong.
   bool ends_at_header = false;  // After `count` iterations, only the condition is evaluated.
+  // In a loop over strips: what holds in those iterations. One more may follow them.
+  const Term* is_full_strip = nullptr;
   // The exits that the host cannot foresee, by the target of their jump.
   std::map<std::string, State> other_exits{};
   bool has_other_exits = false;

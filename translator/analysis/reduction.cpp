@@ -22,9 +22,10 @@ class Chain {
     if (!follow(cell_.end) || operation_.empty()) return std::nullopt;
     if (is_vector_ && element_.bytes > narrowest_choice_) return std::nullopt;
     const bool is_flag = cell_.type->is(ir::TypeKind::Bool);
-    if (is_flag && operation_ != "and" && operation_ != "or" && operation_ != "xor")
+    if (is_flag && operation_ != "and" && operation_ != "or" && operation_ != "xor" &&
+        operation_ != "mark")
       return std::nullopt;
-    return Reduction{.cell = &cell_, .element = element_, .operation = operation_};
+    return Reduction{.cell = &cell_, .element = element_, .operation = operation_, .mark = mark_};
   }
 
   // What is accumulated, and the conditions of that.
@@ -34,7 +35,13 @@ class Chain {
   bool follow(const Term* term) {
     const bool is_flag = cell_.type->is(ir::TypeKind::Bool);
     if (term == cell_.carried || (is_flag && term == terms_.truth(cell_.carried))) return true;
-    if (!term->depends_on(cell_.carried)) return false;
+    if (!term->depends_on(cell_.carried)) return term->is_constant() && adopt_mark(term->value);
+    // `flag |= bits`
+    if (const Term* test = terms_.negation(term); is_flag && test->is(TermKind::Equal) &&
+                                                  test->operands[1]->equals(0) &&
+                                                  test->operands[0]->is(TermKind::BitOr)) {
+      return follow(test->operands[0]);
+    }
     if (term->is(TermKind::Select) || term->is_operation("blend")) return follow_choice(*term);
     if (term->is(TermKind::Wrap)) {
       return !is_vector_ && term->element.bytes >= cell_.bytes.size && follow(term->operands[0]);
@@ -82,6 +89,17 @@ class Chain {
     return "";
   }
 
+  // if (...) found = 1;
+  bool adopt_mark(std::int64_t mark) {
+    const bool fits =
+        cell_.type->is_integral() && Range{mark, mark}.within(Range::of(Element::of(*cell_.type)));
+    if (!fits || (!operation_.empty() && (operation_ != "mark" || mark != mark_))) return false;
+    operation_ = "mark";
+    element_ = Element::of(*cell_.type);
+    mark_ = mark;
+    return true;
+  }
+
   bool adopt(const Term& term, std::size_t link) {
     const std::string operation = operation_of(term, link);
     Element element = term.element;
@@ -107,6 +125,7 @@ class Chain {
   bool is_vector_;
   std::string operation_;
   Element element_;
+  std::int64_t mark_ = 0;
   std::uint8_t narrowest_choice_ = UINT8_MAX;
   bool was_converted_ = false;
 };
@@ -142,6 +161,9 @@ const Term* accumulated(Terms& terms, const Reduction& reduction, const Term* am
   const LoopCell& cell = *reduction.cell;
   if (!cell.type->is_integral()) {
     return terms.operation(reduction.operation, reduction.element, {cell.initial, amount});
+  }
+  if (reduction.operation == "mark") {
+    return terms.select(terms.truth(amount), terms.constant(reduction.mark), cell.initial);
   }
   const Term* part = cell.type->is(ir::TypeKind::Bool) ? terms.truth(amount) : amount;
   return terms.wrap(

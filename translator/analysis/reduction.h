@@ -43,6 +43,7 @@ struct Reduction {
   Element element{};
   std::string operation{};  // Named as in values.h, unless it is an extreme.
   std::optional<Extreme> extreme{};
+  std::int64_t mark = 0;  // For the operation "mark": the constant that an iteration may assign.
 
   [[nodiscard]] bool reorders_floats() const {
     return element.is_float && (operation == "add" || operation == "mul");

@@ -107,6 +107,7 @@ const ir::Expr* ReductionCode::neutral(const Group& group) {
   const std::string& operation = reduction.operation;
   if (reduction.extreme) return limit(group, !reduction.extreme->is_maximum);
   if (operation == "min" || operation == "max") return limit(group, operation == "min");
+  if (operation == "mark") return builder_.literal(group.type, reduction.mark == 0 ? 1 : 0);
   if (!reduction.element.is_float) {
     const bool is_one =
         operation == "mul" || (operation == "and" && group.type->is(TypeKind::Bool));
@@ -126,6 +127,9 @@ const ir::Expr* ReductionCode::joined(const Group& group, const ir::Expr* a, con
   if (operation == "min" || operation == "max") {
     return builder_.choose(builder_.compare(operation == "min" ? Op::Less : Op::Greater, a, b), a,
                            b);
+  }
+  if (operation == "mark") {
+    return builder_.choose(builder_.compare(Op::Equal, b, neutral(group)), a, b);
   }
   if (operation == "saturating_add") {
     const ir::Expr* sum = builder_.arithmetic(Op::Add, a, b);

@@ -38,6 +38,7 @@ class State {
   // The conditions under which this point is reached, within the innermost loop's iteration.
   TermList guard;
   bool is_reachable = true;
+  TermList facts;  // Comparisons that hold on every path.
 
   [[nodiscard]] bool has(const ir::Variable& variable) const {
     return objects_.contains(&variable);

@@ -210,8 +210,9 @@ const Term* Terms::counter(unsigned depth) {
   return intern({.kind = TermKind::Counter, .value = depth});
 }
 
-const Term* Terms::argument(const std::string& text, Element element) {
-  const Term* term = intern({.kind = TermKind::Argument, .text = text, .element = element});
+const Term* Terms::argument(const std::string& text, Element element, const TermList& operands) {
+  const Term* term =
+      intern({.kind = TermKind::Argument, .operands = operands, .text = text, .element = element});
   return element.is_float ? operation("argument", element, {term}) : term;
 }
 
@@ -303,6 +304,8 @@ const Term* Terms::rebuild(const Term& term, const TermList& operands) {
       return bundle(operands, term.numbers);
     case TermKind::Operation:
       return operation(term.text, term.element, operands, term.value);
+    case TermKind::Argument:
+      return argument(term.text, term.element, operands);
     case TermKind::Peek:
     case TermKind::Root:
       return &term;

@@ -20,7 +20,7 @@ namespace avx2cuda::analysis {
 enum class TermKind : std::uint8_t {
   Sum,  // `value` + the operands, each times its entry in `numbers`
   // Leaves.
-  Argument,      // The host expression `text`.
+  Argument,      // The host expression `text`, with the next operand for each `$`.
   Peek,          // An integer in memory at operand 0, of type `text`, that the host can read.
   Counter,       // The iteration number of the loop at depth `value`.
   HostVariable,  // Carried by a loop that the host runs.
@@ -133,7 +133,7 @@ class Terms {
  public:
   const Term* constant(std::int64_t value);
   const Term* counter(unsigned depth);
-  const Term* argument(const std::string& text, Element element);
+  const Term* argument(const std::string& text, Element element, const TermList& operands = {});
   const Term* peek(const Term* pointer, const ir::Type& type);
   const Term* root(const std::string& text, const ir::Type& pointer,
                    const Term* stored_at = nullptr);

@@ -25,7 +25,7 @@ struct Confined {
 // The first iteration in which one condition fails.
 struct Bound {
   const Term* count = nullptr;
-  bool is_finite = true;
+  const Term* arrives = nullptr;  // If there is one, the condition never fails unless it holds.
   TermList requirements{};
   std::vector<Confined> confined{};
 };
@@ -36,12 +36,8 @@ class Solver {
       : terms_(terms), depth_(depth), first_id_(first_id) {}
 
   std::optional<Bound> solve(const Term* condition) {
-    if (condition->is_carried_at(depth_) || !is_fixed_during_loop(condition)) return std::nullopt;
+    if (!is_fixed_during_loop(condition)) return std::nullopt;
     bound_ = {};
-    if (!condition->counts_at(depth_)) {
-      return Bound{.count = terms_.select(condition, terms_.constant(kNever), terms_.constant(0)),
-                   .is_finite = false};
-    }
     const bool is_negated = condition->is(TermKind::Sum);
     const Term* relation = is_negated ? terms_.negation(condition) : condition;
     if (relation->is(TermKind::Less) || relation->is(TermKind::UnsignedLess)) {
@@ -61,7 +57,7 @@ class Solver {
     for_each_term({condition}, [&](const Term* part) {
       is_fixed &= !part->is(TermKind::Opaque) || part->id < first_id_;
     });
-    return is_fixed && (!condition->is_data || condition->counts_at(depth_));
+    return is_fixed;
   }
 
   std::optional<Line> line_of(const Term* term) {
@@ -96,12 +92,25 @@ class Solver {
     if (!low || !high) return;
     const Term* gap = terms_.add(terms_.subtract(high->first, low->first), is_negated ? 1 : 0);
     const Term* closing = terms_.subtract(low->rate, high->rate);
+    if (relation.is(TermKind::UnsignedLess) && !is_negated && high->rate->equals(0) &&
+        closing->is_constant() && closing->value < 0) {
+      return solve_passing_zero(relation, *low, *high);
+    }
     if (closing->is_constant() && closing->value <= 0) return;
     bound_.count = terms_.binary(TermKind::Steps, gap, closing);
     bound_.requirements = {terms_.either(is_positive(closing), terms_.negation(is_positive(gap)))};
     if (relation.is(TermKind::UnsignedLess)) {
       for (const Line& side : {*low, *high}) bound_.confined.push_back({side, {.low = 0}});
     }
+  }
+
+  // for (size_t i = n - 1; i < n; --i)
+  void solve_passing_zero(const Term& relation, Line counter, Line limit) {
+    bound_.count = terms_.select(terms_.at_iteration(&relation, depth_, terms_.constant(0)),
+                                 terms_.binary(TermKind::Steps, terms_.add(counter.first, 1),
+                                               terms_.scale(counter.rate, -1)),
+                                 terms_.constant(0));
+    bound_.confined.push_back({limit, {.low = 0}});
   }
 
   void solve_inequality(const Term& relation) {
@@ -111,8 +120,8 @@ class Solver {
     const Term* distance = terms_.scale(gap->first, rises ? -1 : 1);
     const Term* closing = terms_.scale(gap->rate, rises ? 1 : -1);
     bound_.count = terms_.binary(TermKind::Quotient, distance, closing);
-    bound_.requirements = {terms_.equal(at(*gap, bound_.count), terms_.constant(0)),
-                           terms_.less(terms_.constant(-1), bound_.count)};
+    bound_.arrives = terms_.both(terms_.equal(at(*gap, bound_.count), terms_.constant(0)),
+                                 terms_.less(terms_.constant(-1), bound_.count));
   }
 
   // A loop that steps up to an aligned address or index.
@@ -138,16 +147,11 @@ class Solver {
     const Term* left = terms_.both(terms_.scale(line->first, line->rate->value > 0 ? -1 : 1), mask);
     const Term* arrives =
         terms_.equal(terms_.both(left, terms_.constant(stride - 1)), terms_.constant(0));
-    bound_.count =
-        terms_.select(arrives, terms_.binary(TermKind::Quotient, left, terms_.constant(stride)),
-                      terms_.constant(kNever));
-    bound_.is_finite = false;
-    is_alignment_ = true;
+    bound_.count = terms_.binary(TermKind::Quotient, left, terms_.constant(stride));
+    bound_.arrives = arrives;
   }
 
  public:
-  [[nodiscard]] bool met_alignment() const { return is_alignment_; }
-
   void add_requirements(const Confined& confined, const Term* count, TermList& requirements) {
     for (const Term* iteration : {terms_.constant(0), count}) {
       const Term* value = at(confined.line, iteration);
@@ -163,7 +167,6 @@ class Solver {
   unsigned depth_;
   unsigned first_id_;
   Bound bound_;
-  bool is_alignment_ = false;
 };
 
 }  // namespace
@@ -172,26 +175,47 @@ TripCount solve_trip_count(Terms& terms, const TermList& conditions, unsigned de
                            unsigned first_id) {
   Solver solver(terms, depth, first_id);
   TripCount trip;
-  TermList requirements;
-  std::vector<Confined> confined;
-  bool is_finite = false;
+  std::vector<Bound> bounds;
+  const Term* is_entered = terms.constant(1);
   const bool has_known_bound = std::ranges::any_of(conditions, [&](const Term* condition) {
     return !condition->is_data && condition->counts_at(depth);
   });
   for (const Term* condition : conditions) {
-    const std::optional<Bound> bound = solver.solve(condition);
     // A bound that the host can compute is worth more than a tighter one that it cannot.
-    if (!bound || (condition->is_data && has_known_bound)) continue;
+    const bool is_poor = condition->is_data && (has_known_bound || !condition->counts_at(depth));
+    if (is_poor || condition->is_carried_at(depth)) continue;
+    if (!condition->counts_at(depth)) {
+      is_entered = terms.both(is_entered, condition);
+    } else if (const std::optional<Bound> bound = solver.solve(condition)) {
+      bounds.push_back(*bound);
+    } else {
+      continue;
+    }
     trip.solved.push_back(condition);
-    trip.count = trip.count == nullptr ? bound->count : terms.minimum(trip.count, bound->count);
-    is_finite |= bound->is_finite;
-    requirements.insert(requirements.end(), bound->requirements.begin(), bound->requirements.end());
-    confined.insert(confined.end(), bound->confined.begin(), bound->confined.end());
   }
-  if (!is_finite && !solver.met_alignment()) return {};
+  if (bounds.empty()) return {};
+
+  TermList requirements;
+  bool is_finite = false;
+  for (Bound& bound : bounds) {
+    if (bound.arrives != nullptr && bounds.size() == 1) {
+      requirements.push_back(bound.arrives);
+    } else if (bound.arrives != nullptr) {
+      bound.count = terms.select(bound.arrives, bound.count, terms.constant(kNever));
+    }
+    trip.count = trip.count == nullptr ? bound.count : terms.minimum(trip.count, bound.count);
+    is_finite |= bound.arrives == nullptr || bounds.size() == 1;
+    requirements.insert(requirements.end(), bound.requirements.begin(), bound.requirements.end());
+  }
   if (!is_finite) requirements.push_back(terms.less(trip.count, terms.constant(kNever)));
-  for (const Confined& value : confined) solver.add_requirements(value, trip.count, requirements);
+  for (const Bound& bound : bounds) {
+    for (const Confined& value : bound.confined)
+      solver.add_requirements(value, trip.count, requirements);
+  }
+  // `n >= 8 && i <= n - 8` requires nothing of a smaller n.
+  trip.count = terms.select(is_entered, trip.count, terms.constant(0));
   for (const Term* requirement : requirements) {
+    requirement = terms.either(terms.negation(is_entered), requirement);
     if (!requirement->equals(1)) unite(trip.requirements, {requirement});
   }
   return trip;

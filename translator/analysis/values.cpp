@@ -1,12 +1,11 @@
 #include "analysis/values.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/Format.h>
 #include <llvm/Support/MathExtras.h>
-#include <llvm/Support/raw_ostream.h>
 
 #include <bit>
-#include <cmath>
+
+#include "analysis/host_floats.h"
 
 namespace avx2cuda::analysis {
 namespace {
@@ -20,28 +19,9 @@ const char* operation_name(Op op) {
   return kNames.at(op);
 }
 
-// How the host writes a float argument or a finite constant; else nothing.
-std::string host_text(const Term* value, Element element) {
-  if (value->is_operation("convert_float") && element.bytes == 8) {
-    return host_text(value->operands[0], {.bytes = 4, .is_float = true});
-  }
-  if (value->is_operation("argument") && value->element == element) return value->operands[0]->text;
-  if (!value->is_constant() || !std::isfinite(float_value(value->value, element))) return "";
-  std::string text;
-  llvm::raw_string_ostream(text) << llvm::format("%a", float_value(value->value, element));
-  return text;
-}
-
 const Term* float_test(Terms& terms, Op op, Element element, const Term* a, const Term* b) {
-  static const std::map<Op, const char*> kSymbols = {
-      {Op::Less, " < "},          {Op::LessEqual, " <= "}, {Op::Greater, " > "},
-      {Op::GreaterEqual, " >= "}, {Op::Equal, " == "},     {Op::NotEqual, " != "}};
-  const std::string left = host_text(a, element);
-  const std::string right = host_text(b, element);
-  if (left.empty() || right.empty() || left == right) {
-    return terms.operation("test", element, {a, b}, outcomes_of(op));
-  }
-  return terms.truth(terms.argument(left + kSymbols.at(op) + right, {.bytes = 1}));
+  const Term* known = compare_on_host(terms, op, element, a, b);
+  return known != nullptr ? known : terms.operation("test", element, {a, b}, outcomes_of(op));
 }
 
 const Term* integer_test(Terms& terms, Op op, Element element, const Term* a, const Term* b) {
@@ -194,6 +174,9 @@ const Term* scalar_conversion(Terms& terms, const Term* value, const ir::Type& f
   if (!source.is_float && !target.is_float) return terms.wrap(value, target);
   if (!source.is_float && value->is_constant() && llvm::isUInt<24>(value->value)) {
     return terms.constant(float_bits(static_cast<double>(value->value), target));
+  }
+  if (!target.is_float) {
+    if (const Term* known = truncate_on_host(terms, value, source, target)) return known;
   }
   const char* name = source.is_float && target.is_float ? "convert_float" : "convert";
   return as_scalar(terms, terms.operation(name, target, {value}, source.is_signed ? 1 : 0), target);

@@ -133,7 +133,16 @@ std::string HostCode::spell(const Term* term) {
   if (term->is(TermKind::Pointer) && term->operands[0]->is_constant()) {
     return "Pointer() + " + as_factor(print(term->operands[1]));
   }
-  if (term->is(TermKind::Argument)) return "Index(" + term->text + ")";
+  if (term->is(TermKind::Argument)) {
+    std::string text;
+    llvm::StringRef rest = term->text;
+    for (const Term* operand : term->operands) {
+      const auto [before, after] = rest.split('$');
+      text += before.str() + "ix::value(" + print(operand) + ")";
+      rest = after;
+    }
+    return "Index(" + text + rest.str() + ")";
+  }
   return operation_text(*term, "ix::", [&](const Term* operand) { return print(operand); });
 }
 

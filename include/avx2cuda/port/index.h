@@ -1,8 +1,10 @@
 // The integers and pointers in which a port's schedule describes its loops and accesses.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <initializer_list>
+#include <limits>
 #include <type_traits>
 
 namespace avx2cuda {
@@ -61,6 +63,20 @@ Index wrap(const Index& x) {
   } else {
     return wrap_to_bits(x, 8 * sizeof(T), std::is_signed_v<T>);
   }
+}
+
+// One step of float arithmetic, which the host's compiler cannot fuse with the next.
+template <class Float, class Number>
+double rounded(Number number) {
+  const volatile auto result = static_cast<Float>(number);
+  return result;
+}
+
+// As on x86, what does not fit becomes the most negative number.
+template <class Integer>
+Integer truncated(double number) {
+  constexpr Integer kLowest = std::numeric_limits<Integer>::min();
+  return std::fabs(number) < -static_cast<double>(kLowest) ? static_cast<Integer>(number) : kLowest;
 }
 
 // The number that a counter-free Index holds.

@@ -176,3 +176,18 @@ void few_long_rows(PARAMETERS) {
     out[y] = sum + sum_of(_mm256_set1_ps(y));
   }
 }
+
+// expect: parallel
+long flags(PARAMETERS) {
+  _Bool any = 0, all = 1;
+  int status = (int)k;
+  for (long y = 0; y < n / 16; ++y) {
+    const int signs = _mm256_movemask_ps(_mm256_loadu_ps(a + 16 * y));
+    any |= signs & 64;
+    if (signs == 5) all = 0;
+    for (long x = 0; x < (k & 15); ++x) {
+      if (b[16 * y + x] == 7) status = -1;
+    }
+  }
+  return 4L * status + 2 * any + all;
+}

@@ -236,3 +236,53 @@ long in_a_block_with_breaks(PARAMETERS) {
   } while (0);
   return done;
 }
+
+// expect: parallel
+long in_strips(PARAMETERS) {
+  long strips = 0;
+  for (size_t left = n > 0 ? n : 0; left; ++strips) {
+    const size_t size = left < 8 ? left : 8;
+    float padded[8] = {0};
+    memcpy(padded, a, size * sizeof(float));
+    _mm256_storeu_ps(padded, blend_of(padded, padded));
+    memcpy(out, padded, size * sizeof(float));
+    out += size, a += size, left -= size;
+  }
+  return strips;
+}
+
+// expect: parallel
+long in_strips_of_any_size(PARAMETERS) {
+  long done = 0, total = 0;
+  while (done < n) {
+    const long size = n - done > 8 * k ? 8 * k : n - done;
+    total += blend_all(out + done, a + done, b + done, size, 0) == size;
+    done += size;
+  }
+  return total + done;
+}
+
+// The last vector is moved back over the one before it.
+// expect: parallel
+void overlapping_tail(PARAMETERS) {
+  for (int i = 0; n >= 8 && i < (int)n; i += 8) {
+    if (i > (int)n - 8) i = (int)n - 8;
+    _mm256_storeu_ps(out + i, blend_of(a + i, b + i));
+  }
+}
+
+// expect: parallel
+void unsigned_limits(PARAMETERS) {
+  const size_t size = n > 0 ? n : 0, vectors = size / 8;
+  for (size_t i = 0; size >= 8 && i <= size - 8; i += 8)
+    _mm256_storeu_ps(out + i, blend_of(a + i, b + i));
+  for (size_t v = vectors - 1; v < vectors; --v)
+    _mm256_storeu_ps(out + 8 * v, blend_of(out + 8 * v, b));
+}
+
+// expect: parallel
+long sized_by_floats(PARAMETERS) {
+  if (n < 0) return 0;
+  const size_t part = (size_t)__builtin_floor(n * (0.5f + 0.1f / k));
+  return blend_all(out, a, b, (long)part, (int)__builtin_ceil(n / 7.0));
+}
