@@ -197,6 +197,7 @@ COMPARE(Hazards, first_difference, ordinary_trials)
 COMPARE(Hazards, vouched_nest, promised_trials)
 COMPARE(Hazards, vouched_rows, promised_trials)
 COMPARE(Hazards, vouched_rows_only, promised_trials)
+COMPARE(Hazards, declared_after_a_label, ordinary_trials)
 AT_EVERY_WIDTH(Hazards);
 
 }  // namespace avx2cuda::test

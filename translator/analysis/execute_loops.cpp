@@ -122,7 +122,8 @@ Executor::Exits Executor::iterate(const Loop& loop, bool header_only) {
     if (stmt.kind == StmtKind::DoWhile) exits.at_header = test();
     if (auto broken = jumps_.extract("break")) jumps_[kLoopEnd] = std::move(broken.mapped());
   }
-  forget_since(declarations);
+  // What is declared after a label stays in scope after the last jump to it.
+  if (stmt.kind != StmtKind::Label) forget_since(declarations);
   exits.jumps = std::exchange(jumps_, std::move(outer));
   return exits;
 }
@@ -183,6 +184,7 @@ std::vector<LoopCell> Executor::discover(const Loop& loop, Continuation& continu
           terms_.carried(depth - 1, is_scalar ? Element::of(*cell.type) : Element{}, own_bases);
       const bool is_pointer = is_scalar && cell.type->is(ir::TypeKind::Pointer);
       cell.start = is_pointer ? terms_.as_pointer(cell.carried) : cell.carried;
+      if (is_scalar && cell.type->is(ir::TypeKind::Bool)) cell.start = terms_.truth(cell.carried);
       replace(terms_, state, cell, cell.start);
     }
     const Effects effects =

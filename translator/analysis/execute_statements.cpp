@@ -130,7 +130,13 @@ void Executor::run_list(std::span<const ir::Stmt* const> list) {
   while (!list.empty()) {
     run(*list[0]);
     const std::size_t reach = list[0]->kind == StmtKind::Label ? backward_reach(list) : 0;
-    if (reach != 0 && state.is_reachable) run_loop({list[0], list.subspan(1, reach)});
+    if (reach != 0 && state.is_reachable) {
+      const std::span<const ir::Stmt* const> region = list.subspan(1, reach);
+      for (const ir::Stmt* stmt : region) {
+        if (stmt->kind == StmtKind::Declare) declare(*stmt->variable, nullptr);
+      }
+      run_loop({list[0], region});
+    }
     list = list.subspan(1 + reach);
   }
 }

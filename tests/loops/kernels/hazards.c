@@ -191,3 +191,14 @@ void vouched_rows_only(PARAMETERS) {
       _mm256_storeu_ps(row + x + lag, blend_of(row + x, b + x));
   }
 }
+
+// expect: serial one group
+void declared_after_a_label(PARAMETERS) {
+  if (n < 31) return;
+  int tries = 1;
+again:;
+  const int signs = _mm256_movemask_ps(_mm256_loadu_ps(a + (tries & 15)));
+  tries *= 2;
+  if (signs & 1 && tries < 64) goto again;
+  out[1 + signs % 16] = b[0];
+}
