@@ -141,6 +141,7 @@ COMPARE(Shapes, in_strips_of_any_size, ordinary_trials)
 COMPARE(Shapes, overlapping_tail, ordinary_trials)
 COMPARE(Shapes, unsigned_limits, ordinary_trials)
 COMPARE(Shapes, sized_by_floats, ordinary_trials)
+COMPARE(Shapes, sized_by_logarithms, ordinary_trials)
 AT_EVERY_WIDTH(Shapes);
 
 using Nests = PortTest;

@@ -188,7 +188,10 @@ const Term* Executor::builtin(const ir::Expr& expr, const TermList& operands) {
     return terms_.wrap(terms_.select(is_negative, terms_.scale(operands[0], -1), operands[0]),
                        element);
   }
-  if (name == "ctz" || name == "clz" || name == "popcount") {
+  if (name == "ctz" || name == "clz") {
+    return count_zeros(terms_, operands[0], expr.operands[0]->type->bits(), name == "clz");
+  }
+  if (name == "popcount") {
     return terms_.bounded(operands, terms_.constant(expr.operands[0]->type->bits()));
   }
   if (name == "fma") {

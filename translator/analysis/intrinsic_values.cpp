@@ -192,7 +192,10 @@ const Term* intrinsic_value(Terms& terms, const ir::Expr& call, const TermList& 
   if (const Term* value = Model(terms, call, operands).value()) return value;
   // These often index a table.
   const llvm::StringRef name = call.intrinsic->name;
-  if (name.contains("zcnt") || name.contains("popcnt")) {
+  if (name.contains("zcnt")) {
+    return count_zeros(terms, operands[0], call.operands[0]->type->bits(), name.contains("lzcnt"));
+  }
+  if (name.contains("popcnt")) {
     return terms.bounded(operands, terms.constant(call.operands[0]->type->bits()));
   }
   if (name.contains("movemask") && name != "_mm256_movemask_epi8") {

@@ -182,6 +182,26 @@ const Term* scalar_conversion(Terms& terms, const Term* value, const ir::Type& f
   return as_scalar(terms, terms.operation(name, target, {value}, source.is_signed ? 1 : 0), target);
 }
 
+// Sizes often come from a logarithm, so the host computes the count where it can.
+const Term* count_zeros(Terms& terms, const Term* value, unsigned bits, bool is_leading) {
+  const Term* width = terms.constant(bits);
+  if (!value->is_known() || value->counters != 0 || !value->bases.empty())
+    return terms.bounded({value}, width);
+  // With the trailing zeros as ones, and nothing else, their number is the length.
+  if (!is_leading)
+    value = terms.both(terms.add(value, -1), terms.subtract(terms.constant(-1), value));
+  value = terms.wrap(value, {.bytes = static_cast<std::uint8_t>(bits / 8)});
+  const Term* length = terms.constant(0);
+  for (unsigned half = bits / 2; half != 0; half /= 2) {
+    const Term* above =
+        terms.binary(TermKind::UnsignedShiftRight, value, terms.add(length, half - 1));
+    length = terms.add(length, terms.scale(terms.truth(above), half));
+  }
+  length =
+      terms.add(length, terms.truth(terms.binary(TermKind::UnsignedShiftRight, value, length)));
+  return is_leading ? terms.subtract(width, length) : length;
+}
+
 const Term* vector_binary(Terms& terms, Op op, Element element, std::int64_t bytes, const Term* a,
                           const Term* b) {
   const bool is_followed = op == Op::Add || op == Op::Sub || op == Op::Mul || is_bitwise(op);

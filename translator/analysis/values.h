@@ -41,6 +41,9 @@ const Term* scalar_binary(Terms& terms, ir::Op op, Element element, const Term* 
 const Term* scalar_conversion(Terms& terms, const Term* value, const ir::Type& from,
                               const ir::Type& to);
 
+// How many zeros an integer of so many bits begins or ends with.
+const Term* count_zeros(Terms& terms, const Term* value, unsigned bits, bool is_leading);
+
 // An operator on each element of two vectors. Comparisons give a mask.
 const Term* vector_binary(Terms& terms, ir::Op op, Element element, std::int64_t bytes,
                           const Term* a, const Term* b);

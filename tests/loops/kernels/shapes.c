@@ -286,3 +286,10 @@ long sized_by_floats(PARAMETERS) {
   const size_t part = (size_t)__builtin_floor(n * (0.5f + 0.1f / k));
   return blend_all(out, a, b, (long)part, (int)__builtin_ceil(n / 7.0));
 }
+
+// expect: parallel
+long sized_by_logarithms(PARAMETERS) {
+  if (n < 1) return 0;
+  const int high = 31 - __builtin_clz((unsigned)n), low = __builtin_ctzll(k << (n & 31));
+  return blend_all(out, a, b, 1L << high, 64 * low + __builtin_clzll(n & 1 ? -n : n));
+}
