@@ -114,6 +114,11 @@ VariableUses::VariableUses(const std::vector<const ir::Function*>& functions) {
     } else if (expr.kind == ExprKind::AddressOf || expr.kind == ExprKind::Decay) {
       addressed_.insert(root_variable(expr.operands[0]));
     }
+    // A lambda that is called through a function pointer has a null object, as no reference may.
+    if (expr.kind == ExprKind::Call && !expr.operands.empty() &&
+        expr.operands[0]->kind == ExprKind::Zero && expr.function->parameters[0]->is_reference) {
+      assigned_.insert(expr.function->parameters[0]);
+    }
   };
   for (const ir::Function* function : functions) {
     writes = false;
