@@ -147,6 +147,7 @@ void Executor::run_switch(const ir::Stmt& stmt) {
   collect_cases(*stmt.body, cases);
   auto outer_break = jumps_.extract("break");
   std::string default_target = "break";
+  const Term* has_case = terms_.constant(0);
   for (const ir::Stmt* label : cases) {
     if (label->expr == nullptr) {
       default_target = case_target(*label);
@@ -157,8 +158,10 @@ void Executor::run_switch(const ir::Stmt& stmt) {
     state.assume(matches);
     jump(case_target(*label));
     state = std::move(others);
-    state.assume(terms_.negation(matches));
+    has_case = terms_.either(has_case, matches);
   }
+  // Cases exclude each other, so only the default needs to know of them all.
+  state.assume(terms_.negation(has_case));
   jump(default_target);
   run(*stmt.body);
   land("break");

@@ -13,6 +13,9 @@ using Kind = Footprint::Kind;
 // The indices whose type or mask is taken for a bound on a table's size.
 constexpr Range kWindow{-(std::int64_t{1} << 16), std::int64_t{1} << 16};
 
+// Generated code nests once for each condition, which a long `else if` chain would make too deep.
+constexpr std::size_t kMaxGuards = 12;
+
 std::int64_t constant_part(const Term* term) { return term->is(TermKind::Sum) ? term->value : 0; }
 
 class Resolver {
@@ -35,6 +38,11 @@ class Resolver {
                                   return !is_usable(condition);
                                 }) != 0;
     footprint.is_uncertain |= is_uncertain_ || has_data_guard;
+    if (footprint.kind == Kind::Access && footprint.guard.size() > kMaxGuards) {
+      footprint.guard.erase(footprint.guard.begin() + (kMaxGuards / 2),
+                            footprint.guard.end() - (kMaxGuards / 2));
+      footprint.is_uncertain = true;
+    }
     if (footprint.kind == Kind::Access) return add_access(footprint, resolved);
     if (footprint.kind == Kind::Requirement) {
       footprint.condition = sufficient(footprint.condition);
