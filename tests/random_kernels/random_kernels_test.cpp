@@ -74,6 +74,8 @@ Arguments random_arguments(Element element, int call, Dice& dice) {
   given.pitch = dice.pick({given.n, given.n + 3, 2 * given.n + 80, 2 * given.n + 128,
                            -2 * given.n - 80, -given.n, given.n / 2, 8, 0});
   given.s = dice.pick({-2, 0, 1, 2, 3, 4, 8});
+  // Kernels reach up to `s` pitches from a pointer, which must stay inside its buffer.
+  if (is_long) given.s = std::min(given.s, 4);
   for (int i = 0; i < kBuffers; ++i) {
     const int skew = dice.one_in(2) ? 0 : dice.below(8);
     given.pointers[i] =
