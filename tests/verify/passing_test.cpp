@@ -15,21 +15,21 @@ using testing::StartsWith;
 TEST(Verify, GuessesTheInputsOfManyKindsOfFunction) {
   const Outcome run = Workspace().tool(
       verify_command("shapes.c", {"--function", "scale8", "--function", "*a*", "--function",
-                                  "promised_rows", "--function", "up_to", "--function", "item_sum",
+                                  "promised_*", "--function", "up_to", "--function", "item_sum",
                                   "--function", "in_registers", "--batch", "item=4+words%3"}));
   EXPECT_EQ(run.status, 0) << run;
   EXPECT_THAT(run.out, HasSubstr("on the emulator, which times nothing"));
   EXPECT_THAT(report_of(run, "add_bytes"), testing::MatchesRegex("passed: 2. cases, bit-exact\n"));
   for (const char* name :
        {"scale8", "unnamed_pitch", "up_to", "safe_move", "scale_image", "scale_channels",
-        "opaque_sum", "rotate", "rare_mode", "item_sum (batch)"}) {
+        "opaque_sum", "rotate", "rare_mode", "promised_rows", "item_sum (batch)"}) {
     EXPECT_THAT(report_of(run, name),
                 AllOf(StartsWith("passed"), Not(HasSubstr("tolerance")), Not(HasSubstr("note"))))
         << name;
   }
   EXPECT_THAT(report_of(run, "aligned_scale"), ContainsRegex("passed.*rounded up.*assertion"));
   EXPECT_THAT(report_of(run, "halves"), ContainsRegex("passed.*rounded up.*hangs"));
-  EXPECT_THAT(report_of(run, "promised_rows"), ContainsRegex("passed.*multiples of 64"));
+  EXPECT_THAT(report_of(run, "promised_fields"), ContainsRegex("passed.*multiples of 64"));
   EXPECT_THAT(report_of(run, "gather"), ContainsRegex("passed.*kept small"));
   EXPECT_THAT(report_of(run, "constant_table"), ContainsRegex("passed.*outside an array"));
   EXPECT_THAT(report_of(run, "local_buffer"), ContainsRegex("passed.*left out"));

@@ -40,6 +40,15 @@ void promised_rows(float* image, int width, int height) {
   }
 }
 
+// Only the promise keeps these rows apart, and it is false for a ragged width.
+void promised_fields(float* image, const float* choices, int width, int height) {
+#pragma omp parallel for
+  for (int y = 0; y < height; ++y) {
+    float* row = image + (2 * y + (choices[y] > 0)) * width;
+    for (int x = 0; x < width; x += 8) _mm256_storeu_ps(row + x, _mm256_set1_ps(y));
+  }
+}
+
 const float* up_to(const float* p, const float* e, float* out) {
   for (; p + 8 <= e; p += 8, out += 8) scale8(p, out, 2);
   return p;
