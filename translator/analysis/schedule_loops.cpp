@@ -90,14 +90,11 @@ bool Scheduler::plan_loop(const ir::Stmt& loop) {
       ban != bans_.parallel_loops.end()) {
     independence.objection = ban->second;
   }
-  ParallelLoop candidate{loop,
-                         summary,
-                         independence,
-                         accesses,
-                         {.report = {.location = loop.location},
-                          .weight = weight_of(count, accesses, workload),
-                          .is_minor = is_at_most(kMinorIterations)},
-                         count != nullptr && !workload.has_loop && is_short(count)};
+  ParallelLoop candidate{loop, summary, independence, accesses};
+  candidate.outcome.report.location = loop.location;
+  candidate.outcome.weight = weight_of(count, accesses, workload);
+  candidate.outcome.is_minor = is_at_most(kMinorIterations);
+  candidate.is_short = count != nullptr && !workload.has_loop && is_short(count);
   if (!independence.objection && jumps_out_of(loop))
     independence.objection = early_exit_objection(loop.location);
   candidate.vouched_levels = vouched_levels;
