@@ -225,6 +225,13 @@ const ir::Stmt* Builder::copy(const ir::Stmt& stmt, Renaming& renaming) {
   return copy_renamed(stmt, renaming);
 }
 
+const ir::Stmt* Builder::resumed(const ir::Stmt& loop) {
+  ir::Stmt rest = loop;
+  rest.children.clear();
+  Renaming renaming;
+  return copy(rest, renaming);
+}
+
 const ir::Stmt* Builder::copy_renamed(const ir::Stmt& stmt, Renaming& renaming) {
   ir::Stmt* made = program_.make(stmt);
   const auto rename = [&](const ir::Variable*& variable) {

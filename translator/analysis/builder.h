@@ -59,6 +59,7 @@ class Builder {
   const ir::Expr* negation(const ir::Expr* flag);
 
   const ir::Stmt* evaluate(const ir::Expr* expr);
+  const ir::Stmt* discard(const ir::Expr* expr) { return evaluate(convert(expr, void_type())); }
   const ir::Stmt* assign(const ir::Expr* place, const ir::Expr* value);
   const ir::Stmt* declare(const ir::Variable* variable, const ir::Expr* value = nullptr);
   const ir::Stmt* block(Statements children);
@@ -68,6 +69,9 @@ class Builder {
   const ir::Stmt* copy(const ir::Stmt& stmt, Renaming& renaming);
   const ir::Expr* copy(const ir::Expr& expr, Renaming& renaming);
   const ir::Variable* copy(const ir::Variable& variable, Renaming& renaming);
+
+  // A copy of a loop without its initialisation, which goes on from wherever its counters stand.
+  const ir::Stmt* resumed(const ir::Stmt& loop);
 
  private:
   const ir::Expr* find_part(const ir::Expr* place, std::uint64_t offset, const ir::Type& type);

@@ -34,6 +34,10 @@ struct LoopCell {
   Element element{};
   TermList steps{};
   std::int64_t largest_initial = 0;  // FloatInduction: by magnitude.
+
+  [[nodiscard]] bool counts() const {
+    return role == Role::Induction || role == Role::FloatInduction;
+  }
 };
 
 struct LoopSummary {

@@ -19,10 +19,6 @@ constexpr std::int64_t kMinorIterations = 1024;
 // A counter that no loop of the source has.
 constexpr unsigned kSpareDepth = 63;
 
-bool counts(const LoopCell& cell) {
-  return cell.role == Role::Induction || cell.role == Role::FloatInduction;
-}
-
 Footprint requirement(const Term* condition, const TermList& guard) {
   return {.kind = Footprint::Kind::Requirement,
           .guard = guard,
@@ -188,12 +184,9 @@ void Scheduler::plan_parallel(ParallelLoop& loop) {
 
   // What is left is the iteration in which the loop ends.
   if (!summary.ends_at_header) {
-    ir::Stmt* rest = builder_.program().make(loop.stmt);
-    rest->children.clear();
-    Renaming renaming;
-    plan_whole(*builder_.copy(*rest, renaming));
+    plan_whole(*builder_.resumed(loop.stmt));
   } else {
-    plan_whole(*builder_.evaluate(builder_.convert(loop.stmt.expr, builder_.void_type())));
+    plan_whole(*builder_.discard(loop.stmt.expr));
   }
 }
 
@@ -263,7 +256,8 @@ void Scheduler::add_parallel_step(const ParallelLoop& loop, Footprints footprint
 // Gives the counters their values for the iteration, in the executor's state too.
 void Scheduler::enter_iteration(const LoopSummary& summary) {
   executor_.state = summary.iteration_start;
-  for (const LoopCell& cell : llvm::make_filter_range(summary.cells, counts)) {
+  for (const LoopCell& cell :
+       llvm::make_filter_range(summary.cells, std::mem_fn(&LoopCell::counts))) {
     advance_definition(cell, terms_.counter(summary.depth));
   }
 }
@@ -311,7 +305,7 @@ bool Scheduler::spread(ParallelLoop& loop) {
                     terms_.opaque({}, cell.carried->element, cell.carried->bases));
   }
   ++executor_.depth;
-  plan_whole(*builder_.evaluate(builder_.convert(loop.stmt.expr, builder_.void_type())));
+  plan_whole(*builder_.discard(loop.stmt.expr));
   plan(*iteration);
   --executor_.depth;
 
@@ -333,20 +327,17 @@ const ir::Stmt* Scheduler::iteration_code(const ParallelLoop& loop) {
   const std::function<bool(const ir::Expr*)> matters = [&](const ir::Expr* expr) {
     const bool moves_counter = (expr->kind == ExprKind::Assign || expr->kind == ExprKind::Update) &&
                                llvm::any_of(loop.summary.cells, [&](const LoopCell& cell) {
-                                 return counts(cell) &&
+                                 return cell.counts() &&
                                         cell.variable == expr->operands[0]->variable &&
                                         cell.bytes == Bytes::all_of(*cell.variable);
                                });
     return (expr->kind >= ExprKind::Assign && !moves_counter) ||
            llvm::any_of(expr->operands, matters);
   };
-  const auto discard = [&](const ir::Expr* expr) {
-    return builder_.evaluate(builder_.convert(expr, builder_.void_type()));
-  };
   const bool is_tested_last = stmt.kind == StmtKind::DoWhile;
   Statements code;
   if (!is_tested_last && stmt.expr != nullptr && has_side_effects(*stmt.expr))
-    code.push_back(discard(stmt.expr));
+    code.push_back(builder_.discard(stmt.expr));
   if (has_jump(*stmt.body, StmtKind::Break) || has_jump(*stmt.body, StmtKind::Continue)) {
     code.push_back(
         builder_.program().make(ir::Stmt{.kind = StmtKind::DoWhile,
@@ -357,7 +348,7 @@ const ir::Stmt* Scheduler::iteration_code(const ParallelLoop& loop) {
   }
   if (const ir::Expr* last = is_tested_last ? stmt.expr : stmt.step;
       last != nullptr && matters(last))
-    code.push_back(discard(last));
+    code.push_back(builder_.discard(last));
   ir::Stmt* whole = builder_.program().make(code.size() == 1 ? *code[0] : *builder_.block(code));
   whole->comments_before = stmt.comments_before;
   return whole;
@@ -399,7 +390,7 @@ void Scheduler::leave_loop(const ParallelLoop& loop, const Piece* iteration,
       return cell.role == Role::Other && !loop.independence.reduces(cell);
     };
     if (llvm::none_of(cells, is_private)) {
-      for (const LoopCell& cell : llvm::make_filter_range(cells, counts))
+      for (const LoopCell& cell : llvm::make_filter_range(cells, std::mem_fn(&LoopCell::counts)))
         advance_definition(cell, summary.count);
       continue;
     }

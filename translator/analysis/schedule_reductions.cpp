@@ -33,8 +33,7 @@ Actions Scheduler::accumulating(const ParallelLoop& loop, ReductionCode& code,
   if (code.has_probe()) {
     Statements restores;
     for (const LoopCell& cell : loop.summary.cells) {
-      if (cell.role != LoopCell::Role::Induction && cell.role != LoopCell::Role::FloatInduction)
-        continue;
+      if (!cell.counts()) continue;
       const ir::Expr* place = builder_.part(cell.variable, cell.bytes.offset, cell.type);
       const ir::Variable* saved = builder_.variable(cell.variable->name + "_saved", place->type);
       statements.push_back(builder_.declare(saved, builder_.load(place)));
@@ -105,11 +104,8 @@ const Piece* Scheduler::apply_reductions(const ParallelLoop& loop, ReductionCode
   }
   Statements statements = code.apply();
   if (code.may_run_again()) {
-    ir::Stmt* again = builder_.program().make(loop.stmt);
-    again->children.clear();
-    Renaming renaming;
     statements = {
-        builder_.branch(code.must_run_again(), {builder_.copy(*again, renaming)}, statements)};
+        builder_.branch(code.must_run_again(), {builder_.resumed(loop.stmt)}, statements)};
     llvm::append_range(piece.needs, needs_of(summary.body, summary.began));
     llvm::append_range(piece.needs, progress_.guards);
     piece.home = serial_kernel(loop.stmt.location);
