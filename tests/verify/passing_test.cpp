@@ -36,6 +36,7 @@ TEST(Verify, GuessesTheInputsOfManyKindsOfFunction) {
   EXPECT_THAT(report_of(run, "nan_signs"), HasSubstr("bit-exact but for the bits of NaNs"));
   EXPECT_THAT(report_of(run, "estimate"), HasSubstr("within the tolerance for rcp/rsqrt"));
   EXPECT_THAT(report_of(run, "library"), ContainsRegex("passed.*tolerance for libm"));
+  EXPECT_THAT(report_of(run, "library_pair"), ContainsRegex("passed.*tolerance for libm"));
   EXPECT_THAT(report_of(run, "in_registers"), StartsWith("skipped"));
 }
 

@@ -110,12 +110,32 @@ void hook(llvm::Instruction& instruction, const Hooked& hooked) {
   for (llvm::Use* use : uses) use->set(result);
 }
 
+// `sincos` leaves its results in memory, so each is loaded, to be hooked, and stored again.
+std::vector<llvm::Instruction*> reload_sincos_results(llvm::Function& function) {
+  std::vector<llvm::Instruction*> results;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+    if (callee == nullptr || !callee->isDeclaration() || call->arg_size() != 3) continue;
+    if (callee->getName() != "sincos" && callee->getName() != "sincosf") continue;
+    llvm::IRBuilder<> builder(instruction.getNextNode());
+    for (llvm::Value* place : llvm::drop_begin(call->args())) {
+      results.push_back(builder.CreateLoad(call->getArgOperand(0)->getType(), place));
+      builder.CreateStore(results.back(), place);
+    }
+  }
+  return results;
+}
+
 }  // namespace
 
 void hook_float_operations(llvm::Function& function) {
   std::vector<std::pair<llvm::Instruction*, Hooked>> operations;
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
     if (const auto hooked = classify(instruction)) operations.emplace_back(&instruction, *hooked);
+  }
+  for (llvm::Instruction* result : reload_sincos_results(function)) {
+    operations.emplace_back(result, Hooked{Operation::Library, ir::builtin::error_bound("sin")});
   }
   for (const auto& [instruction, hooked] : operations) hook(*instruction, hooked);
 }

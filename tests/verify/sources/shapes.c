@@ -1,4 +1,5 @@
 /* Signatures and preconditions that verify must make sense of with no --arg. */
+#define _GNU_SOURCE  // For sincosf.
 #include <assert.h>
 #include <complex.h>
 #include <immintrin.h>
@@ -145,6 +146,13 @@ void estimate(const float* in, float* out, int* whole, int n) {
 
 void library(float* x, int n) {
   for (int i = 0; i < n; ++i) x[i] = _mm_cvtss_f32(_mm_set_ss(powf(x[i], 1.5F) - sinf(x[i])));
+}
+
+// The linter reads this file after others, when it is too late for _GNU_SOURCE.
+void sincosf(float angle, float* sine, float* cosine);
+
+void library_pair(const float* angles, float* sines, float* cosines, int n) {
+  for (int i = 0; i < n; ++i) sincosf(angles[i], sines + i, cosines + i);
 }
 
 float item_sum(const float* item, int words) {
