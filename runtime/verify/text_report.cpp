@@ -60,8 +60,10 @@ std::string shown_value(const Mismatch& mismatch, Bits bits) {
 
 std::string text_report(const Program& program, const Subject& subject, const Outcome& outcome) {
   const bool is_tuned = program.tunes && !outcome.timings.empty();
+  std::string notes;
+  for (const std::string& note : outcome.notes) notes += "  note: " + note + "\n";
   if (is_tuned) {
-    return text(subject.name, at_sizes("at", outcome.timings.back()), ":\n",
+    return text(subject.name, at_sizes("at", outcome.timings.back()), ":\n", notes,
                 width_table(subject, outcome.timings.back()));
   }
   std::string report =
@@ -71,7 +73,7 @@ std::string text_report(const Program& program, const Subject& subject, const Ou
               "\n  port:     " + shown_value(*mismatch, mismatch->port) + "\n";
   }
   if (!outcome.call.empty()) report += "  inputs: " + outcome.call + "\n";
-  for (const std::string& note : outcome.notes) report += "  note: " + note + "\n";
+  report += notes;
   if (outcome.verdict == Verdict::Different) report += text("  repeat: ", subject.command, "\n");
   return outcome.timings.empty() ? report : report + timing_table(outcome.timings);
 }

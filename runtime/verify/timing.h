@@ -1,4 +1,4 @@
-// Times a port on the GPU, against the original and against a copy of as many bytes.
+// Chooses the sizes at which a port is timed.
 #pragma once
 
 #include "verify/model.h"
@@ -6,7 +6,7 @@
 
 namespace avx2cuda::detail::verify {
 
-// Adds timings to the outcome, or else says there why it cannot.
+// Adds timings to the outcome, or says there why it cannot. Throws a std::exception if it gives up.
 void time_port(const Model& model, const Settings& settings, Bits seed, Outcome& outcome);
 
 }  // namespace avx2cuda::detail::verify

@@ -1,0 +1,128 @@
+// Which calls are timed, with a port whose speed and faults are made up.
+#include "verify/timing.h"
+
+#include <avx2cuda/port/pass.h>
+#include <gmock/gmock.h>
+
+#include <chrono>
+#include <functional>
+#include <stdexcept>
+#include <thread>
+
+#include "verify/watch.h"
+
+namespace avx2cuda::detail::verify {
+namespace {
+
+using testing::ElementsAre;
+using testing::Field;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+constexpr std::int64_t kMega = 1 << 20;
+
+// Stands for `void fill(float* x, int64_t n)`.
+struct MadeUpPort {
+  std::function<void(std::int64_t n)> kernel = [](std::int64_t) {};
+  std::int64_t largest_parallel = INT64_MAX;
+  std::int64_t largest_launched = 0;
+} made_up;
+
+void made_up_schedule(Pass& pass, const void* frame) {
+  const auto x = pass.root("x", frame_value<std::uintptr_t>(frame, 0));
+  const auto n = frame_value<std::int64_t>(frame, 8);
+  const auto launch = [&] {
+    made_up.largest_launched = std::max(made_up.largest_launched, n);
+    made_up.kernel(n);
+  };
+  pass.require(n <= made_up.largest_parallel, true);
+  if (pass.fallback()) launch();
+  pass.parallel(
+      "fill.c:2", n, [&](const Pass::Index& i) { pass.access(x + i * 4, 4, true, Surely); },
+      [&](LaunchSite& site) {
+        ++site.launches;
+        if (site.end > site.begin) launch();
+      },
+      Promise::None);
+}
+
+void made_up_original(void* /*frame*/) {}
+
+const Program kMadeUpProgram{.tunes = false,
+                             .on_gpu = true,
+                             .backend = emulator_backend,
+                             .options = {},
+                             .types = {{Kind::Float, 4, 4, -1, {}},
+                                       {Kind::Pointer, 8, 8, 0, {}},
+                                       {Kind::Signed, 8, 8, -1, {}},
+                                       {Kind::Record, 16, 1, -1, {{"x", 0, 1}, {"n", 8, 2}}}},
+                             .subjects = {{.name = "fill",
+                                           .file = "fill.c",
+                                           .line = 1,
+                                           .command = "",
+                                           .variants = {{0, 8, made_up_schedule}},
+                                           .frame = 3,
+                                           .reference = made_up_original,
+                                           .instrumented = made_up_original,
+                                           .optimised = made_up_original}}};
+
+class Timings : public testing::Test {
+ protected:
+  void SetUp() override {
+    made_up = {};
+    start_watch(last_words_);
+  }
+
+  static Outcome time(Settings::Timing timing, std::int64_t size) {
+    Outcome outcome;
+    time_port(Model(kMadeUpProgram, *kMadeUpProgram.subjects.begin()),
+              {.timing = timing, .size = size}, 1, outcome);
+    return outcome;
+  }
+
+ private:
+  LastWords last_words_{};
+};
+
+TEST_F(Timings, OnlyTheSizeThatIsAskedForIsReported) {
+  EXPECT_THAT(time(Settings::Timing::Device, 80000).timings,
+              ElementsAre(Field(&Timing::sizes, "n=80000")));
+}
+
+TEST_F(Timings, ASizeThatWouldTakeLongIsGivenUp) {
+  made_up.kernel = [](std::int64_t n) {
+    std::this_thread::sleep_for(std::chrono::microseconds(n));
+  };
+  EXPECT_THAT([] { time(Settings::Timing::Device, 64 * kMega); },
+              ThrowsMessage<std::runtime_error>(HasSubstr("at n=67108864 it would take about")));
+  EXPECT_LT(made_up.largest_launched, kMega);
+}
+
+TEST_F(Timings, ALargeCallThatFallsToOneGroupIsNotMade) {
+  made_up.largest_parallel = kMega;
+  EXPECT_THAT(
+      [] { time(Settings::Timing::Device, 4 * kMega); },
+      ThrowsMessage<std::runtime_error>(HasSubstr("n=4194304 the port falls to one group")));
+  const Outcome outcome = time(Settings::Timing::Device, 0);
+  EXPECT_THAT(outcome.notes, ElementsAre(HasSubstr("n=2097152 the port falls to one group")));
+  EXPECT_THAT(outcome.timings, ElementsAre(Field(&Timing::sizes, "n=524288")));
+  EXPECT_EQ(made_up.largest_launched, kMega);
+}
+
+// A GPU refuses all work after a fault, so nothing that follows may decide the verdict.
+TEST_F(Timings, AFaultEndsThemAndFailsThePort) {
+  int faults = 0;
+  made_up.kernel = [&](std::int64_t n) {
+    if (n < 8192) return;
+    ++faults;
+    throw std::logic_error("made up");
+  };
+  const Outcome outcome = time(Settings::Timing::Full, 0);
+  EXPECT_EQ(outcome.verdict, Verdict::Different);
+  EXPECT_THAT(outcome.message, HasSubstr("made up"));
+  EXPECT_EQ(outcome.call, "n=8192");
+  EXPECT_EQ(faults, 1);
+}
+
+}  // namespace
+}  // namespace avx2cuda::detail::verify
