@@ -12,9 +12,11 @@ using testing::StartsWith;
 
 TEST(Verify, CatchesWhatTheUserGotWrong) {
   const Workspace folder;
+  folder.write("flags", "-std=c11\n");
   const Outcome run = folder.tool(verify_command(
-      "faults.c", {"--extent", "short_table:table=100", "--extent", "short_by_one:table=255",
-                   "--extent", "whole_table:table=256", "--extent", "counts=9"}));
+      "faults.c",
+      {"--c-flags", "flags", "--extent", "short_table:table=100", "--extent",
+       "short_by_one:table=255", "--extent", "whole_table:table=256", "--extent", "counts=9"}));
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(report_of(run, "histogram"), ContainsRegex("^different.*both write counts\\["));
   for (const char* name : {"short_table", "short_by_one"}) {
@@ -29,6 +31,7 @@ TEST(Verify, CatchesWhatTheUserGotWrong) {
   const std::string report = report_of(run, "running_sum");
   ASSERT_THAT(report, ContainsRegex("^different: x\\[[0-9]+\\] differs.*promise.*"
                                     "original: -?[0-9]+ \\(0x[0-9a-f]{8}\\).*n=[0-9]+.*repeat: "));
+  EXPECT_THAT(report, HasSubstr(" --c-flags flags "));
   const Outcome again = folder.run({"sh", "-c", report.substr(report.find("repeat: ") + 8)});
   EXPECT_EQ(again.status, 1);
   EXPECT_THAT(again.out, StartsWith("running_sum: " + report));
@@ -61,6 +64,7 @@ exec g++ "$@"
   };
   EXPECT_EQ(field("off_by_one_ulp", ".verdict, .mismatch.argument"), "differentx") << run;
   EXPECT_EQ(field("wrong_result", ".mismatch | (.original | tonumber) - (.port | tonumber)"), "1");
+  EXPECT_EQ(field("wrong_bit_field", ".mismatch.element"), "the result.value[0]");
   EXPECT_EQ(field("beyond_tolerance", ".verdict"), "different");
   EXPECT_EQ(field("beside_tolerance", ".mismatch.element"), "exact[0]");
   EXPECT_EQ(field("loses_a_term", ".verdict"), "different");

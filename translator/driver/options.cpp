@@ -277,7 +277,7 @@ llvm::Error run_parser(const std::vector<const char*>& arguments) {
 
 llvm::Expected<Options> parse_options(llvm::ArrayRef<const char*> command_line) {
   Options options;
-  options.command_line = {command_line.begin(), command_line.end()};
+  options.program_name = command_line.front();
   llvm::ArrayRef<const char*> words = command_line.drop_front();
   const bool asks_for_help = !words.empty() && StringRef(words.front()) == "help";
   if (asks_for_help) words = words.drop_front();

@@ -29,7 +29,7 @@ enum class Backend : std::uint8_t { Cuda, Emulator };
 
 struct Options {
   Command command = Command::None;
-  std::vector<std::string> command_line;  // As typed, with the program's name.
+  std::string program_name;  // As typed.
 
   std::vector<std::string> sources;
   std::string database_directory;

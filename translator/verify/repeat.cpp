@@ -36,7 +36,7 @@ std::string repeat_command(const Target& target, const driver::Options& options,
                            driver::Backend backend) {
   const ir::Entry& entry = *target.entry;
   const driver::Source& source = target.unit->source;
-  std::vector<std::string> words = {options.command_line.front(),
+  std::vector<std::string> words = {options.program_name,
                                     options.command == driver::Command::Tune ? "tune" : "verify",
                                     driver::resolve_path(source.working_directory, source.path)};
   const auto add = [&](const char* flag, const std::string& value) {
@@ -51,6 +51,8 @@ std::string repeat_command(const Target& target, const driver::Options& options,
     }
   };
   if (!options.database_directory.empty()) add("-p", options.database_directory);
+  if (!options.c_flags_path.empty()) add("--c-flags", options.c_flags_path);
+  if (!options.cxx_flags_path.empty()) add("--cxx-flags", options.cxx_flags_path);
   add("--function", entry.source_name);
   add("--backend", backend == driver::Backend::Cuda ? "cuda" : "emulator");
   add("--seed", std::to_string(options.seed));

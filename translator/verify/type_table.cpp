@@ -22,7 +22,13 @@ int TypeTable::intern(const std::string& row) {
   return place->second;
 }
 
-// Of fields that overlap, in a union or as bit-fields, only the first of the largest is kept.
+int TypeTable::add_bytes(std::uint64_t size, std::uint64_t alignment) {
+  const int byte = intern(type_row("Unsigned", 1, 1));
+  return size == 1 ? byte : intern(type_row("Array", size, alignment, byte));
+}
+
+// Of fields that overlap, in a union or as bit-fields, only the first of the largest is kept. What
+// a bit-field has beyond that becomes raw bytes, so that it is still compared.
 std::string TypeTable::members_of(const ir::Record& record) {
   std::vector<ir::Field> fields = record.fields;
   if (record.is_union) {
@@ -31,11 +37,19 @@ std::string TypeTable::members_of(const ir::Record& record) {
   }
   std::string members;
   std::uint64_t end = 0;
+  const auto append = [&](const ir::Field& field, std::uint64_t offset, std::uint64_t size,
+                          int type) {
+    members += llvm::formatv("{{{0}, {1}, {2}}, ", cpp_string(field.name), offset, type);
+    end = offset + size;
+  };
   for (const ir::Field& field : fields) {
-    if (field.offset < end || field.offset + field.type->size > record.size) continue;
-    end = field.offset + field.type->size;
-    members +=
-        llvm::formatv("{{{0}, {1}, {2}}, ", cpp_string(field.name), field.offset, add(*field.type));
+    if (field.offset >= end && field.offset + field.type->size <= record.size) {
+      append(field, field.offset, field.type->size, add(*field.type));
+    } else if (field.bit_width != 0) {
+      const std::uint64_t first = std::max(end, field.offset + field.bit_offset / 8);
+      const std::uint64_t last = field.offset + (field.bit_offset + field.bit_width - 1) / 8;
+      if (first <= last) append(field, first, last - first + 1, add_bytes(last - first + 1, 1));
+    }
   }
   return members;
 }
@@ -56,9 +70,8 @@ int TypeTable::add(const ir::Type& type) {
     return place->second;
   }
   // Anything else that is not a usual number is raw bytes.
-  const int byte = intern(type_row("Unsigned", 1, 1));
-  if (type.is(ir::TypeKind::Record) || type.size == 0) return byte;
-  if (type.size > 8) return intern(type_row("Array", type.size, type.alignment, byte));
+  if (type.is(ir::TypeKind::Record) || type.size == 0) return add_bytes(1, 1);
+  if (type.size > 8) return add_bytes(type.size, type.alignment);
   const char* kind = type.is(ir::TypeKind::Bool)                      ? "Bool"
                      : type.is(ir::TypeKind::Float) && type.size >= 4 ? "Float"
                      : type.is_signed                                 ? "Signed"

@@ -21,6 +21,7 @@ class TypeTable {
 
  private:
   int intern(const std::string& row);
+  int add_bytes(std::uint64_t size, std::uint64_t alignment);
   std::string members_of(const ir::Record& record);
 
   std::vector<std::string> rows_;

@@ -7,6 +7,13 @@ void off_by_one_ulp(float* x, int n) {
 
 int wrong_result(int x) { return _mm_popcnt_u32(x) + 1001; }
 
+struct Tagged {
+  unsigned char tag;
+  unsigned value : 24;
+};
+
+struct Tagged wrong_bit_field(int x) { return (struct Tagged){1, _mm_popcnt_u32(x) + 1001}; }
+
 /* The estimate excuses neither an error of a percent, nor any in an output that it cannot reach. */
 void beyond_tolerance(float* x) {
   _mm_storeu_ps(x, _mm_mul_ps(_mm_rcp_ps(_mm_loadu_ps(x)), _mm_set1_ps(100.5F)));
