@@ -12,7 +12,13 @@
 namespace avx2cuda::emulator {
 namespace {
 
-thread_local std::unique_ptr<Lanes> pooled_lanes;
+// Static destructors and atexit handlers run after the thread's own objects are gone.
+thread_local bool pool_is_gone = false;
+thread_local struct LanesPool {
+  ~LanesPool() { pool_is_gone = true; }
+  std::unique_ptr<Lanes> idle;
+} pool;
+
 thread_local Lanes* running = nullptr;
 thread_local std::uint64_t shuffles = 0;
 
@@ -57,7 +63,8 @@ void detail::run_groups(int lanes, std::uint64_t groups, Body body, void* contex
   if (groups == 0) return;
 
   // Taken out of the pool, so that fibers which an exception leaves halfway are dropped.
-  std::unique_ptr<Lanes> owned = pooled_lanes ? std::move(pooled_lanes) : std::make_unique<Lanes>();
+  std::unique_ptr<Lanes> owned =
+      !pool_is_gone && pool.idle ? std::move(pool.idle) : std::make_unique<Lanes>();
   const ActiveRun run(*owned);
   const std::uint64_t step = scrambling_step(groups);
   std::uint64_t group = groups - 1;
@@ -65,7 +72,7 @@ void detail::run_groups(int lanes, std::uint64_t groups, Body body, void* contex
     owned->run_group(lanes, group, body, context);
     group = group < groups - step ? group + step : group - (groups - step);
   }
-  pooled_lanes = std::move(owned);
+  if (!pool_is_gone) pool.idle = std::move(owned);
 }
 
 void abandon_run() {

@@ -38,19 +38,6 @@ inline std::int64_t round_up(std::int64_t value, std::int64_t unit) {
   return round_down(value + unit - 1, unit);
 }
 
-inline Range shifted(Range range, std::int64_t by) { return {range.begin + by, range.end + by}; }
-
-inline Range common(Range a, Range b) {
-  return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
-}
-
-// The smallest range that holds both.
-inline Range covering(Range a, Range b) {
-  if (a.empty()) return b;
-  if (b.empty()) return a;
-  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
-}
-
 // Null on failure. Pages cost nothing until they are touched.
 inline std::byte* map_pages(std::size_t bytes, int extra_flags = MAP_NORESERVE) {
   void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,

@@ -36,10 +36,7 @@ bool DependenceTest::independent(std::span<const Access> accesses, int level,
   spans_.clear();
   open_reads_.clear();
   open_writes_.clear();
-  for (const Access& access : accesses) {
-    const Range offsets = hull(access.piece);
-    spans_.push_back({{access.base + offsets.begin, access.base + offsets.end}, &access});
-  }
+  for (const Access& access : accesses) spans_.push_back({access.addresses(), &access});
   std::ranges::sort(spans_, {}, [](const Span& span) { return span.addresses.begin; });
 
   for (const Span& span : spans_) {
@@ -103,8 +100,7 @@ bool DependenceTest::conflicts(const Access& a, Range a_iterations, const Access
 }
 
 bool may_touch(const Access& access, Range addresses) {
-  const Range offsets = hull(access.piece);
-  if (!addresses.overlaps({access.base + offsets.begin, access.base + offsets.end})) return false;
+  if (!addresses.overlaps(access.addresses())) return false;
   const std::int64_t start = access.base + access.piece.offset;
   Diophantine meet(addresses.begin - start - access.piece.width + 1, addresses.end - 1 - start);
   add_counters(meet, access.piece, 0, 1);

@@ -19,6 +19,8 @@ struct Access {
   Piece piece;
   std::array<std::int64_t, kMaxRank> first{};
   std::int64_t base = 0;  // the root's address
+
+  Range addresses() const { return shifted(hull(piece), base); }
 };
 
 class DependenceTest {

@@ -205,9 +205,7 @@ bool Footprint::strays_conflict(const Mark& start) const {
   for (const StrayAccess& stray : strays) {
     for (const Access& access : std::span(accesses_).subspan(start.accesses)) {
       if (!access.piece.write || cleared == std::pair(stray.root, access.piece.root)) continue;
-      const Range offsets = hull(access.piece);
-      if (stray.root == access.piece.root ||
-          may_stray_into(stray.root, {access.base + offsets.begin, access.base + offsets.end})) {
+      if (stray.root == access.piece.root || may_stray_into(stray.root, access.addresses())) {
         return true;
       }
       // Two roots in different allocations stay apart in all their accesses.

@@ -16,8 +16,7 @@ Range hull(const Piece& piece) {
 
 std::optional<Piece> restrict_to(const Piece& piece, Range iterations) {
   const Dimension& outer = piece.dimensions[0];
-  const Range shared{std::max(iterations.begin, piece.first_iteration),
-                     std::min(iterations.end, piece.first_iteration + outer.count)};
+  const Range shared = common(iterations, shifted({0, outer.count}, piece.first_iteration));
   if (shared.empty()) return std::nullopt;
   Piece part = piece;
   part.offset += outer.stride * (shared.begin - piece.first_iteration);

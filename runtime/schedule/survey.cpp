@@ -90,7 +90,6 @@ class SurveyPass final : public Pass {
 
     Step& step = add_step();
     step.where = where;
-    step.parallel = true;
     step.launches = site.launches > 0;
     step.reduces = site.reduces;
     step.rests_on_promise = footprint_.rests_on_promise();
@@ -145,14 +144,10 @@ class SurveyPass final : public Pass {
   // Moves what the footprint recorded into the survey.
   Step& add_step() {
     if (survey_.steps.size() == max_steps_) throw std::length_error("too many steps");
-    const int id = static_cast<int>(survey_.steps.size());
     Step& step = survey_.steps.emplace_back();
     step.first_piece = survey_.pieces.size();
     step.piece_count = footprint_.accesses().size();
-    for (const Access& access : footprint_.accesses()) {
-      survey_.pieces.push_back(access.piece);
-      survey_.pieces.back().step = id;
-    }
+    for (const Access& access : footprint_.accesses()) survey_.pieces.push_back(access.piece);
     for (const StrayAccess& stray : footprint_.stray_accesses()) {
       Root& root = survey_.roots[stray.root];
       (stray.write ? root.writes_anywhere : root.reads_anywhere) = true;
@@ -213,8 +208,8 @@ std::size_t partials_offset(const Survey& survey) {
 
 void survey_port(const ErasedPort& port, const void* arguments, MemoryProbe& probe, Survey& survey,
                  std::size_t max_steps) {
-  thread_local Footprint footprint;
-  SurveyPass pass(survey, probe, footprint, max_steps);
+  if (survey.footprint == nullptr) survey.footprint = std::make_shared<Footprint>();
+  SurveyPass pass(survey, probe, *survey.footprint, max_steps);
   port.schedule(pass, arguments);
   pass.conclude();
 }

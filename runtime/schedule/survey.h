@@ -7,23 +7,14 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "schedule/range.h"
+
 namespace avx2cuda::detail {
-
-// The half-open range [begin, end), of bytes or of iterations.
-struct Range {
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
-
-  bool empty() const { return end <= begin; }
-  std::int64_t size() const { return empty() ? 0 : end - begin; }
-  bool overlaps(const Range& other) const {
-    return !empty() && !other.empty() && begin < other.end && other.begin < end;
-  }
-};
 
 // A pointer argument, or a pointer that was peeked.
 struct Root {
@@ -61,7 +52,6 @@ struct Dimension {
 // first_iteration + k[0]; in a serial step it is {0, 1}. All offsets lie within +-2^60.
 struct Piece {
   int root = 0;
-  int step = 0;
   bool write = false;
   bool maybe = false;  // the original might leave these bytes alone
   int rank = 1;
@@ -85,9 +75,8 @@ Piece normalized(const Piece& piece);
 // A call of `parallel` or `serial`, numbered in program order.
 struct Step {
   const char* where = nullptr;  // null for a serial step
-  bool parallel = false;
-  bool launches = false;  // false: a launch pass does nothing for it
-  bool reduces = false;   // when run in chunks, it needs a last pass with Part::Finish
+  bool launches = false;        // false: a launch pass does nothing for it
+  bool reduces = false;         // when run in chunks, it needs a last pass with Part::Finish
   // False if it holds several launches or accesses that no piece describes.
   bool chunkable = false;
   bool rests_on_promise = false;  // only the user's word makes its iterations independent
@@ -103,7 +92,9 @@ enum class Verdict {
   Untrusted,  // run the fallback; every non-null root is of unknown extent
 };
 
-// Keep one for each thread: filling it again allocates nothing.
+class Footprint;
+
+// Filling one again allocates nothing.
 struct Survey {
   std::vector<Root> roots;
   std::vector<Peek> peeks;
@@ -117,6 +108,8 @@ struct Survey {
   // same for all passes of the call.
   std::size_t scratch_bytes = 0;
   std::size_t frame_bytes = 0;  // the part of it that is the frame
+  // Working memory. Copies share it, so two threads must not fill copies at once.
+  std::shared_ptr<Footprint> footprint;
 
   std::span<const Piece> pieces_of(const Step& step) const {
     return std::span(pieces).subspan(step.first_piece, step.piece_count);

@@ -1,7 +1,6 @@
 #include "verify/call.h"
 
 #include <algorithm>
-#include <cstring>
 #include <stdexcept>
 
 #include "schedule/form.h"
@@ -16,11 +15,6 @@ constexpr std::size_t kMostGuessedSteps = 1 << 12;
 constexpr std::size_t kMostSteps = 1 << 17;
 // Rows of four floats a pixel, with the pitch in bytes, still stay apart.
 constexpr std::int64_t kSafePitchFactor = 16;
-
-Range united(Range a, Range b) {
-  if (a.empty() || b.empty()) return a.empty() ? b : a;
-  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
-}
 
 std::int64_t modulo(std::int64_t number, std::int64_t positive) {
   return number - floor_quotient(number, positive) * positive;
@@ -92,6 +86,10 @@ int Call::region_at(std::int64_t address) const {
   return region > kFrame && region < std::ssize(buffers) ? static_cast<int>(region) : -1;
 }
 
+int Call::region_of_root(int root) const {
+  return region_at(static_cast<std::int64_t>(survey.roots[root].address));
+}
+
 bool Call::rests_on_promise() const {
   return survey.verdict == detail::Verdict::Parallel &&
          std::ranges::any_of(survey.steps, &Step::rests_on_promise);
@@ -141,7 +139,7 @@ void Call::choose_pitches() {
     knobs = draw_knobs(*model_, recipe, factor, padding);
     take_survey();
     const auto is_aligned = [&](const Piece& piece) {
-      const int region = region_at(static_cast<std::int64_t>(survey.roots[piece.root].address));
+      const int region = region_of_root(piece.root);
       return region < 0 || std::ranges::all_of(
                                piece.dimensions,
                                [&](const Dimension& each) {
@@ -151,9 +149,7 @@ void Call::choose_pitches() {
     return survey.verdict == detail::Verdict::Parallel && !rests_on_promise() && all_known() &&
            !has_extents() && (padding % 32 == 0 || std::ranges::all_of(survey.pieces, is_aligned));
   };
-  const bool has_pitch = std::ranges::any_of(model_->knobs, [](const Knob& knob) {
-    return !knob.given && (knob.role == Role::Pitch || knob.role == Role::PlanePitch);
-  });
+  const bool has_pitch = std::ranges::any_of(model_->knobs, &Knob::is_free_pitch);
   const std::int64_t padding = recipe.is_square || recipe.seed % 4 == 0 ? 0 : 32;
   for (const std::int64_t factor : {1, 2, 3, 4, 8, 32, 64}) {
     if (!has_pitch) break;
@@ -245,8 +241,8 @@ void Call::take_survey() {
     if (region < 0) return;
     const std::int64_t shift = address - address_of(region);
     Buffer& buffer = buffers[region];
-    buffer.*use = united(buffer.*use, {offsets.begin + shift, offsets.end + shift});
-    buffer.bytes = united(buffer.read, buffer.written);
+    buffer.*use = covering(buffer.*use, shifted(offsets, shift));
+    buffer.bytes = covering(buffer.read, buffer.written);
   };
   for (const Piece& piece : survey.pieces) {
     note(piece.root, hull(piece), piece.write ? &Buffer::written : &Buffer::read);
@@ -281,16 +277,17 @@ void Call::size_buffers(const std::vector<Range>& growth) {
     if (buffer.extent) {
       buffer.bytes = {0, *buffer.extent};
     } else if (!buffer.is_known && region.file != nullptr) {
-      buffer.bytes = united(buffer.bytes, {0, region.file->size});
+      buffer.bytes = covering(buffer.bytes, {0, region.file->size});
     } else if (!buffer.is_known) {
       const bool is_one = region.is_single || region.has_pointers;
-      buffer.bytes = united(buffer.bytes, {0, (is_one ? 1 : largest_size()) * region.element_size});
+      buffer.bytes =
+          covering(buffer.bytes, {0, (is_one ? 1 : largest_size()) * region.element_size});
     }
     if (buffer.extent || (!buffer.is_known && region.file != nullptr)) {
       const std::int64_t elements = buffer.bytes.end / region.element_size;
       shortest_table = std::min(elements, shortest_table.value_or(elements));
     }
-    if (!growth.empty()) buffer.bytes = united(buffer.bytes, growth[index]);
+    if (!growth.empty()) buffer.bytes = covering(buffer.bytes, growth[index]);
 
     const Range bytes = buffer.bytes.empty() ? Range{} : buffer.bytes;
     const std::int64_t alignment = std::max<std::int64_t>(region.alignment, 64);

@@ -41,6 +41,7 @@ class Call {
   std::int64_t address_of(int region) const;
   // The owner of the memory near a nominal address, or -1.
   int region_at(std::int64_t address) const;
+  int region_of_root(int root) const;
 
   const Model& model() const { return *model_; }
   bool owns_memory(int region) const { return region != kFrame && buffers[region].owner == region; }

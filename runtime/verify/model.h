@@ -66,6 +66,7 @@ struct Knob {
   std::optional<Interval> given;
 
   bool is_free_size() const { return role == Role::Size && !given; }
+  bool is_free_pitch() const { return (role == Role::Pitch || role == Role::PlanePitch) && !given; }
 };
 
 inline constexpr std::size_t kMaxRegions = 64;  // further pointers are null

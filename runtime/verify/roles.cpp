@@ -41,16 +41,12 @@ std::vector<std::int64_t> trial_values(const Model& model) {
   return values;
 }
 
-int region_of_root(const Call& call, int root) {
-  return call.region_at(static_cast<std::int64_t>(call.survey.roots[root].address));
-}
-
 // Integers that bound loops get knobs, also where they lie behind a pointer. True if it found one.
 bool find_control(Model& model) {
   constexpr std::int64_t kHeaderBytes = 64;  // beyond this, a peek is into an array of data
   const Call call(model, trial_values(model));
   for (const Peek& peek : call.survey.peeks) {
-    const int index = region_of_root(call, peek.root);
+    const int index = call.region_of_root(peek.root);
     if (index < 0 || peek.new_root >= 0) continue;
     Region& region = model.regions[index];
     region.is_peeked = true;
@@ -81,7 +77,7 @@ void find_ends(Model& model) {
   const Call call(model, trial_values(model));
   std::vector<int> objects(model.regions.size(), -1);
   for (int root = 0; root < std::ssize(call.survey.roots); ++root) {
-    const int region = region_of_root(call, root);
+    const int region = call.region_of_root(root);
     if (region >= 0) objects[region] = call.survey.roots[root].object;
   }
   const auto is_untouched = [&](int region) {

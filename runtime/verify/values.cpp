@@ -151,7 +151,7 @@ std::vector<std::int64_t> draw_knobs(const Model& model, const Case& recipe,
   }
   for (std::size_t i = 0; i < values.size(); ++i) {
     const Knob& knob = model.knobs[i];
-    if (knob.given || (knob.role != Role::Pitch && knob.role != Role::PlanePitch)) continue;
+    if (!knob.is_free_pitch()) continue;
     Real pitch = std::ceil(static_cast<Real>(largest) * pitch_factor / 32) * 32 + pitch_padding;
     if (knob.role == Role::PlanePitch) pitch *= largest;
     const bool backwards = recipe.negative_pitch && knob.type.kind == Kind::Signed;

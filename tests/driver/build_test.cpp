@@ -46,6 +46,28 @@ TEST_F(Build, ACProgramNeedsOnlyTheLibraryAndTheHeadersBesideIt) {
               AllOf(Not(HasSubstr("avx2cuda::")), Not(HasSubstr("fcontext"))));
 }
 
+TEST_F(Build, APortCanBeCalledWhileTheProgramExits) {
+  write("gain.c", kGain);
+  write("main.c", R"(#include <stdio.h>
+    #include <stdlib.h>
+    #include "gain_cuda.h"
+    static float data[32] = {1};
+    static void step(void) {
+      gain_cuda(data, data, 32, 3);
+      printf("%g ", data[0]);
+    }
+    int main(void) {
+      atexit(step);
+      step();
+    })");
+  ASSERT_THAT(
+      tool({"build", "gain.c", "-o", "out/libgain.so", "--backend", "emulator", "--lanes", "8"}),
+      succeeds());
+  const Outcome outcome = run_program({"gcc", "main.c", "-Lout", "-lgain"});
+  EXPECT_THAT(outcome, succeeds());
+  EXPECT_EQ(outcome.out, "3 9 ");
+}
+
 TEST_F(Build, AnEmptySuffixReplacesTheOriginalUnderItsOwnHeader) {
   write("lib.h", R"(#pragma once
     namespace dsp {
