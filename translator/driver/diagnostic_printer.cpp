@@ -35,8 +35,12 @@ const char* severity_name(ir::Severity severity) {
                                              : "note";
 }
 
+std::string utf8(llvm::StringRef text) {
+  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
+}
+
 std::string printable(llvm::StringRef text) {
-  std::string valid = llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
+  std::string valid = utf8(text);
   for (char& character : valid) {
     if (llvm::isASCII(character) && !llvm::isPrint(character)) character = ' ';
   }

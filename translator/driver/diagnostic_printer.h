@@ -30,6 +30,8 @@ class DiagnosticPrinter {
 
 const char* severity_name(ir::Severity severity);
 
+// Paths and source text may be in any encoding.
+std::string utf8(llvm::StringRef text);
 // Valid UTF-8 without control characters.
 std::string printable(llvm::StringRef text);
 

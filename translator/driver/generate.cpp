@@ -10,13 +10,13 @@ namespace {
 constexpr const char* kRuntimeIncludes =
     "#include <avx2cuda/port.h>\n#include <avx2cuda/port/abi.h>\n\n";
 
+}  // namespace
+
 std::string without_pragma_once(std::string header) {
   constexpr llvm::StringLiteral kPragma = "\n#pragma once";
   const std::size_t place = ("\n" + header).find(kPragma);
   return place == std::string::npos ? header : header.erase(place, kPragma.size());
 }
-
-}  // namespace
 
 GeneratedFiles generate(const Unit& unit, const Options& options, const std::string& directory) {
   std::vector<const ir::Function*> extra_functions;
@@ -36,11 +36,6 @@ GeneratedFiles generate(const Unit& unit, const Options& options, const std::str
   files.source = can_be_included ? emit::banner(*unit.program) + "#include \"" + unit.stem +
                                        "_cuda.cuh\"\n\n" + ports
                                  : files.standalone_source;
-  for (const analysis::Plan& plan : unit.plans) {
-    files.port_names.push_back(plan.schedule ? emit::qualified_port_name(plan, device_code) : "");
-    files.batch_port_names.push_back(
-        plan.batch_schedule ? emit::qualified_port_name(plan, device_code, true) : "");
-  }
   return files;
 }
 

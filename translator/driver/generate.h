@@ -13,10 +13,10 @@ struct GeneratedFiles {
   std::string source;         // STEM.cu
   // STEM.cu with the device header in place of its #include. It needs only <avx2cuda/...>.
   std::string standalone_source;
-  // For each plan, the qualified name of its port and of its batch's port, or nothing.
-  std::vector<std::string> port_names;
-  std::vector<std::string> batch_port_names;
 };
+
+// For a header's text that goes into a source file, where compilers warn of the pragma.
+std::string without_pragma_once(std::string header);
 
 // No plan may have an error. `directory` is where the host header will lie.
 GeneratedFiles generate(const Unit& unit, const Options& options, const std::string& directory);

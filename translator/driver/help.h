@@ -3,8 +3,6 @@
 
 #include <llvm/ADT/ArrayRef.h>
 
-#include <string>
-
 #include "driver/options.h"
 
 namespace avx2cuda::driver {

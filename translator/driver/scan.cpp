@@ -130,11 +130,6 @@ void print_text(const std::vector<Unit>& units, const std::vector<UnreadFile>& u
   print_blockers(find_blockers(units));
 }
 
-// Paths and source text may be in any encoding.
-std::string utf8(llvm::StringRef text) {
-  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
-}
-
 class JsonReport {
  public:
   void write(const std::vector<Unit>& units, const std::vector<UnreadFile>& unread) {

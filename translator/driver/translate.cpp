@@ -26,23 +26,6 @@ void drop_warnings(std::vector<Unit>& units) {
   }
 }
 
-std::set<std::string> files_read(const std::vector<Unit>& units) {
-  std::set<std::string> paths;
-  for (const Unit& unit : units) {
-    std::vector<std::string> names = unit.program->files_read;
-    names.push_back(unit.source.path);
-    for (const std::string& name : names) {
-      llvm::SmallString<256> path(resolve_path(unit.source.working_directory, name));
-      if (llvm::sys::fs::make_absolute(path) || !llvm::sys::fs::exists(path)) continue;
-      // Build tools drop `dir/..` without regard to links.
-      if (path.str().contains("/../")) llvm::sys::fs::real_path(std::string(path), path);
-      llvm::sys::path::remove_dots(path);
-      paths.emplace(path);
-    }
-  }
-  return paths;
-}
-
 std::string escape_for_make(const std::string& path) {
   std::string escaped;
   for (const char character : path) {

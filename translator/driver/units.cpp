@@ -1,5 +1,6 @@
 #include "driver/units.h"
 
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
 #include "driver/diagnostic_printer.h"
@@ -73,16 +74,15 @@ llvm::Error check_matches(const Options& options, const frontend::Matches& match
   return errors;
 }
 
-}  // namespace
-
 void plan_unit(Unit& unit, const analysis::Options& options) {
-  unit.plans.clear();
   Progress progress(unit.program->entries.size());
   for (const ir::Entry& entry : unit.program->entries) {
     progress.begin_item(unit.source.path + ": " + entry.source_name);
     unit.plans.push_back(analysis::plan_entry(*unit.program, entry, options));
   }
 }
+
+}  // namespace
 
 llvm::Expected<std::vector<Unit>> load_units(const Options& options,
                                              std::vector<UnreadFile>* unread) {
@@ -119,6 +119,23 @@ llvm::Expected<std::vector<Unit>> load_units(const Options& options,
   if (errors) print_error(std::move(errors));
   if (auto error = check_matches(options, matches, units)) return error;
   return units;
+}
+
+std::set<std::string> files_read(const std::vector<Unit>& units) {
+  std::set<std::string> paths;
+  for (const Unit& unit : units) {
+    std::vector<std::string> names = unit.program->files_read;
+    names.push_back(unit.source.path);
+    for (const std::string& name : names) {
+      llvm::SmallString<256> path(resolve_path(unit.source.working_directory, name));
+      if (llvm::sys::fs::make_absolute(path) || !llvm::sys::fs::exists(path)) continue;
+      // Build tools drop `dir/..` without regard to links.
+      if (path.str().contains("/../")) llvm::sys::fs::real_path(std::string(path), path);
+      llvm::sys::path::remove_dots(path);
+      paths.emplace(path);
+    }
+  }
+  return paths;
 }
 
 bool report_diagnostics(const std::vector<Unit>& units) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,8 +29,8 @@ struct UnreadFile {
 llvm::Expected<std::vector<Unit>> load_units(const Options& options,
                                              std::vector<UnreadFile>* unread = nullptr);
 
-// Replaces the unit's plans, as for another width.
-void plan_unit(Unit& unit, const analysis::Options& options);
+// The absolute paths of the sources and of all that they include.
+std::set<std::string> files_read(const std::vector<Unit>& units);
 
 // Prints every diagnostic on standard error. True if there is something to port and no error.
 bool report_diagnostics(const std::vector<Unit>& units);

@@ -46,15 +46,9 @@ llvm::Expected<Backend> choose_backend(const driver::Options& options) {
 
 llvm::Error check_emit_path(const driver::Options& options,
                             const std::vector<driver::Unit>& units) {
-  std::vector<std::string> inputs;
-  for (const driver::Unit& unit : units) {
-    inputs.push_back(driver::resolve_path(unit.source.working_directory, unit.source.path));
-    for (const std::string& file : unit.program->files_read) {
-      inputs.push_back(driver::resolve_path(unit.source.working_directory, file));
-    }
-  }
+  std::set<std::string> inputs = driver::files_read(units);
   for (const frontend::ParameterOption& option : options.arguments) {
-    if (option.expression.starts_with("@")) inputs.push_back(option.expression.substr(1));
+    if (option.expression.starts_with("@")) inputs.insert(option.expression.substr(1));
   }
   const auto is_output = [&](const std::string& input) {
     return llvm::sys::fs::equivalent(input, options.emit_path);

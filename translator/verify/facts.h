@@ -1,7 +1,6 @@
 // What a function's code says about how to test it.
 #pragma once
 
-#include <map>
 #include <set>
 
 #include "analysis/planner.h"

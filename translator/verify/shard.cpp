@@ -4,6 +4,7 @@
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/MathExtras.h>
 
+#include "driver/generate.h"
 #include "emit/port.h"
 
 namespace avx2cuda::verify {
@@ -80,7 +81,7 @@ std::string print_shard(const Shard& shard, emit::Math math) {
       }
     }
   }
-  const std::string header = llvm::join(llvm::split(device_code.header(), "\n#pragma once"), "");
+  const std::string header = driver::without_pragma_once(device_code.header());
   return header + "\n#include <avx2cuda/port.h>\n\nAVX2CUDA_BEGIN_PORTED_CODE\nnamespace " + scope +
          " {\nnamespace {\n\n" + ports + "}\n}\nAVX2CUDA_END_PORTED_CODE\n\n" + functions;
 }
