@@ -23,7 +23,7 @@ typedef enum avx2cuda_status {
   AVX2CUDA_ERROR_KERNEL_FAULT = 5,
   /* Plain host memory was passed where the bytes to copy cannot be worked out. */
   AVX2CUDA_ERROR_UNKNOWN_EXTENT = 6,
-  /* Plain host memory was passed to an _async function. */
+  /* Plain host memory was passed to an _async function, or behind a pointer that cannot move. */
   AVX2CUDA_ERROR_HOST_MEMORY = 7,
   AVX2CUDA_ERROR_INVALID_ARGUMENT = 8,
   /* Any other failure; the cause quotes CUDA. */

@@ -28,10 +28,12 @@ void copy_lines(std::byte* to, const std::byte* from, std::int64_t bytes) {
       auto* target = reinterpret_cast<__m128i*>(to + at);
       const __m128i line[] = {_mm_loadu_si128(source), _mm_loadu_si128(source + 1),
                               _mm_loadu_si128(source + 2), _mm_loadu_si128(source + 3)};
-#pragma GCC unroll 4
-      for (const __m128i& part : line) {
-        PastCache ? _mm_stream_si128(target++, part) : _mm_store_si128(target++, part);
-      }
+      const auto store = [&](auto... part) {
+        ((PastCache ? _mm_stream_si128(target + part, line[part])
+                    : _mm_store_si128(target + part, line[part])),
+         ...);
+      };
+      store(0, 1, 2, 3);
     }
     _mm_sfence();
   }
