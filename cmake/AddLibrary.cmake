@@ -4,36 +4,7 @@
 # The avx2cuda program both translates and compiles, and the runtime is linked by its path. So the
 # calling project need not enable C++ or CUDA.
 cmake_policy(VERSION 3.25)
-
-# Writes the flags with which the target would compile a source in this language, one a line.
-function(_avx2cuda_write_flags target language path)
-  get_property(enabled GLOBAL PROPERTY ENABLED_LANGUAGES)
-  set(evaluated_as ${language})
-  if(NOT CMAKE_${language}_COMPILER_LOADED)
-    list(GET enabled 0 evaluated_as)
-  endif()
-
-  separate_arguments(lines UNIX_COMMAND "${CMAKE_${language}_FLAGS}")
-  list(JOIN lines "\n" text)
-  foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)
-    string(TOUPPER ${config} upper)
-    separate_arguments(lines UNIX_COMMAND "${CMAKE_${language}_FLAGS_${upper}}")
-    list(JOIN lines "\n" lines)
-    string(APPEND text "\n$<$<CONFIG:${config}>:${lines}>")
-  endforeach()
-
-  set(standard_flag -std=gnu)
-  if(language STREQUAL CXX)
-    set(standard_flag -std=gnu++)
-  endif()
-  set(properties ${language}_STANDARD INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS)
-  set(flags ${standard_flag} -I -D "")
-  foreach(property flag IN ZIP_LISTS properties flags)
-    set(values "$<TARGET_PROPERTY:${target},${property}>")
-    string(APPEND text "\n$<$<NOT:$<STREQUAL:${values},>>:${flag}$<JOIN:${values},\n${flag}>>")
-  endforeach()
-  file(GENERATE OUTPUT "${path}" CONTENT "${text}\n" CONDITION $<COMPILE_LANGUAGE:${evaluated_as}>)
-endfunction()
+include("${CMAKE_CURRENT_LIST_DIR}/TargetFlags.cmake")
 
 # Sets `runtime` to the back end's archive, `dependencies` to what must be linked after it, and
 # `environment` to what tells the program which compilers this build uses.
@@ -81,11 +52,12 @@ function(avx2cuda_add_library name)
   # An empty argument would be lost on the way to the command line.
   string(REGEX REPLACE "(^|;)--suffix;(;|$)" "\\1--suffix=\\2" options "${arg_OPTIONS}")
   list(TRANSFORM arg_FUNCTIONS PREPEND --function=)
-  list(APPEND options ${arg_FUNCTIONS} --backend=${arg_BACKEND})
+  # The user's options come last, since they may end in `--` and compiler flags.
+  list(PREPEND options ${arg_FUNCTIONS} --backend=${arg_BACKEND})
   if(arg_BACKEND STREQUAL cuda AND NOT options MATCHES "(^|;)--arch")
     foreach(architecture IN LISTS CMAKE_CUDA_ARCHITECTURES)
       if(architecture MATCHES "^[0-9]+[af]?")
-        list(APPEND options --arch=sm_${CMAKE_MATCH_0})
+        list(PREPEND options --arch=sm_${CMAKE_MATCH_0})
       endif()
     endforeach()
   endif()
@@ -112,13 +84,13 @@ function(avx2cuda_add_library name)
   get_property(prefix GLOBAL PROPERTY AVX2CUDA_PREFIX)
   get_property(include_folder GLOBAL PROPERTY AVX2CUDA_INCLUDE_DIR)
   file(GLOB_RECURSE runtime_headers "${include_folder}/avx2cuda/*")
-  _avx2cuda_write_flags(${name} C "${folder}/c_flags.txt")
-  _avx2cuda_write_flags(${name} CXX "${folder}/cxx_flags.txt")
+  _avx2cuda_write_flags_at_end_of_folder(${name} C "${folder}/c_flags.txt")
+  _avx2cuda_write_flags_at_end_of_folder(${name} CXX "${folder}/cxx_flags.txt")
   add_custom_command(OUTPUT "${object}" BYPRODUCTS ${headers}
     COMMAND ${CMAKE_COMMAND} -E env ${environment}
-            "${prefix}/bin/avx2cuda" build ${sources} -o "${object}" ${options}
+            "${prefix}/bin/avx2cuda" build ${sources} -o "${object}"
             --keep-unchanged --depfile "${object}.d"
-            --c-flags "${folder}/c_flags.txt" --cxx-flags "${folder}/cxx_flags.txt"
+            --c-flags "${folder}/c_flags.txt" --cxx-flags "${folder}/cxx_flags.txt" ${options}
     DEPENDS ${sources} "${folder}/c_flags.txt" "${folder}/cxx_flags.txt" "${prefix}/bin/avx2cuda"
             ${runtime_headers}
     DEPFILE "${object}.d"

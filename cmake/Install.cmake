@@ -39,11 +39,12 @@ configure_package_config_file(cmake/avx2cudaConfig.cmake.in ${package_folder}/av
 write_basic_package_version_file(${package_folder}/avx2cudaConfigVersion.cmake
                                  COMPATIBILITY SameMinorVersion)
 install(FILES ${package_folder}/avx2cudaConfig.cmake ${package_folder}/avx2cudaConfigVersion.cmake
-              cmake/AddLibrary.cmake
+              cmake/AddLibrary.cmake cmake/TargetFlags.cmake
         DESTINATION lib/cmake/avx2cuda)
 install(EXPORT avx2cudaTargets NAMESPACE avx2cuda:: DESTINATION lib/cmake/avx2cuda)
 
 set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CPACK_PACKAGE_CONTACT "The avx2cuda maintainers")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

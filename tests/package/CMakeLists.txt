@@ -7,7 +7,7 @@ set(nvcc "")
 if(AVX2CUDA_HAS_CUDA)
   set(nvcc ${CMAKE_CUDA_COMPILER})
 endif()
-foreach(way find_package subproject headers_alone debian_package tutorial)
+foreach(way find_package flags subproject headers_alone debian_package tutorial)
   add_test(NAME package.${way}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${way} ${PROJECT_BINARY_DIR} ${nvcc})
   set_tests_properties(package.${way} PROPERTIES LABELS cpu COST 100)

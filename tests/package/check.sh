@@ -62,6 +62,15 @@ find_package() {
   fi
 }
 
+flags() {
+  install_and_move
+  cmake -S project/flags -B out -G Ninja -DCMAKE_PREFIX_PATH="$prefix" 2>warnings ||
+    fail "$(<warnings)"
+  [[ ! -s warnings ]] || fail "CMake warned: $(<warnings)"
+  cmake --build out
+  expect_output "1 2 3 4 5 6 200 199901 as on the CPU" out/app
+}
+
 # The translator is not compiled again, and both ways share one build of the runtime.
 subproject() {
   mkdir repository
