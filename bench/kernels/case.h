@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu.h"
+#include "comparison.h"
 
 namespace bench {
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <functional>
 
 #include "bind.h"
 #include "case.h"
@@ -39,12 +40,17 @@ std::uint32_t bytes(std::uint32_t random, std::size_t) {
   return random & (Mask * 0x01010101);
 }
 
+// The arguments of f(in, out, count), where `count` items fill each buffer.
+auto in_and_out(std::size_t count) {
+  return [=](Buffers d, Slice s) {
+    return std::tuple(d.a.at<float>(s.start(kFloats)), d.out.at<float>(s.start(kFloats)),
+                      s.size(count));
+  };
+}
+
 void add_inverse(Cases& cases, Cublas& cublas) {
   constexpr std::size_t kCount = kFloats / 16;
-  const auto arguments = [](Buffers d, Slice s) {
-    return std::tuple(d.a.at<float>(s.start(kFloats)), d.out.at<float>(s.start(kFloats)),
-                      s.size(kCount));
-  };
+  const auto arguments = in_and_out(kCount);
   const auto prepare = [&](Buffers d) { cublas.prepare_inverses(d.a, d.out, kCount); };
   cases.push_back(
       {.name = "4x4 inverse",
@@ -84,58 +90,51 @@ void add_soft_thresholds(Cases& cases) {
       BENCH_IMPLEMENTATIONS(soft_threshold_sign_bit, soft_threshold_highway, arguments));
 }
 
-double tolerance_of(hand::Accuracy accuracy) {
-  return accuracy == hand::Accuracy::Estimate ? 1e-3 : 1e-6;
+struct Method {
+  const char* name;
+  hand::Accuracy accuracy;
+  Implementations implementations;
+};
+
+// A case for each method of computing one formula. `test` holds what they share.
+void add_methods(Cases& cases, Case test, void (*float4)(hand::Accuracy, Buffers),
+                 std::initializer_list<Method> methods) {
+  test.size = "64 M floats";
+  test.targets = {kMemoryBound};
+  for (const Method& method : methods) {
+    test.name = method.name;
+    test.implementations = method.implementations;
+    test.tolerance = method.accuracy == hand::Accuracy::Estimate ? 1e-3 : 1e-6;
+    test.exact = method.accuracy == hand::Accuracy::Exact;
+    test.baselines = {{"float4", std::bind_front(float4, method.accuracy)}};
+    cases.push_back(test);
+  }
 }
 
 void add_series(Cases& cases) {
   const auto arguments = [](Buffers d, Slice s) {
     return std::tuple(d.out.at<float>(s.start(kFloats)), s.size(kFloats));
   };
-  const auto add = [&](const char* name, hand::Accuracy accuracy,
-                       const Implementations& implementations) {
-    cases.push_back(
-        {.name = name,
-         .size = "64 M floats",
-         .implementations = implementations,
-         .moved_bytes = kBufferBytes,
-         .tolerance = tolerance_of(accuracy),
-         .exact = accuracy == hand::Accuracy::Exact,
-         .formula = Formula::Series,
-         .baselines = {{"float4",
-                        [=](Buffers d) { hand::series_float4(accuracy, d.out, kFloats); }}},
-         .targets = {kMemoryBound}});
-  };
   using enum hand::Accuracy;
-  add("series, division", Exact, BENCH_IMPLEMENTATIONS(series_divide, series_highway, arguments));
-  add("series, rcp", Estimate, BENCH_IMPLEMENTATIONS(series_estimate, series_highway, arguments));
-  add("series, rcp + Newton", Newton,
-      BENCH_IMPLEMENTATIONS(series_newton, series_highway, arguments));
+  add_methods(
+      cases, {.moved_bytes = kBufferBytes, .formula = Formula::Series},
+      [](hand::Accuracy accuracy, Buffers d) { hand::series_float4(accuracy, d.out, kFloats); },
+      {{"series, division", Exact, BENCH_IMPLEMENTATIONS(series_divide, series_highway, arguments)},
+       {"series, rcp", Estimate, BENCH_IMPLEMENTATIONS(series_estimate, series_highway, arguments)},
+       {"series, rcp + Newton", Newton,
+        BENCH_IMPLEMENTATIONS(series_newton, series_highway, arguments)}});
 }
 
 void add_roots(Cases& cases) {
-  const auto arguments = [](Buffers d, Slice s) {
-    return std::tuple(d.a.at<float>(s.start(kFloats)), d.out.at<float>(s.start(kFloats)),
-                      s.size(kFloats));
-  };
-  const auto add = [&](const char* name, hand::Accuracy accuracy,
-                       const Implementations& implementations) {
-    cases.push_back(
-        {.name = name,
-         .size = "64 M floats",
-         .implementations = implementations,
-         .a = positive_float,
-         .tolerance = tolerance_of(accuracy),
-         .exact = accuracy == hand::Accuracy::Exact,
-         .formula = Formula::Root,
-         .baselines = {{"float4",
-                        [=](Buffers d) { hand::root_float4(accuracy, d.a, d.out, kFloats); }}},
-         .targets = {kMemoryBound}});
-  };
   using enum hand::Accuracy;
-  add("root, sqrt", Exact, BENCH_IMPLEMENTATIONS(root_exact, root_highway, arguments));
-  add("root, rsqrt", Estimate, BENCH_IMPLEMENTATIONS(root_estimate, root_highway, arguments));
-  add("root, rsqrt + Newton", Newton, BENCH_IMPLEMENTATIONS(root_newton, root_highway, arguments));
+  const auto arguments = in_and_out(kFloats);
+  add_methods(
+      cases, {.a = positive_float, .formula = Formula::Root},
+      [](hand::Accuracy accuracy, Buffers d) { hand::root_float4(accuracy, d.a, d.out, kFloats); },
+      {{"root, sqrt", Exact, BENCH_IMPLEMENTATIONS(root_exact, root_highway, arguments)},
+       {"root, rsqrt", Estimate, BENCH_IMPLEMENTATIONS(root_estimate, root_highway, arguments)},
+       {"root, rsqrt + Newton", Newton,
+        BENCH_IMPLEMENTATIONS(root_newton, root_highway, arguments)}});
 }
 
 void add_saturating_multiply(Cases& cases) {
@@ -268,10 +267,7 @@ void add_stencil(Cases& cases) {
 }
 
 void add_transposes(Cases& cases, Cublas& cublas) {
-  const auto tiles = [](Buffers d, Slice s) {
-    return std::tuple(d.a.at<float>(s.start(kFloats)), d.out.at<float>(s.start(kFloats)),
-                      s.size(kFloats / 64));
-  };
+  const auto tiles = in_and_out(kFloats / 64);
   cases.push_back(
       {.name = "8x8 transposes",
        .size = "1 M matrices",

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "case.h"
+#include "gpu.h"
 #include "result.h"
 
 namespace bench {

@@ -1,17 +1,12 @@
-#include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
-#include <stdexcept>
-#include <string>
 
+#include "comparison.h"
 #include "gpu.h"
 
 namespace bench {
 namespace {
 
-constexpr int kCallsInBatch = 10;
-constexpr int kBatches = 7;
 constexpr int kCheckBlocks = 512;
 constexpr int kCheckThreads = 256;
 
@@ -68,38 +63,6 @@ Totals collect(const std::function<void(Totals*)>& launch) {
 }
 
 }  // namespace
-
-void check(cudaError_t status) {
-  if (status != cudaSuccess)
-    throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
-}
-
-DeviceMemory allocate_on_device(std::size_t bytes) {
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes));
-  return DeviceMemory(memory);
-}
-
-double time_on_gpu(const std::function<void()>& prepare, const std::function<void()>& work) {
-  cudaEvent_t start, stop;
-  check(cudaEventCreate(&start));
-  check(cudaEventCreate(&stop));
-  std::array<float, kBatches> milliseconds;
-  for (float& elapsed : milliseconds) {
-    prepare();
-    work();  // Warms up, and keeps the GPU busy while the first timed call is enqueued.
-    check(cudaEventRecord(start));
-    for (int call = 0; call < kCallsInBatch; ++call) work();
-    check(cudaEventRecord(stop));
-    check(cudaEventSynchronize(stop));
-    check(cudaGetLastError());
-    check(cudaEventElapsedTime(&elapsed, start, stop));
-  }
-  check(cudaEventDestroy(start));
-  check(cudaEventDestroy(stop));
-  std::sort(milliseconds.begin(), milliseconds.end());
-  return 1e3 * milliseconds[kBatches / 2] / kCallsInBatch;
-}
 
 Difference compare_on_gpu(const void* actual, const void* expected, std::size_t words,
                           Element type) {
