@@ -76,7 +76,7 @@ bool agrees(const Row& row, Math math, const Call& call, const std::uint8_t* exp
     return true;
   if (row.fidelity == ir::Fidelity::UndefinedHigh) return std::memcmp(expected, actual, 16) == 0;
   if (row.fidelity == ir::Fidelity::Exact || row.result.element == Element::Integer) return false;
-  const unsigned size = row.result.element == Element::Double ? 8 : 4;
+  const unsigned size = float_bytes(row.result.element);
   for (std::size_t at = 0; at < bytes; at += size) {
     if (!element_agrees(row, math, call, at, number_at(expected + at, size),
                         number_at(actual + at, size)))

@@ -1,4 +1,4 @@
-// Runs compiled variants. A test program links emulator_backend.cpp or gpu_backend.cpp.
+// Runs compiled variants. A test program links emulator_backend.cpp or gpu_backend.cu.
 #pragma once
 
 #include <initializer_list>

@@ -31,8 +31,6 @@ constexpr auto kDoubleEdges = std::to_array<std::uint64_t>({
     0x0000000080000000, 0xfff4000020000555,
 });
 
-unsigned element_bytes(Element element) { return element == Element::Double ? 8 : 4; }
-
 std::uint64_t random_float(Element element, Random& random) {
   const auto moderate = static_cast<double>(static_cast<std::int64_t>(random()) >> 8) /
                         static_cast<double>(std::uint64_t{1} << (20 + random() % 40));
@@ -71,7 +69,7 @@ void fill_operand(std::uint8_t* to, const ir::IntrinsicType& type, Style style, 
                   Random& random) {
   const bool is_vector = type.kind == Kind::Vector;
   const bool is_integer = type.element == Element::Integer;
-  if (!is_vector || !is_integer) bytes = is_vector ? element_bytes(type.element) : type.bytes;
+  if (!is_vector || !is_integer) bytes = is_vector ? float_bytes(type.element) : type.bytes;
   // The upper half of a 128-bit operand is filled too: it must have no effect.
   for (unsigned at = 0; at < (is_vector ? kVectorBytes : type.bytes); at += bytes) {
     const std::uint64_t bits = is_integer
@@ -218,7 +216,7 @@ std::vector<Call> float_edge_pairs(const Row& row, Random& random) {
   const ir::IntrinsicType& last = *std::ranges::find(row.parameters.rbegin(), row.parameters.rend(),
                                                      Kind::Vector, &ir::IntrinsicType::kind);
   const std::span<const std::uint64_t> edges = float_edges(last.element);
-  const unsigned bytes = element_bytes(last.element);
+  const unsigned bytes = float_bytes(last.element);
   const bool uses_one = mentions(row, {"_ss", "_sd", "_si"});
   const std::size_t per_call = uses_one ? 1 : last.bytes / bytes;
   const bool is_unary = &last == row.parameters.data();

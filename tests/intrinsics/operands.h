@@ -17,6 +17,8 @@ using Element = ir::IntrinsicType::Element;
 using Shape = ir::IntrinsicAccess::Shape;
 using Random = std::mt19937_64;
 
+inline unsigned float_bytes(Element element) { return element == Element::Double ? 8 : 4; }
+
 inline std::uint64_t read_bits(const std::uint8_t* from, unsigned bytes) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, from, bytes);

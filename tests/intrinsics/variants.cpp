@@ -80,7 +80,7 @@ Call constants_for(const Form& form, int lanes, std::size_t first_edge, Random& 
   for (const unsigned parameter : value_parameters(row)) {
     const ir::IntrinsicType& type = row.parameters[parameter];
     if (type.element == Element::Integer) continue;
-    const unsigned size = type.element == Element::Double ? 8 : 4;
+    const unsigned size = float_bytes(type.element);
     const std::span<const std::uint64_t> edges = float_edges(type.element);
     for (unsigned at = 0; at < type.bytes; at += size) {
       const std::size_t edge = first_edge + (lanes == 1 ? at / size : 0);
