@@ -101,10 +101,6 @@ std::string DeviceCode::statement(const ir::Stmt& stmt) const {
   return state_->printer.statement(stmt);
 }
 
-std::string DeviceCode::expression(const ir::Expr& expr) const {
-  return state_->printer.value(expr).argument();
-}
-
 std::string DeviceCode::declaration(const ir::Variable& variable) const {
   const Context& context = state_->context;
   return alignment_specifier(variable) +
@@ -151,26 +147,6 @@ bool DeviceCode::can_borrow(const ir::Variable& variable,
 
 std::string DeviceCode::borrow_variable(const ir::Variable& variable, const std::string& place) {
   return "auto& " + variable.name + " = " + place + ";\n";
-}
-
-std::string DeviceCode::call(const ir::Function& function,
-                             const std::vector<std::string>& arguments) const {
-  const Context& context = state_->context;
-  const Printer& printer = state_->printer;
-  const Instance instance = context.forms.entry(function);
-  std::vector<Code> codes;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const ir::Variable& parameter = *function.parameters.at(i);
-    const Code argument{arguments[i], Precedence::Assignment};
-    codes.push_back(context.uses.can_be_reference(parameter)
-                        ? prefix("*", argument)
-                        : printer.change_form(argument, *parameter.type, Form::Memory,
-                                              context.forms.of(instance, parameter)));
-  }
-  return printer
-      .change_form(invoke(printer.function_name(instance), codes), *function.result,
-                   context.forms.of_result(instance), Form::Memory)
-      .text;
 }
 
 }  // namespace avx2cuda::emit

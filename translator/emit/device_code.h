@@ -32,8 +32,6 @@ class DeviceCode {
   [[nodiscard]] std::string group_type(unsigned lanes, unsigned alignment = 1) const;
 
   [[nodiscard]] std::string statement(const ir::Stmt& stmt) const;
-
-  [[nodiscard]] std::string expression(const ir::Expr& expr) const;
   // `T name{};`: assignable, and a pointer even if the source wrote a reference. The variable must
   // have `is_const` and `is_reference` unset.
   [[nodiscard]] std::string declaration(const ir::Variable& variable) const;
@@ -52,9 +50,6 @@ class DeviceCode {
                                 const std::vector<const ir::Stmt*>& statements) const;
   [[nodiscard]] static std::string borrow_variable(const ir::Variable& variable,
                                                    const std::string& place);
-  // A call of an entry's function, on arguments of their memory types.
-  [[nodiscard]] std::string call(const ir::Function& function,
-                                 const std::vector<std::string>& arguments) const;
 
  private:
   struct State;

@@ -112,11 +112,10 @@ class KernelPrinter {
   // What the action assigns to its variable, if that is one expression; else nothing.
   std::string plain_value(const Action& action) {
     const ir::Type& type = *action.variable->type;
-    const std::string name = code_.variable_type(*action.variable);
-    if (action.variable->alignment != 0 || name.find_first_of("([") != std::string::npos) return "";
+    if (action.variable->alignment != 0) return "";
     if (action.kind == Action::Kind::Set) return set_value(action);
-    const bool is_copy = is_in_register(action.home) || type.is_integral() ||
-                         type.is(ir::TypeKind::Float) || name == code_.memory_type(type);
+    const bool is_copy = is_in_register(action.home) ||
+                         code_.variable_type(*action.variable) == code_.memory_type(type);
     const bool is_plain = action.kind == Action::Kind::Load && action.term == nullptr && is_copy;
     return is_plain && !type.is(ir::TypeKind::Array) ? place(action) : "";
   }
@@ -166,7 +165,6 @@ class KernelPrinter {
         return code_.declaration(*action.variable);
       case Action::Kind::Run:
         return code_.statement(*action.stmt);
-
       case Action::Kind::Set:
         return action.variable->name + " = " + set_value(action) + ";\n";
       case Action::Kind::Guard:

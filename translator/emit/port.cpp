@@ -16,18 +16,6 @@ using analysis::Step;
 using analysis::Term;
 using PrintedKernels = std::map<const analysis::Kernel*, PrintedKernel>;
 
-std::string string_literal(std::string text) {
-  for (char& character : text) {
-    if (!llvm::isPrint(character) || llvm::StringRef("\"\\?").contains(character)) character = '_';
-  }
-  return "\"" + text + "\"";
-}
-
-std::string member(const std::string& type, const std::string& name) {
-  const bool needs_alias = type.find_first_of("([") != std::string::npos;
-  return (needs_alias ? "::std::remove_cv_t<" + type + ">" : type) + " " + name + ";\n";
-}
-
 // Prints the function `schedule`.
 class SchedulePrinter {
  public:
@@ -234,7 +222,8 @@ std::string frame_members(const std::vector<const analysis::Kernel*>& kernels,
   }
   std::string text;
   for (const auto& [name, variable] : fields) {
-    text += alignment_specifier(*variable) + member(device_code.memory_type(*variable->type), name);
+    text += alignment_specifier(*variable) + device_code.memory_type(*variable->type) + " " + name +
+            ";\n";
   }
   return text;
 }
@@ -247,7 +236,7 @@ std::string print_port(const analysis::Schedule& schedule, const std::string& na
                      " {\nstatic constexpr const char* name = " + string_literal(schedule.name) +
                      ";\nstruct Arguments {\n";
   for (const ir::Variable* parameter : schedule.parameters) {
-    text += member(device_code.memory_type(*parameter->type), parameter->name);
+    text += device_code.memory_type(*parameter->type) + " " + parameter->name + ";\n";
   }
   const bool has_result = !schedule.result->is(ir::TypeKind::Void);
   text +=

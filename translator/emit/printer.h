@@ -21,10 +21,8 @@ class Printer {
   // print_statements.cpp
   [[nodiscard]] std::string definition() const;
   [[nodiscard]] std::string statement(const ir::Stmt& stmt) const;
-  [[nodiscard]] std::string initialization(const ir::Stmt& declare) const;
 
-  // print_values.cpp. `form` matters only for a vector or a record that holds one.
-  [[nodiscard]] Code value(const ir::Expr& expr, Form form = Form::Register) const;
+  // print_values.cpp
   [[nodiscard]] Code change_form(const Code& value, const ir::Type& type, Form from, Form to) const;
 
   // print_calls.cpp
@@ -61,6 +59,7 @@ class Printer {
   [[nodiscard]] std::string block(const ir::Stmt& block) const;
   [[nodiscard]] std::string declarator(const ir::Variable& variable) const;
   [[nodiscard]] std::string declare(const ir::Stmt& stmt) const;
+  [[nodiscard]] std::string initialization(const ir::Stmt& declare) const;
   [[nodiscard]] std::string evaluate(const ir::Expr& expr) const;
   [[nodiscard]] Code clear(const Place& target) const;
   [[nodiscard]] Code copy_vector(const VectorCopy& copy) const;
@@ -88,6 +87,8 @@ class Printer {
   [[nodiscard]] static Form form_written(const Place& place);
 
   // print_values.cpp
+  // `form` matters only for a vector or a record that holds one.
+  [[nodiscard]] Code value(const ir::Expr& expr, Form form = Form::Register) const;
   [[nodiscard]] Value natural_value(const ir::Expr& expr, Form preferred) const;
   // For a position that converts to `target` by itself.
   [[nodiscard]] Code converted(const ir::Expr& expr, const ir::Type& target, Form form) const;

@@ -3,6 +3,8 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "emit/code.h"
+
 namespace avx2cuda::emit {
 namespace {
 
@@ -149,8 +151,9 @@ std::string HostCode::spell(const Term* term) {
 std::string HostCode::print(const Term* term) {
   if (const auto found = declared_.find(term); found != declared_.end()) return found->second;
   if (term->is(TermKind::Root)) {
-    return declare(term, term->text,
-                   "s.peek_pointer(\"" + term->text + "\", " + print(term->operands[0]) + ")");
+    return declare(
+        term, term->text,
+        "s.peek_pointer(" + string_literal(term->text) + ", " + print(term->operands[0]) + ")");
   }
   if (term->is(TermKind::Peek)) {
     return declare(
@@ -184,7 +187,7 @@ std::string KernelTerms::print(const Term* term) {
   if (term->is(TermKind::Pointer) && term->operands[0]->is_constant()) {
     return "reinterpret_cast<char*>(" + print(term->operands[1]) + ")";
   }
-  if (term->is(TermKind::Select)) {
+  if (term->is(TermKind::Select) && term->is_pointer_like()) {
     return "(" + print(term->operands[0]) + " != 0 ? " + print(term->operands[1]) + " : " +
            print(term->operands[2]) + ")";
   }

@@ -18,7 +18,7 @@ std::string counter_name(unsigned depth);
 class HostCode {
  public:
   // `uses` lists a term once for each place where it will be printed.
-  HostCode(const analysis::TermList& uses);
+  explicit HostCode(const analysis::TermList& uses);
 
   // May first add declarations to the code.
   std::string print(const analysis::Term* term);
