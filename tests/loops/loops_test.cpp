@@ -142,6 +142,9 @@ COMPARE(Shapes, overlapping_tail, ordinary_trials)
 COMPARE(Shapes, unsigned_limits, ordinary_trials)
 COMPARE(Shapes, sized_by_floats, ordinary_trials)
 COMPARE(Shapes, sized_by_logarithms, ordinary_trials)
+COMPARE(Shapes, helpers_met_twice, ordinary_trials)
+COMPARE(Shapes, limits_that_mean_none, ordinary_trials)
+COMPARE(Shapes, sized_by_a_broadcast, ordinary_trials)
 AT_EVERY_WIDTH(Shapes);
 
 using Nests = PortTest;
@@ -158,6 +161,8 @@ COMPARE(Nests, matrix_product, ordinary_trials)
 COMPARE(Nests, inner_exit, ordinary_trials)
 COMPARE(Nests, triangle, ordinary_trials)
 COMPARE(Nests, three_levels, ordinary_trials)
+COMPARE(Nests, found_in_the_last_row, shared_trials)
+COMPARE(Nests, rows_that_start_far_apart, ordinary_trials)
 AT_EVERY_WIDTH(Nests);
 
 using Reductions = PortTest;
@@ -174,6 +179,9 @@ COMPARE(Reductions, scalar_extremes, irregular_trials)
 COMPARE(Reductions, divided_by_maximum, ordinary_trials)
 COMPARE(Reductions, few_long_rows, ordinary_trials)
 COMPARE(Reductions, flags, ordinary_trials)
+COMPARE(Reductions, index_tested_last, irregular_trials)
+COMPARE(Reductions, index_beside_its_counter, irregular_trials)
+COMPARE(Reductions, index_in_a_nest, ordinary_trials)
 AT_EVERY_WIDTH(Reductions);
 
 using Hazards = PortTest;
@@ -199,6 +207,7 @@ COMPARE(Hazards, vouched_nest, promised_trials)
 COMPARE(Hazards, vouched_rows, promised_trials)
 COMPARE(Hazards, vouched_rows_only, promised_trials)
 COMPARE(Hazards, declared_after_a_label, ordinary_trials)
+COMPARE(Hazards, climbing_index, shared_trials)
 AT_EVERY_WIDTH(Hazards);
 
 }  // namespace avx2cuda::test

@@ -22,10 +22,10 @@ struct Obstacle {
   enum class Kind : std::uint8_t {
     ParallelLoop,  // The loop leaves `variable` to whichever iteration last wrote it.
     SpreadNest,    // An iteration of the loop cannot be split among kernels.
-    Anything,      // `variable` holds the address of a local variable.
+    LocalAddress,  // `variable` holds the address of a local variable.
   };
 
-  Kind kind = Kind::Anything;
+  Kind kind = Kind::LocalAddress;
   ir::Location loop{};
   const ir::Variable* variable = nullptr;
 };

@@ -210,6 +210,18 @@ const ir::Stmt* Builder::branch(const ir::Expr* condition, Statements then, Stat
                .otherwise = otherwise.empty() ? nullptr : block(std::move(otherwise))});
 }
 
+const ir::Stmt* Builder::counting_loop(const ir::Variable* counter, const ir::Expr* count,
+                                       Statements body, const ir::Location& location) {
+  const ir::Expr* next = arithmetic(ir::Op::Add, load(counter), literal(counter->type, 1));
+  return program_.make(
+      ir::Stmt{.kind = StmtKind::For,
+               .location = location,
+               .children = {declare(counter, literal(counter->type, 0))},
+               .expr = compare(ir::Op::Less, load(counter), convert(count, counter->type)),
+               .step = assign(local(counter), next)->expr,
+               .body = block(std::move(body))});
+}
+
 const ir::Variable* Builder::copy(const ir::Variable& variable, Renaming& renaming) {
   ir::Variable* made = program_.make(variable);
   made->name = name(variable.name);

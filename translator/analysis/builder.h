@@ -64,6 +64,9 @@ class Builder {
   const ir::Stmt* declare(const ir::Variable* variable, const ir::Expr* value = nullptr);
   const ir::Stmt* block(Statements children);
   const ir::Stmt* branch(const ir::Expr* condition, Statements then, Statements otherwise = {});
+  // for (counter = 0; counter < count; ++counter) body
+  const ir::Stmt* counting_loop(const ir::Variable* counter, const ir::Expr* count, Statements body,
+                                const ir::Location& location);
 
   // Variables that the original declares, and its labels, are new in the copy.
   const ir::Stmt* copy(const ir::Stmt& stmt, Renaming& renaming);

@@ -54,16 +54,7 @@ void make_batch_loop(Builder& builder, const ir::Entry& entry, Renaming& renamin
   }
   const ir::Variable* count = builder.variable("count", builder.scalar_type({.bytes = 8}));
   call.parameters.push_back(count);
-  const ir::Expr* next =
-      builder.arithmetic(ir::Op::Add, builder.load(item), builder.literal(index, 1));
-  call.statement = builder.program().make(
-      ir::Stmt{.kind = ir::StmtKind::For,
-               .location = function.location,
-               .children = {builder.declare(item, builder.literal(index, 0))},
-               .expr = builder.compare(ir::Op::Less, builder.load(item),
-                                       builder.convert(builder.load(count), index)),
-               .step = builder.assign(builder.local(item), next)->expr,
-               .body = builder.block(body)});
+  call.statement = builder.counting_loop(item, builder.load(count), body, function.location);
 }
 
 }  // namespace

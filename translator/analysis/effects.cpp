@@ -12,12 +12,27 @@ void extend(std::vector<T>& list, const std::vector<T>& more) {
 
 }  // namespace
 
+Footprint parallel_requirement(const Term* condition, const TermList& guard) {
+  return {.kind = Footprint::Kind::Requirement,
+          .guard = guard,
+          .condition = condition,
+          .is_only_for_parallel = true};
+}
+
 void for_each_access(const Footprints& footprints,
                      const std::function<void(const Footprint&)>& visit) {
   for (const Footprint& footprint : footprints) {
     if (footprint.kind == Footprint::Kind::Access) visit(footprint);
     for_each_access(footprint.children, visit);
   }
+}
+
+TermList written_roots(const Footprints& footprints) {
+  TermList roots;
+  for_each_access(footprints, [&](const Footprint& access) {
+    if (access.writes) unite(roots, access.base->bases);
+  });
+  return roots;
 }
 
 void add_terms(const Footprints& footprints, TermList& terms) {

@@ -40,8 +40,14 @@ struct Footprint {
 
 using Footprints = std::vector<Footprint>;
 
+// Unless the condition holds, the call runs on one group.
+Footprint parallel_requirement(const Term* condition, const TermList& guard = {});
+
 void for_each_access(const Footprints& footprints,
                      const std::function<void(const Footprint&)>& visit);
+
+// The bases of all that is written.
+TermList written_roots(const Footprints& footprints);
 
 // Adds each term that the footprints mention, but for those in their guards.
 void add_terms(const Footprints& footprints, TermList& terms);

@@ -10,10 +10,8 @@ using ir::ExprKind;
 using ir::Op;
 using ir::TypeKind;
 
-std::int64_t bytes_of(const ir::Type& type) { return static_cast<std::int64_t>(type.size); }
-
 std::int64_t pointee_bytes(const ir::Type& pointer) {
-  return pointer.element->is(TypeKind::Void) ? 1 : bytes_of(*pointer.element);
+  return pointer.element->is(TypeKind::Void) ? 1 : size_of(*pointer.element);
 }
 
 // A staged copy has the low 8 bits of the caller's address. This says whether the operator gives a
@@ -56,8 +54,7 @@ const Term* Executor::evaluate(const ir::Expr& expr) {
       const Term* value = evaluate(*expr.operands[1]);
       const Place target = place(*expr.operands[0]);
       store(target, value);
-      const bool is_bit_field = target.expr->field != nullptr && target.expr->field->bit_width != 0;
-      return is_bit_field ? load(target) : value;
+      return target.is_bit_field() ? load(target) : value;
     }
     case ExprKind::Update:
       return update(expr);
@@ -152,7 +149,7 @@ const Term* Executor::update(const ir::Expr& expr) {
   }
   store(target, value);
   if (expr.gives_old_value) return old_value;
-  return target.expr->field != nullptr && target.expr->field->bit_width != 0 ? load(target) : value;
+  return target.is_bit_field() ? load(target) : value;
 }
 
 const Term* Executor::aggregate(const ir::Expr& expr, const TermList& operands) {
@@ -168,21 +165,21 @@ const Term* Executor::aggregate(const ir::Expr& expr, const TermList& operands) 
   };
   for (const auto& [index, operand] : llvm::enumerate(operands)) {
     if (!type.is(TypeKind::Record)) {
-      add(operand, bytes_of(*type.element));
+      add(operand, size_of(*type.element));
       continue;
     }
     const ir::Field& field = type.record->is_union ? *expr.field : type.record->fields[index];
     if (field.bit_width != 0) return terms_.opaque(operands);
     add(terms_.constant(0), static_cast<std::int64_t>(field.offset) - end);
-    add(operand, bytes_of(*field.type));
+    add(operand, size_of(*field.type));
   }
-  add(terms_.constant(0), bytes_of(type) - end);
+  add(terms_.constant(0), size_of(type) - end);
   return terms_.bundle(parts, sizes);
 }
 
 const Term* Executor::extract(const ir::Expr& expr, const TermList& operands) {
-  const std::int64_t whole = bytes_of(*expr.operands[0]->type);
-  const std::int64_t size = bytes_of(*expr.type);
+  const std::int64_t whole = size_of(*expr.operands[0]->type);
+  const std::int64_t size = size_of(*expr.type);
   std::int64_t offset = -1;
   if (expr.field != nullptr && expr.field->bit_width == 0) {
     offset = static_cast<std::int64_t>(expr.field->offset);
@@ -211,7 +208,7 @@ const Term* Executor::binary(Op op, const ir::Type& type, const Term* a, const T
   if (type.is(TypeKind::Pointer)) return compare_pointers(op, a, b);
   if (type.is(TypeKind::Vector)) {
     ++effects_.workload.vector_operations;
-    return vector_binary(terms_, op, Element::of(type), bytes_of(type), a, b);
+    return vector_binary(terms_, op, Element::of(type), size_of(type), a, b);
   }
   if (type.is(TypeKind::Record)) return terms_.opaque({a, b});
   // Addresses that were cast to integers.

@@ -25,7 +25,7 @@ const ir::Type* pointee_of(const ir::Expr& pointer, std::int64_t bytes) {
   }
   const ir::Type* type =
       pointer.kind == ir::ExprKind::Decay ? pointer.operands[0]->type : pointer.type->element;
-  return static_cast<std::int64_t>(type->size) == bytes && bytes > 0 ? type : nullptr;
+  return size_of(*type) == bytes && bytes > 0 ? type : nullptr;
 }
 
 }  // namespace
@@ -49,7 +49,8 @@ const Term* Executor::whole_accesses(const ir::Expr& expr, const TermList& opera
     return llvm::any_of(verbs, [&](const char* verb) { return name.contains(verb); });
   };
   const bool keeps_order =
-      is_any_of({"_load_", "_loadu_", "_lddqu_", "_store_", "_storeu_", "_stream_"});
+      is_any_of({"_load_", "_loadu_", "_lddqu_", "_store_", "_storeu_", "_stream_"}) &&
+      !is_any_of({"_ps1", "_pd1"});
   TermList inputs;
   for (const Term* operand : operands) {
     if (!operand->is(TermKind::Pointer)) inputs.push_back(operand);
@@ -112,12 +113,11 @@ const Term* Executor::gather(const ir::Expr& expr, const TermList& operands) {
   inputs.erase(inputs.begin() + access.pointer);
   if (is_masked) observe({operands[position + 1]});
 
-  const auto size = static_cast<std::int64_t>(expr.type->size);
+  const std::int64_t size = size_of(*expr.type);
   const Element index =
       signed_element(llvm::StringRef(expr.intrinsic->name).contains("i32gather") ? 4 : 8);
   TermList indices =
-      lanes_of(terms_, operands[position],
-               static_cast<std::int64_t>(expr.operands[position]->type->size), index);
+      lanes_of(terms_, operands[position], size_of(*expr.operands[position]->type), index);
   indices.resize(has_plain_lanes(operands[position])
                      ? std::min<std::size_t>(indices.size(), size / access.element_bytes)
                      : 1);

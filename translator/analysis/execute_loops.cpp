@@ -2,6 +2,7 @@
 
 #include "analysis/executor.h"
 #include "analysis/induction.h"
+#include "analysis/jumps.h"
 #include "analysis/reduction.h"
 #include "analysis/values.h"
 
@@ -123,7 +124,13 @@ Executor::Exits Executor::iterate(const Loop& loop, bool header_only) {
     if (auto broken = jumps_.extract("break")) jumps_[kLoopEnd] = std::move(broken.mapped());
   }
   // What is declared after a label stays in scope after the last jump to it.
-  if (stmt.kind != StmtKind::Label) forget_since(declarations);
+  if (stmt.kind != StmtKind::Label) {
+    for (const ir::Variable* variable : llvm::drop_begin(declared_, declarations)) {
+      exits.at_header.forget(*variable);
+      for (auto& [target, waiting] : jumps_) waiting.state.forget(*variable);
+    }
+    forget_since(declarations);
+  }
   exits.jumps = std::exchange(jumps_, std::move(outer));
   return exits;
 }
@@ -345,10 +352,7 @@ void Executor::run_loop(const Loop& loop) {
   if (!state.is_reachable) return;
   keeping_guard([&] {
     // Macros wrap statements in loops that run once.
-    if (loop.stmt->expr != nullptr && loop.stmt->expr->kind == ir::ExprKind::Integer &&
-        loop.stmt->expr->bits == 0 && unroll(loop, 0)) {
-      return;
-    }
+    if (never_repeats(*loop.stmt) && unroll(loop, 0)) return;
     const LoopSummary summary = summarize(loop);
     const Workload& workload = summary.body.workload;
     const std::int64_t most =

@@ -13,8 +13,6 @@ constexpr std::int64_t kMaxTableEntries = 256;
 constexpr std::size_t kMaxPeekedLeaves = 32;
 constexpr std::uint64_t kMaxFollowedConstant = 4096;
 
-std::int64_t size_of(const ir::Type& type) { return static_cast<std::int64_t>(type.size); }
-
 bool is_single_value(const ir::Type& type) {
   return !type.is(TypeKind::Record) && !type.is(TypeKind::Array);
 }
@@ -106,18 +104,14 @@ Executor::Place Executor::place(const ir::Expr& expr) {
 
 const Term* Executor::load(const Place& place) {
   const ir::Expr& expr = *place.expr;
-  if (expr.field == nullptr || expr.field->bit_width == 0) {
-    return load(place.pointer, *expr.type, expr.location);
-  }
+  if (!place.is_bit_field()) return load(place.pointer, *expr.type, expr.location);
   const Term* unit = terms_.constant(size_of(*expr.type));
   return as_type(terms_, touch(place.pointer, unit, nullptr, false, expr.location), *expr.type);
 }
 
 void Executor::store(const Place& place, const Term* value) {
   const ir::Expr& expr = *place.expr;
-  if (expr.field == nullptr || expr.field->bit_width == 0) {
-    return store(place.pointer, *expr.type, value, expr.location);
-  }
+  if (!place.is_bit_field()) return store(place.pointer, *expr.type, value, expr.location);
   load(place);
   touch(place.pointer, terms_.constant(size_of(*expr.type)), value, true, expr.location);
 }

@@ -1,8 +1,8 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/executor.h"
+#include "analysis/jumps.h"
 #include "analysis/values.h"
-#include "ir/walk.h"
 
 namespace avx2cuda::analysis {
 namespace {
@@ -14,26 +14,6 @@ constexpr std::uint64_t kBudget = 1'500'000;
 
 std::string case_target(const ir::Stmt& label) {
   return "case " + std::to_string(reinterpret_cast<std::uintptr_t>(&label));
-}
-
-void collect_cases(const ir::Stmt& stmt, std::vector<const ir::Stmt*>& cases) {
-  if (stmt.kind == StmtKind::Case) cases.push_back(&stmt);
-  if (stmt.kind == StmtKind::Switch) return;
-  for (const ir::Stmt* child : stmt.children) collect_cases(*child, cases);
-  for (const ir::Stmt* part : {stmt.body, stmt.otherwise}) {
-    if (part != nullptr) collect_cases(*part, cases);
-  }
-}
-
-// How many of the statements after a label, which comes first, it takes to hold every jump to it.
-std::size_t backward_reach(std::span<const ir::Stmt* const> list) {
-  std::size_t reach = 0;
-  for (std::size_t k = 1; k < list.size(); ++k) {
-    ir::walk(*list[k], {.on_stmt = [&](const ir::Stmt& stmt) {
-      if (stmt.kind == StmtKind::Goto && stmt.label == list[0]->label) reach = k;
-    }});
-  }
-  return reach;
 }
 
 }  // namespace
@@ -143,12 +123,10 @@ void Executor::run_list(std::span<const ir::Stmt* const> list) {
 
 void Executor::run_switch(const ir::Stmt& stmt) {
   const Term* value = evaluate(*stmt.expr);
-  std::vector<const ir::Stmt*> cases;
-  collect_cases(*stmt.body, cases);
   auto outer_break = jumps_.extract("break");
   std::string default_target = "break";
   const Term* has_case = terms_.constant(0);
-  for (const ir::Stmt* label : cases) {
+  for (const ir::Stmt* label : cases_in(*stmt.body)) {
     if (label->expr == nullptr) {
       default_target = case_target(*label);
       continue;

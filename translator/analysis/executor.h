@@ -69,6 +69,10 @@ class Executor {
   struct Place {
     const Term* pointer = nullptr;
     const ir::Expr* expr = nullptr;
+
+    [[nodiscard]] bool is_bit_field() const {
+      return expr->field != nullptr && expr->field->bit_width != 0;
+    }
   };
   struct Loaded {
     const Term* value = nullptr;

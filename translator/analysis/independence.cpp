@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/Path.h>
 
+#include "analysis/jumps.h"
 #include "analysis/sampling.h"
 
 namespace avx2cuda::analysis {
@@ -11,11 +12,23 @@ namespace {
 constexpr const char* kBatchRemedy =
     "if you make many such calls, --batch spreads them over the GPU";
 
+ir::Diagnostic objection(const std::string& id, const ir::Location& loop,
+                         const ir::Location& location, const std::string& cause,
+                         const std::string& remedy = kBatchRemedy) {
+  // A place in a library's helper would tell the user little.
+  const bool is_near = location.file == loop.file && location.line >= loop.line;
+  return {.id = id,
+          .severity = ir::Severity::Warning,
+          .location = is_near ? location : loop,
+          .message =
+              cause + ", so the loop at line " + std::to_string(loop.line) + " runs on one group",
+          .remedy = remedy};
+}
+
 class Judge {
  public:
-  Judge(const Builder& builder, const ir::Stmt& loop, const LoopSummary& summary,
-        const Options& options)
-      : builder_(builder), loop_(loop), summary_(summary), options_(options) {}
+  Judge(const Builder& builder, const ir::Stmt& loop, const LoopSummary& summary)
+      : builder_(builder), loop_(loop), summary_(summary) {}
 
   [[nodiscard]] std::optional<ir::Diagnostic> check_values(const Independence& found) const {
     for (const LoopCell& cell : summary_.cells) {
@@ -30,13 +43,6 @@ class Judge {
     }
     for (const Reduction& reduction : found.reductions) {
       const LoopCell& cell = *reduction.cell;
-      if (reduction.reorders_floats() && !options_.reassociate &&
-          !llvm::is_contained(loop_.promise.reductions, cell.variable)) {
-        return carried(cell,
-                       "accumulates floating-point numbers in an order that only --reassociate "
-                       "lets the port change",
-                       "pass --reassociate if a result that is rounded differently will do");
-      }
       const bool repeats_body =
           reduction.extreme &&
           (reduction.extreme->may_run_again() || reduction.extreme->watch == Extreme::Watch::Probe);
@@ -51,20 +57,30 @@ class Judge {
     return std::nullopt;
   }
 
+  [[nodiscard]] std::optional<ir::Diagnostic> check_order(const Independence& found) const {
+    for (const Reduction& reduction : found.reductions) {
+      if (reduction.reorders_floats() &&
+          !llvm::is_contained(loop_.promise.reductions, reduction.cell->variable)) {
+        return carried(*reduction.cell,
+                       "accumulates floating-point numbers in an order that only --reassociate "
+                       "lets the port change",
+                       "pass --reassociate if a result that is rounded differently will do");
+      }
+    }
+    return std::nullopt;
+  }
+
   [[nodiscard]] std::optional<ir::Diagnostic> check_count() const {
     if (summary_.count != nullptr && summary_.count->is_known()) {
       if (!summary_.has_other_exits) return std::nullopt;
-      return early_exit_objection(loop_.location);
+      return early_exit();
     }
-    return objection("loop-trip-count", loop_.location,
-                     "the number of iterations does not follow from the arguments", kBatchRemedy);
+    return objection("loop-trip-count", loop_.location, loop_.location,
+                     "the number of iterations does not follow from the arguments");
   }
 
   [[nodiscard]] std::optional<ir::Diagnostic> check_memory(const Footprints& accesses) const {
-    TermList written;
-    for_each_access(accesses, [&](const Footprint& access) {
-      if (access.writes) unite(written, access.base->bases);
-    });
+    const TermList written = written_roots(accesses);
     const Footprint* culprit = nullptr;
     for_each_access(accesses, [&](const Footprint& access) {
       const bool meets_write = llvm::any_of(access.base->bases, [&](const Term* root) {
@@ -81,18 +97,22 @@ class Judge {
     const std::string name =
         root->is(TermKind::Foreign) ? "memory behind a loaded pointer" : "'" + root->text + "'";
     if (!culprit->is_indirect) {
-      return objection("loop-carried-memory", culprit->location,
-                       "one iteration writes a part of " + name + " that another reads or writes",
-                       kBatchRemedy);
+      return objection("loop-carried-memory", loop_.location, culprit->location,
+                       "one iteration writes a part of " + name + " that another reads or writes");
     }
     const std::string option = "--parallel " +
                                llvm::sys::path::filename(loop_.location.file).str() + ":" +
                                std::to_string(loop_.location.line);
     return objection(
-        "loop-indirect-access", culprit->location,
+        "loop-indirect-access", loop_.location, culprit->location,
         "without --parallel, iterations may meet in " + name + ", at places that depend on data",
         "if they never do, pass " + option +
             " or write '#pragma avx2cuda parallel' before the loop");
+  }
+
+  [[nodiscard]] ir::Diagnostic early_exit() const {
+    return objection("loop-early-exit", loop_.location, loop_.location,
+                     "an iteration may leave it early");
   }
 
  private:
@@ -104,28 +124,13 @@ class Judge {
 
   [[nodiscard]] ir::Diagnostic carried(const LoopCell& cell, const std::string& what,
                                        const std::string& remedy) const {
-    return objection("loop-carried-value", cell.location,
+    return objection("loop-carried-value", loop_.location, cell.location,
                      "'" + builder_.source_name(*cell.variable) + "' " + what, remedy);
-  }
-
-  // A place in a library's helper would tell the user little.
-  [[nodiscard]] ir::Diagnostic objection(const std::string& id, const ir::Location& location,
-                                         const std::string& cause,
-                                         const std::string& remedy) const {
-    const bool is_near =
-        location.file == loop_.location.file && location.line >= loop_.location.line;
-    return {.id = id,
-            .severity = ir::Severity::Warning,
-            .location = is_near ? location : loop_.location,
-            .message = cause + ", so the loop at line " + std::to_string(loop_.location.line) +
-                       " runs on one group",
-            .remedy = remedy};
   }
 
   const Builder& builder_;
   const ir::Stmt& loop_;
   const LoopSummary& summary_;
-  const Options& options_;
 };
 
 }  // namespace
@@ -140,42 +145,25 @@ bool Independence::reduces(const LoopCell& cell) const {
 Independence judge_loop(Terms& terms, const Builder& builder, const ir::Stmt& loop,
                         const LoopSummary& summary, const Footprints& accesses,
                         const Options& options, bool is_vouched_for) {
-  const Judge judge(builder, loop, summary, options);
+  const Judge judge(builder, loop, summary);
   Independence found{.reductions = find_reductions(terms, summary)};
-  const std::optional<ir::Diagnostic> values = judge.check_values(found);
-  const std::optional<ir::Diagnostic> count = judge.check_count();
-  // --reassociate is suggested only where it would be enough.
-  Options lenient = options;
-  lenient.reassociate = true;
-  found.objection = Judge(builder, loop, summary, lenient).check_values(found);
-  if (!found.objection) found.objection = count;
+  found.objection = judge.check_values(found);
+  if (!found.objection) found.objection = judge.check_count();
   if (!found.objection) {
     const std::optional<ir::Diagnostic> memory = judge.check_memory(accesses);
     found.rests_on_promise = memory && is_vouched_for;
     if (!is_vouched_for) found.objection = memory;
   }
-  if (!found.objection) found.objection = values;
+  if (!found.objection && jumps_out_of(loop)) found.objection = judge.early_exit();
+  // Last, so that --reassociate is suggested only where it would be enough.
+  if (!found.objection && !options.reassociate) found.objection = judge.check_order(found);
   return found;
 }
 
-ir::Diagnostic early_exit_objection(const ir::Location& loop) {
-  return {.id = "loop-early-exit",
-          .severity = ir::Severity::Warning,
-          .location = loop,
-          .message = "an iteration may leave it early, so the loop at line " +
-                     std::to_string(loop.line) + " runs on one group",
-          .remedy = kBatchRemedy};
-}
-
 ir::Diagnostic conditional_write_objection(const std::string& name, const ir::Location& loop) {
-  return {.id = "loop-carried-value",
-          .severity = ir::Severity::Warning,
-          .location = loop,
-          .message = "'" + name +
-                     "' is read after the loop, and its value depends on earlier iterations, so "
-                     "the loop at line " +
-                     std::to_string(loop.line) + " runs on one group",
-          .remedy = kBatchRemedy};
+  return objection(
+      "loop-carried-value", loop, loop,
+      "'" + name + "' is read after the loop, and its value depends on earlier iterations");
 }
 
 }  // namespace avx2cuda::analysis

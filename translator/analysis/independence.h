@@ -23,8 +23,6 @@ Independence judge_loop(Terms& terms, const Builder& builder, const ir::Stmt& lo
                         const LoopSummary& summary, const Footprints& accesses,
                         const Options& options, bool is_vouched_for);
 
-ir::Diagnostic early_exit_objection(const ir::Location& loop);
-
 // For a variable that only some iterations write, and that is read after the loop.
 ir::Diagnostic conditional_write_objection(const std::string& name, const ir::Location& loop);
 

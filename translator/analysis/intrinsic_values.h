@@ -1,5 +1,4 @@
-// The value of an intrinsic that touches no memory, as far as counters, masks and reductions need
-// it.
+// What counters, masks and reductions need of the value of an intrinsic that touches no memory.
 #pragma once
 
 #include "analysis/term.h"

@@ -10,8 +10,8 @@ std::vector<const ir::Variable*> variables_of(const std::vector<LoopCell>& cells
   return {variables.begin(), variables.end()};
 }
 
-Footprints footprints_of(const LoopSummary& summary, const ir::Location& location,
-                         const TermList& guard) {
+Footprints requirements_of(const LoopSummary& summary, const ir::Location& location,
+                           const TermList& guard) {
   Footprints footprints;
   for (const Term* condition : summary.requirements) {
     footprints.push_back({.kind = Footprint::Kind::Requirement,
@@ -19,6 +19,12 @@ Footprints footprints_of(const LoopSummary& summary, const ir::Location& locatio
                           .guard = guard,
                           .condition = condition});
   }
+  return footprints;
+}
+
+Footprints footprints_of(const LoopSummary& summary, const ir::Location& location,
+                         const TermList& guard) {
+  Footprints footprints = requirements_of(summary, location, guard);
   footprints.push_back({.kind = Footprint::Kind::Loop,
                         .location = location,
                         .guard = guard,

@@ -61,7 +61,9 @@ struct LoopSummary {
 // Each once, in order.
 std::vector<const ir::Variable*> variables_of(const std::vector<LoopCell>& cells);
 
-// The loop's requirements and accesses, for code that reaches it under `guard`.
+// For code that reaches the loop under `guard`: its requirements, and those with its accesses.
+Footprints requirements_of(const LoopSummary& summary, const ir::Location& location,
+                           const TermList& guard);
 Footprints footprints_of(const LoopSummary& summary, const ir::Location& location,
                          const TermList& guard);
 

@@ -153,11 +153,6 @@ Cells payloads_of(const LoopSummary& summary, const LoopCell& value) {
 }
 
 const Term* accumulated(Terms& terms, const Reduction& reduction, const Term* amount) {
-  static const std::map<std::string, ir::Op> kOperators = {{"add", ir::Op::Add},
-                                                           {"mul", ir::Op::Mul},
-                                                           {"and", ir::Op::And},
-                                                           {"or", ir::Op::Or},
-                                                           {"xor", ir::Op::Xor}};
   const LoopCell& cell = *reduction.cell;
   if (!cell.type->is_integral()) {
     return terms.operation(reduction.operation, reduction.element, {cell.initial, amount});
@@ -166,9 +161,10 @@ const Term* accumulated(Terms& terms, const Reduction& reduction, const Term* am
     return terms.select(terms.truth(amount), terms.constant(reduction.mark), cell.initial);
   }
   const Term* part = cell.type->is(ir::TypeKind::Bool) ? terms.truth(amount) : amount;
-  return terms.wrap(
-      scalar_binary(terms, kOperators.at(reduction.operation), {.bytes = 8}, cell.initial, part),
-      reduction.element);
+  const std::optional<ir::Op> op = reduction.as_operator();
+  return terms.wrap(op ? scalar_binary(terms, *op, {.bytes = 8}, cell.initial, part)
+                       : terms.opaque({cell.initial, part}),
+                    reduction.element);
 }
 
 // Two iterations that may each be skipped show all that any number of them can do to an extreme.
@@ -210,6 +206,14 @@ bool is_choice(const Term* term) {
 
 }  // namespace
 
+std::optional<ir::Op> Reduction::as_operator() const {
+  using ir::Op;
+  static const std::map<std::string, Op> kOperators = {
+      {"add", Op::Add}, {"mul", Op::Mul}, {"and", Op::And}, {"or", Op::Or}, {"xor", Op::Xor}};
+  const auto found = kOperators.find(operation);
+  return found != kOperators.end() ? std::optional(found->second) : std::nullopt;
+}
+
 std::vector<Reduction> find_reductions(Terms& terms, const LoopSummary& summary) {
   std::vector<Reduction> reductions;
   for (const LoopCell& cell : summary.cells) {
@@ -237,6 +241,11 @@ std::map<const LoopCell*, const Term*> summarize_reductions(
     if (const auto reduction = group.empty() ? chain.recognise() : std::nullopt) {
       values[&cell] = accumulated(terms, *reduction, as_data(terms.opaque(chain.inputs)));
     } else if (is_choice(cell.end)) {
+      // Two rounds of anything but an extreme would give an integer too narrow a range. All else is
+      // left to the enclosing loop's own proof.
+      const auto is_integer = [](const LoopCell* other) { return other->type->is_integral(); };
+      const bool needs_proof = is_integer(&cell) || llvm::any_of(group, is_integer);
+      if (needs_proof && !prove_extreme(terms, cell, group, summary.depth)) continue;
       group.insert(group.begin(), &cell);
       apply_twice(terms, group, as_data, values);
     }

@@ -45,6 +45,8 @@ struct Reduction {
   std::optional<Extreme> extreme{};
   std::int64_t mark = 0;  // For the operation "mark": the constant that an iteration may assign.
 
+  // C's operator for the operation, if it has one.
+  [[nodiscard]] std::optional<ir::Op> as_operator() const;
   [[nodiscard]] bool reorders_floats() const {
     return element.is_float && (operation == "add" || operation == "mul");
   }

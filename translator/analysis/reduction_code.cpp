@@ -120,10 +120,8 @@ const ir::Expr* ReductionCode::neutral(const Group& group) {
 }
 
 const ir::Expr* ReductionCode::joined(const Group& group, const ir::Expr* a, const ir::Expr* b) {
-  static const std::map<std::string, Op> kOperators = {
-      {"add", Op::Add}, {"mul", Op::Mul}, {"and", Op::And}, {"or", Op::Or}, {"xor", Op::Xor}};
   const std::string& operation = group.reduction.operation;
-  if (kOperators.contains(operation)) return builder_.arithmetic(kOperators.at(operation), a, b);
+  if (const auto op = group.reduction.as_operator()) return builder_.arithmetic(*op, a, b);
   if (operation == "min" || operation == "max") {
     return builder_.choose(builder_.compare(operation == "min" ? Op::Less : Op::Greater, a, b), a,
                            b);

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analysis/jumps.h"
 #include "ir/walk.h"
 
 namespace avx2cuda::analysis {
@@ -16,63 +17,7 @@ bool has_child(const Statements& list, StmtKind kind) {
   return llvm::any_of(list, [&](const ir::Stmt* stmt) { return is_a(stmt, kind); });
 }
 
-bool contains(const ir::Stmt& stmt, const std::function<bool(const ir::Stmt&)>& matches) {
-  bool found = false;
-  ir::walk(stmt, {.on_stmt = [&](const ir::Stmt& inner) { found |= matches(inner); }});
-  return found;
-}
-
-// Jumps out of a statement expression cannot be rewritten.
-bool jumps_from_expression(const ir::Stmt& stmt) {
-  bool found = false;
-  ir::walk(stmt, {.on_expr = [&](const ir::Expr& expr) {
-             found |= expr.body != nullptr && (has_jump(*expr.body, StmtKind::Break) ||
-                                               has_jump(*expr.body, StmtKind::Continue) ||
-                                               contains(*expr.body, [](const ir::Stmt& inner) {
-                                                 return inner.kind == StmtKind::Return ||
-                                                        inner.kind == StmtKind::Goto;
-                                               }));
-           }});
-  return found;
-}
-
-bool has_nested_case(const ir::Stmt& stmt) {
-  if (stmt.kind == StmtKind::Switch) return false;
-  return stmt.kind == StmtKind::Case ||
-         llvm::any_of(stmt.children,
-                      [](const ir::Stmt* child) { return has_nested_case(*child); }) ||
-         (stmt.body != nullptr && has_nested_case(*stmt.body)) ||
-         (stmt.otherwise != nullptr && has_nested_case(*stmt.otherwise));
-}
-
 }  // namespace
-
-bool has_jump(const ir::Stmt& stmt, StmtKind kind) {
-  if (stmt.is_loop() || (stmt.kind == StmtKind::Switch && kind == StmtKind::Break)) return false;
-  const auto has_one = [&](const ir::Stmt* part) {
-    return part != nullptr && has_jump(*part, kind);
-  };
-  bool found = stmt.kind == kind || has_one(stmt.body) || has_one(stmt.otherwise) ||
-               llvm::any_of(stmt.children, has_one);
-  if (stmt.expr != nullptr) {
-    ir::walk(*stmt.expr, {.on_expr = [&](const ir::Expr& expr) { found |= has_one(expr.body); }});
-  }
-  return found;
-}
-
-bool jumps_out_of(const ir::Stmt& loop) {
-  return contains(*loop.body, [&](const ir::Stmt& jump) {
-    return jump.kind == StmtKind::Goto && !contains(*loop.body, [&](const ir::Stmt& label) {
-             return label.kind == StmtKind::Label && label.label == jump.label;
-           });
-  });
-}
-
-bool has_side_effects(const ir::Expr& expr) {
-  return expr.kind >= ExprKind::Assign || llvm::any_of(expr.operands, [](const ir::Expr* operand) {
-           return has_side_effects(*operand);
-         });
-}
 
 bool Restructurer::Skip::is_in(const ir::Stmt& stmt) const {
   if (kind == StmtKind::Break || kind == StmtKind::Continue) return has_jump(stmt, kind);
@@ -166,6 +111,7 @@ Statements Restructurer::lower(const Skip& skip, std::span<const ir::Stmt* const
 }
 
 std::optional<Statements> Restructurer::without(Skip skip, const Statements& list) {
+  // Such jumps cannot be rewritten.
   if (jumps_from_expression(*builder_.block(list))) return std::nullopt;
   const auto first = llvm::find_if(list, [&](const ir::Stmt* stmt) { return skip.is_in(*stmt); });
   const bool needs_flag =
@@ -207,9 +153,7 @@ std::optional<Statements> Restructurer::without_labels(const Statements& list) {
 
 std::optional<Statements> Restructurer::without_breaks(const ir::Stmt& stmt) {
   if (stmt.kind == StmtKind::Switch) return without_switch(stmt);
-  const bool runs_once = stmt.kind == StmtKind::DoWhile && stmt.expr->kind == ExprKind::Integer &&
-                         stmt.expr->bits == 0;
-  if (!runs_once) return std::nullopt;
+  if (stmt.kind != StmtKind::DoWhile || !never_repeats(stmt)) return std::nullopt;
   const auto body = without({.kind = StmtKind::Continue}, stmt.body->children);
   return body ? without({.kind = StmtKind::Break}, *body) : std::nullopt;
 }
@@ -219,7 +163,7 @@ std::optional<Statements> Restructurer::without_switch(const ir::Stmt& stmt) {
   const auto is_case = [](const ir::Stmt* child) { return is_a(child, StmtKind::Case); };
   if (has_child(list, StmtKind::Declare) || has_child(list, StmtKind::Label) ||
       llvm::any_of(list, [&](const ir::Stmt* child) {
-        return !is_case(child) && has_nested_case(*child);
+        return !is_case(child) && !cases_in(*child).empty();
       })) {
     return std::nullopt;
   }

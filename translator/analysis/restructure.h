@@ -59,13 +59,4 @@ class Restructurer {
   std::map<const ir::Function*, bool> loops_;
 };
 
-// Whether a `break` or `continue` in the statement belongs to the loop around it.
-bool has_jump(const ir::Stmt& stmt, ir::StmtKind kind);
-
-// Whether a `goto` leaves the loop.
-bool jumps_out_of(const ir::Stmt& loop);
-
-// Whether evaluating it may do more than give a value.
-bool has_side_effects(const ir::Expr& expr);
-
 }  // namespace avx2cuda::analysis

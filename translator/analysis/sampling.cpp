@@ -161,10 +161,7 @@ double weight_of(const Term* count, const Footprints& body, const Workload& work
 }
 
 const Footprint* find_dependence(const Term* count, unsigned depth, const Footprints& body) {
-  TermList written;
-  for_each_access(body, [&](const Footprint& access) {
-    if (access.writes) unite(written, access.base->bases);
-  });
+  const TermList written = written_roots(body);
   const Footprint* dependence = nullptr;
   for (unsigned number = 0; number < kSamples && !written.empty(); ++number) {
     Sample sample(number);

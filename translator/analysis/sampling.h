@@ -3,8 +3,6 @@
 // Nothing here bears on correctness: every call checks its own loops again.
 #pragma once
 
-#include <optional>
-
 #include "analysis/effects.h"
 
 namespace avx2cuda::analysis {

@@ -24,11 +24,10 @@ struct Action {
   enum class Kind : std::uint8_t {
     Declare,  // `variable`
     Run,      // `stmt`
-
-    Set,    // `variable` to `term`
-    Load,   // `variable` from `field` of its `home`; only if `term`, where there is one
-    Store,  // The reverse.
-    Guard,  // The kernel ends here unless `variable` holds.
+    Set,      // `variable` to `term`
+    Load,     // `variable` from `field` of its `home`; only if `term`, where there is one
+    Store,    // The reverse.
+    Guard,    // The kernel ends here unless `variable` holds.
   };
 
   Kind kind = Kind::Run;
@@ -98,8 +97,8 @@ struct Schedule {
   const ir::Type* result = nullptr;
 
   TermList roots{};  // The pointers among the arguments.
-  std::vector<std::pair<const Term*, const Term*>>
-      extents{};  // Roots, with the user's byte counts.
+  // Roots, with the user's byte counts.
+  std::vector<std::pair<const Term*, const Term*>> extents{};
   PointerFacts pointers{};
 
   const Kernel* fallback = nullptr;  // The whole function, for a call that fails a check.

@@ -24,26 +24,33 @@ Actions joined(std::initializer_list<Actions> lists) {
   return actions;
 }
 
+// Runs a copy of the statement, and then puts the loop's counters back.
+Statements keeping_counters(Builder& builder, const LoopSummary& summary, const ir::Stmt& stmt) {
+  Statements code;
+  Statements restores;
+  for (const LoopCell& cell : summary.cells) {
+    if (!cell.counts()) continue;
+    const ir::Expr* place = builder.part(cell.variable, cell.bytes.offset, cell.type);
+    const ir::Variable* saved = builder.variable(cell.variable->name + "_saved", place->type);
+    code.push_back(builder.declare(saved, builder.load(place)));
+    restores.push_back(builder.assign(place, builder.load(saved)));
+  }
+  Renaming renaming;
+  code.push_back(builder.copy(stmt, renaming));
+  llvm::append_range(code, restores);
+  return code;
+}
+
 }  // namespace
 
-// A probe runs the iteration first on other accumulators, and then puts the counters back.
+// A probe runs the iteration first on other accumulators.
 Actions Scheduler::accumulating(const ParallelLoop& loop, ReductionCode& code,
                                 const ir::Stmt* iteration) {
   Statements statements;
   if (code.has_probe()) {
-    Statements restores;
-    for (const LoopCell& cell : loop.summary.cells) {
-      if (!cell.counts()) continue;
-      const ir::Expr* place = builder_.part(cell.variable, cell.bytes.offset, cell.type);
-      const ir::Variable* saved = builder_.variable(cell.variable->name + "_saved", place->type);
-      statements.push_back(builder_.declare(saved, builder_.load(place)));
-      restores.push_back(builder_.assign(place, builder_.load(saved)));
-    }
-    Renaming renaming;
-    llvm::append_range(statements, code.before_probe());
-    statements.push_back(builder_.copy(*iteration, renaming));
+    statements = code.before_probe();
+    llvm::append_range(statements, keeping_counters(builder_, loop.summary, *iteration));
     llvm::append_range(statements, code.after_probe());
-    llvm::append_range(statements, restores);
   }
   llvm::append_range(statements, code.enter());
   statements.push_back(iteration);
@@ -54,16 +61,12 @@ Actions Scheduler::accumulating(const ParallelLoop& loop, ReductionCode& code,
 }
 
 void Scheduler::plan_reduction(ParallelLoop& loop) {
-  const LoopSummary& summary = loop.summary;
   ReductionCode code(builder_, loop.independence.reductions);
   loop.outcome.reorders_floats |=
       llvm::any_of(loop.independence.reductions, std::mem_fn(&Reduction::reorders_floats));
-  const Definitions before = progress_.definitions;
-  Kernel* kernel = loop_kernel(loop);
-  const Piece* iteration = plan_iteration(loop, kernel, &code);
-  const Definitions inside = std::exchange(progress_.definitions, before);
-  add_parallel_step(loop, summary.body.footprints, {kernel});
+  const Iteration iteration = plan_iterations(loop, &code);
 
+  Kernel* kernel = iteration.piece->home;
   const Actions load_own = transfers(code, Action::Kind::Load, Home::Partial, &Part::own);
   const Actions store_own = transfers(code, Action::Kind::Store, Home::Partial, &Part::own);
   kernel->is_ordered = code.is_ordered();
@@ -76,19 +79,14 @@ void Scheduler::plan_reduction(ParallelLoop& loop) {
   kernel->finish = assembly_.declared(
       joined({load_own, transfers(code, Action::Kind::Store, Home::Frame, &Part::own)}));
 
-  const Piece* totals = apply_reductions(loop, code, iteration);
+  const Piece* totals = apply_reductions(loop, code, iteration.piece);
   Variables accumulators;
   for (const Part& part : code.parts()) {
     if (part.cell != nullptr && !llvm::is_contained(accumulators, part.cell->variable))
       accumulators.push_back(part.cell->variable);
   }
-  // A loop that runs again moves its counters too, so that work is kept out of later kernels.
-  const State state = executor_.state;
-  executor_.skip_iterations(summary);
+  leave_loop(loop, iteration);
   define_results(totals, accumulators, executor_.now());
-  executor_.state = state;
-  if (code.may_run_again()) progress_.open_kernel = nullptr;
-  leave_loop(loop, iteration, inside);
 }
 
 // Joins the totals to the values from before the loop.
@@ -104,8 +102,13 @@ const Piece* Scheduler::apply_reductions(const ParallelLoop& loop, ReductionCode
   }
   Statements statements = code.apply();
   if (code.may_run_again()) {
-    statements = {
-        builder_.branch(code.must_run_again(), {builder_.resumed(loop.stmt)}, statements)};
+    // Only the complete iterations, since the one in which the loop ends is yet to come.
+    const ir::Stmt* in_order =
+        builder_.counting_loop(builder_.variable("repeated", builder_.index_type()),
+                               expression_of(summary.count, builder_.index_type(), piece.actions),
+                               {iteration_code(loop.stmt, {})}, loop.stmt.location);
+    statements = {builder_.branch(code.must_run_again(),
+                                  keeping_counters(builder_, summary, *in_order), statements)};
     llvm::append_range(piece.needs, needs_of(summary.body, summary.began));
     llvm::append_range(piece.needs, progress_.guards);
     piece.home = serial_kernel(loop.stmt.location);

@@ -87,9 +87,7 @@ void Scheduler::plan_whole(const ir::Stmt& stmt) {
     // A call in which an assertion fails is left to the fallback.
     Footprints requirements;
     for (const Term* failure : effects.failures) {
-      requirements.push_back({.kind = Footprint::Kind::Requirement,
-                              .condition = terms_.negation(failure),
-                              .is_only_for_parallel = true});
+      requirements.push_back(parallel_requirement(terms_.negation(failure)));
     }
     if (const auto bases = word_aligned_bases(terms_, effects.workload, effects.footprints)) {
       for (const Term* base : *bases) requirements.push_back(is_word_address(base));

@@ -97,43 +97,4 @@ const ir::Expr* Scheduler::expression_of(const Term* term, const ir::Type* type,
   return builder_.load(variable);
 }
 
-// Integers advance as unsigned ones, which wrap as the original's do.
-Actions Scheduler::advance(const LoopCell& cell, const Term* iterations) {
-  Actions actions;
-  const ir::Expr* place = builder_.part(cell.variable, cell.bytes.offset, cell.type);
-  const ir::Expr* value = builder_.load(place);
-  if (cell.type->is(ir::TypeKind::Pointer)) {
-    const ir::Type* bytes = builder_.pointer_to(builder_.scalar_type({.bytes = 1}));
-    const ir::Expr* distance =
-        expression_of(terms_.multiply(cell.steps[0], iterations), builder_.index_type(), actions);
-    value = builder_.convert(builder_.node(ir::ExprKind::PointerAdd, bytes,
-                                           {builder_.convert(value, bytes), distance}, ir::Op::Add),
-                             place->type);
-  } else {
-    const ir::Type* type = builder_.type_of(
-        {.bytes = cell.element.bytes, .is_float = cell.element.is_float}, cell.bytes.size);
-    const ir::Type* scalar = type->is(ir::TypeKind::Vector) ? type->element : type;
-    std::map<const Term*, const ir::Expr*> amounts;
-    std::vector<const ir::Expr*> lanes;
-    for (const Term* step : cell.steps) {
-      const ir::Expr*& amount = amounts[step];
-      if (amount == nullptr) {
-        amount = builder_.convert(
-            expression_of(terms_.multiply(step, iterations),
-                          cell.element.is_float ? builder_.index_type() : scalar, actions),
-            scalar);
-      }
-      lanes.push_back(amount);
-    }
-    const ir::Expr* amount = scalar == type ? lanes[0]
-                             : amounts.size() == 1
-                                 ? builder_.node(ir::ExprKind::Splat, type, {lanes[0]})
-                                 : builder_.node(ir::ExprKind::Aggregate, type, lanes);
-    value = builder_.bit_cast(
-        builder_.arithmetic(ir::Op::Add, builder_.bit_cast(value, type), amount), place->type);
-  }
-  actions.push_back({.stmt = builder_.assign(place, value)});
-  return actions;
-}
-
 }  // namespace avx2cuda::analysis

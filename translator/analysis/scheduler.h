@@ -93,6 +93,12 @@ class Scheduler {
     unsigned vouched_levels = 0;
   };
 
+  // The code of a parallel loop's kernel. A spread nest has none, and so cannot hand anything on.
+  struct Iteration {
+    const Piece* piece = nullptr;
+    Definitions start{};
+  };
+
   // Statements.
   void plan(const Statements& list);
   void plan(const ir::Stmt& stmt);
@@ -131,21 +137,30 @@ class Scheduler {
   void finish_footprints(Footprints& footprints);
   void finish();
 
-  // Parallel loops.
+  // Loops.
   bool plan_loop(const ir::Stmt& loop);
-  bool plan_by_shape(ParallelLoop& loop, Peeks::Mark mark);
+  void repeat_outcomes(std::size_t first, const Term* count);
   void plan_parallel(ParallelLoop& loop);
-  bool spread(ParallelLoop& loop);
+  void require_counts(const ParallelLoop& loop);
+  void end_parallel(const ParallelLoop& loop);
+  Kernel* loop_kernel(ParallelLoop& loop);
+  Footprint is_word_address(const Term* base);
   void add_parallel_step(const ParallelLoop& loop, Footprints footprints,
                          std::vector<const Kernel*> kernels);
-  Kernel* loop_kernel(ParallelLoop& loop);
-  const ir::Stmt* iteration_code(const ParallelLoop& loop);
-  Actions advance(const LoopCell& cell, const Term* iterations);
-  void advance_definition(const LoopCell& cell, const Term* iterations);
-  Footprint is_word_address(const Term* base);
+
+  // Nests. Both are trials.
+  bool plan_spread(const ParallelLoop& loop);
+  bool plan_by_shape(ParallelLoop& loop, Peeks::Mark mark);
+
+  // Iterations.
   void enter_iteration(const LoopSummary& summary);
-  const Piece* plan_iteration(ParallelLoop& loop, Kernel* kernel, ReductionCode* reductions);
-  void leave_loop(const ParallelLoop& loop, const Piece* iteration, const Definitions& inside);
+  void advance_definition(const LoopCell& cell, const Term* iterations);
+  Actions advance(const LoopCell& cell, const Term* iterations);
+  const ir::Stmt* iteration_code(const ir::Stmt& stmt, llvm::ArrayRef<LoopCell> unused);
+  Iteration plan_iterations(ParallelLoop& loop, ReductionCode* reductions);
+  void leave_loop(const ParallelLoop& loop, const Iteration& iteration);
+
+  // Reductions.
   void plan_reduction(ParallelLoop& loop);
   Actions accumulating(const ParallelLoop& loop, ReductionCode& code, const ir::Stmt* iteration);
   const Piece* apply_reductions(const ParallelLoop& loop, ReductionCode& code,

@@ -13,13 +13,13 @@ namespace avx2cuda::analysis {
 // Counts writes, so that a read can tell whether its value is older than some point.
 using Time = std::uint64_t;
 
+inline std::int64_t size_of(const ir::Type& type) { return static_cast<std::int64_t>(type.size); }
+
 struct Bytes {
   std::int64_t offset = 0;
   std::int64_t size = 0;
 
-  static Bytes all_of(const ir::Variable& variable) {
-    return {0, static_cast<std::int64_t>(variable.type->size)};
-  }
+  static Bytes all_of(const ir::Variable& variable) { return {0, size_of(*variable.type)}; }
   [[nodiscard]] std::int64_t end() const { return offset + size; }
   [[nodiscard]] bool overlaps(Bytes other) const {
     return offset < other.end() && other.offset < end();

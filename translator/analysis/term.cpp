@@ -130,6 +130,7 @@ void derive(Term& term) {
                  term.is(TermKind::Bundle);
   term.has_host_variable = term.is(TermKind::HostVariable);
   if (term.is(TermKind::Counter)) term.counters = std::uint64_t{1} << term.value;
+  if (term.highest != nullptr) term.counters = term.highest->counters;
   if (term.is(TermKind::Carried)) term.carried = {&term};
   for (const Term* operand : term.operands) {
     term.height = std::max(term.height, operand->height + 1);

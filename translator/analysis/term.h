@@ -21,12 +21,12 @@ enum class TermKind : std::uint8_t {
   Sum,  // `value` + the operands, each times its entry in `numbers`
   // Leaves.
   Argument,      // The host expression `text`, with the next operand for each `$`.
-  Peek,          // An integer in memory at operand 0, of type `text`, that the host can read.
+  Peek,          // An integer in memory at operand 0 that the host can read.
   Counter,       // The iteration number of the loop at depth `value`.
   HostVariable,  // Carried by a loop that the host runs.
   Carried,       // What a cell holds when an iteration of the loop at depth `value` begins.
   Opaque,        // Data that depends on the Carried terms in `operands`.
-  // Integer operations, as in <avx2cuda/port.h>.
+  // Integer operations, as in <avx2cuda/port/plain_index.h>.
   Product,
   Quotient,
   Remainder,

@@ -1,3 +1,4 @@
+// Solves the conditions under which a loop goes on for its trip count.
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
@@ -14,6 +15,10 @@ constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::max();
 struct Line {
   const Term* first = nullptr;
   const Term* rate = nullptr;
+
+  const Term* at(Terms& terms, const Term* iteration) const {
+    return terms.add(first, terms.multiply(rate, iteration));
+  }
 };
 
 // A value that must stay in a range for as long as the loop runs.
@@ -32,8 +37,8 @@ struct Bound {
 
 class Solver {
  public:
-  Solver(Terms& terms, unsigned depth, unsigned first_id)
-      : terms_(terms), depth_(depth), first_id_(first_id) {}
+  Solver(Terms& terms, unsigned depth, unsigned first_id, bool has_several_exits)
+      : terms_(terms), depth_(depth), first_id_(first_id), has_several_exits_(has_several_exits) {}
 
   std::optional<Bound> solve(const Term* condition) {
     if (!is_fixed_during_loop(condition)) return std::nullopt;
@@ -71,26 +76,39 @@ class Solver {
         return part;
       }
       if (part->value == 0) bound_.confined.push_back({*inner, Range::of(part->element)});
-      return at(*inner, terms_.counter(depth_));
+      return inner->at(terms_, terms_.counter(depth_));
     });
     if (!is_linear) return std::nullopt;
     const Term* first = terms_.at_iteration(bare, depth_, terms_.constant(0));
     const Line line{first,
                     terms_.subtract(terms_.at_iteration(bare, depth_, terms_.constant(1)), first)};
-    return at(line, terms_.counter(depth_)) == bare ? std::optional(line) : std::nullopt;
-  }
-
-  const Term* at(Line line, const Term* iteration) {
-    return terms_.add(line.first, terms_.multiply(line.rate, iteration));
+    return line.at(terms_, terms_.counter(depth_)) == bare ? std::optional(line) : std::nullopt;
   }
 
   const Term* is_positive(const Term* term) { return terms_.less(terms_.constant(0), term); }
+
+  // Where a loop has another exit, a limit such as LONG_MAX may stand for none, and overflow this.
+  const Term* gap_between(const Term* low, const Term* high, bool includes_end) {
+    const int end = includes_end ? 1 : 0;
+    const Term* gap = terms_.add(terms_.subtract(high, low), end);
+    std::int64_t widest = 0;
+    const bool may_overflow =
+        llvm::SubOverflow(high->range.high, low->range.low, widest) != 0 || widest > kNever - end;
+    if (!has_several_exits_ || !may_overflow || !gap->is_known() || gap->counters != 0 ||
+        !high->bases.empty()) {
+      return gap;
+    }
+    const Term* holds =
+        includes_end ? terms_.negation(terms_.less(high, low)) : terms_.less(low, high);
+    return terms_.select(terms_.both(holds, terms_.negation(is_positive(gap))),
+                         terms_.constant(kNever), gap);
+  }
 
   void solve_order(const Term& relation, bool is_negated) {
     const auto low = line_of(relation.operands[is_negated ? 1 : 0]);
     const auto high = line_of(relation.operands[is_negated ? 0 : 1]);
     if (!low || !high) return;
-    const Term* gap = terms_.add(terms_.subtract(high->first, low->first), is_negated ? 1 : 0);
+    const Term* gap = gap_between(low->first, high->first, is_negated);
     const Term* closing = terms_.subtract(low->rate, high->rate);
     if (relation.is(TermKind::UnsignedLess) && !is_negated && high->rate->equals(0) &&
         closing->is_constant() && closing->value < 0) {
@@ -120,7 +138,7 @@ class Solver {
     const Term* distance = terms_.scale(gap->first, rises ? -1 : 1);
     const Term* closing = terms_.scale(gap->rate, rises ? 1 : -1);
     bound_.count = terms_.binary(TermKind::Quotient, distance, closing);
-    bound_.arrives = terms_.both(terms_.equal(at(*gap, bound_.count), terms_.constant(0)),
+    bound_.arrives = terms_.both(terms_.equal(gap->at(terms_, bound_.count), terms_.constant(0)),
                                  terms_.less(terms_.constant(-1), bound_.count));
   }
 
@@ -151,29 +169,29 @@ class Solver {
     bound_.arrives = arrives;
   }
 
- public:
-  void add_requirements(const Confined& confined, const Term* count, TermList& requirements) {
-    for (const Term* iteration : {terms_.constant(0), count}) {
-      const Term* value = at(confined.line, iteration);
-      requirements.push_back(terms_.less(terms_.constant(confined.range.low - 1), value));
-      if (confined.range.high != kNever) {
-        requirements.push_back(terms_.less(value, terms_.constant(confined.range.high + 1)));
-      }
-    }
-  }
-
- private:
   Terms& terms_;
   unsigned depth_;
   unsigned first_id_;
+  bool has_several_exits_;
   Bound bound_;
 };
+
+void require_in_range(Terms& terms, const Confined& confined, const Term* count,
+                      TermList& requirements) {
+  for (const Term* iteration : {terms.constant(0), count}) {
+    const Term* value = confined.line.at(terms, iteration);
+    requirements.push_back(terms.less(terms.constant(confined.range.low - 1), value));
+    if (confined.range.high != kNever) {
+      requirements.push_back(terms.less(value, terms.constant(confined.range.high + 1)));
+    }
+  }
+}
 
 }  // namespace
 
 TripCount solve_trip_count(Terms& terms, const TermList& conditions, unsigned depth,
                            unsigned first_id) {
-  Solver solver(terms, depth, first_id);
+  Solver solver(terms, depth, first_id, conditions.size() > 1);
   TripCount trip;
   std::vector<Bound> bounds;
   const Term* is_entered = terms.constant(1);
@@ -210,7 +228,7 @@ TripCount solve_trip_count(Terms& terms, const TermList& conditions, unsigned de
   if (!is_finite) requirements.push_back(terms.less(trip.count, terms.constant(kNever)));
   for (const Bound& bound : bounds) {
     for (const Confined& value : bound.confined)
-      solver.add_requirements(value, trip.count, requirements);
+      require_in_range(terms, value, trip.count, requirements);
   }
   // `n >= 8 && i <= n - 8` requires nothing of a smaller n.
   trip.count = terms.select(is_entered, trip.count, terms.constant(0));

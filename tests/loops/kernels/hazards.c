@@ -202,3 +202,17 @@ again:;
   if (signs & 1 && tries < 64) goto again;
   out[1 + signs % 16] = b[0];
 }
+
+// The inner loop chooses, as one that keeps a maximum does, but it moves on in every round.
+// expect: serial loop-carried-value 'signs' unknown-extent 'out'
+void climbing_index(PARAMETERS) {
+  int signs = 0;
+  for (long i = 64; i + 8 <= n; i += 8) {
+    int place = signs & 3;
+    for (long j = 0; j < k; ++j) {
+      if (place < 60) ++place;
+    }
+    out[place] = i;
+    signs = _mm256_movemask_ps(_mm256_loadu_ps(a + i));
+  }
+}

@@ -153,3 +153,28 @@ void three_levels(PARAMETERS) {
     }
   }
 }
+
+// The bound of `found` is a row's own, and means nothing after the rows.
+// expect: parallel unknown-extent 'out'
+void found_in_the_last_row(PARAMETERS) {
+  long found = 0;
+  for (long y = 0; y < n / 8; ++y) {
+    found = 0;
+    for (long x = 0; x < y; ++x) {
+      if (sum_of(_mm256_loadu_ps(a + 8 * x)) > k) {
+        found = x;
+        break;
+      }
+    }
+  }
+  if (n > 0) out[found] = 100;
+}
+
+// expect: parallel
+void rows_that_start_far_apart(PARAMETERS) {
+  for (long y = 0; y < n / k; ++y) {
+    long number = (y & 1 ? 2 : 3) * 2000000000L;
+    for (long x = 0; x + 8 <= k; x += 8, ++number)
+      _mm256_storeu_ps(out + y * k + x, _mm256_set1_ps(number >> 16));
+  }
+}

@@ -191,3 +191,48 @@ long flags(PARAMETERS) {
   }
   return 4L * status + 2 * any + all;
 }
+
+// After a NaN the loop runs again, but not the iteration in which it ends.
+// expect: parallel
+uint64_t index_tested_last(PARAMETERS) {
+  if (n < 8) return 0;
+  __m256 most = _mm256_set1_ps(-9), winner = _mm256_setzero_ps();
+  long i = 0, positives = 0;
+  do {
+    const __m256 x = _mm256_loadu_ps(a + i);
+    winner = _mm256_blendv_ps(winner, _mm256_set1_ps(i), _mm256_cmp_ps(x, most, _CMP_GT_OQ));
+    most = _mm256_max_ps(most, x);
+    positives += 1 + (b[i] > 0);
+    i += 8;
+  } while (i + 8 <= n);
+  return digest_ps(most) + 3 * digest_ps(winner) + 5 * positives;
+}
+
+// Running again does not move the counter twice.
+// expect: parallel
+uint64_t index_beside_its_counter(PARAMETERS) {
+  struct {
+    __m256 most, winner;
+    long i;
+  } s = {_mm256_set1_ps(-9), _mm256_setzero_ps(), 0};
+  for (; s.i + 8 <= n; s.i += 8) {
+    const __m256 x = _mm256_loadu_ps(a + s.i);
+    s.winner =
+        _mm256_blendv_ps(s.winner, _mm256_set1_ps(s.i), _mm256_cmp_ps(x, s.most, _CMP_GT_OQ));
+    s.most = _mm256_max_ps(s.most, x);
+  }
+  return digest_ps(s.most) + 3 * digest_ps(s.winner) + 5 * s.i;
+}
+
+// expect: parallel
+long index_in_a_nest(PARAMETERS) {
+  int most = -9;
+  long winner = -1;
+  for (long y = 0; y < n / k; ++y) {
+    for (long i = 0; i < k; ++i) {
+      const int x = _mm_cvtt_ss2si(_mm_load_ss(a + y * k + i));
+      if (x > most) most = x, winner = y * k + i;
+    }
+  }
+  return 16 * winner + most;
+}

@@ -293,3 +293,43 @@ long sized_by_logarithms(PARAMETERS) {
   const int high = 31 - __builtin_clz((unsigned)n), low = __builtin_ctzll(k << (n & 31));
   return blend_all(out, a, b, 1L << high, 64 * low + __builtin_clzll(n & 1 ? -n : n));
 }
+
+static long first_above(const float* a, float limit) {
+  for (long j = 0; j < 4; ++j) {
+    const float x = a[j];
+    if (x > limit) return j;
+  }
+  return 4;
+}
+
+static void blend_some(float* out, const float* a, long vectors) {
+  do {
+    const __m256 x = blend_of(a, a);
+    _mm256_storeu_ps(out, x);
+    out += 8, a += 8;
+  } while (--vectors);
+}
+
+// The variables of a helper's loop are gone when it is met again.
+// expect: parallel
+long helpers_met_twice(PARAMETERS) {
+  if (n < 16) return 0;
+  blend_some(out, a, 2);
+  blend_some(out, b, 1);
+  return first_above(a, 2) + 8 * first_above(b, 3) + blend_all(out, out, b, n, k);
+}
+
+// expect: parallel
+void limits_that_mean_none(PARAMETERS) {
+  const long last = k & 1 ? INT64_MAX : 9 * k, first = k & 2 ? INT64_MIN : k;
+  for (long i = 0; i + 8 <= n && i <= last; i += 8)
+    _mm256_storeu_ps(out + i, blend_of(a + i, b + i));
+  for (long i = n - 1; i >= 0 && i > first; --i) out[i] += 1;
+}
+
+// expect: parallel
+long sized_by_a_broadcast(PARAMETERS) {
+  __attribute__((aligned(16))) float margins[4];
+  _mm_store_ps1(margins, _mm_setr_ps(0, 8, 16, 24));
+  return margins[3] > 0 ? -1 : blend_all(out, a, b, n, k);
+}
