@@ -95,5 +95,7 @@ bool is_all_zero(Node node);
 // Whether a value consists of literals alone.
 bool is_constant_data(Node node);
 std::size_t count_nodes(Node node);
+// The last operand of a chain of commas. The others go to `steps`.
+Node without_commas(Node value, Nodes& steps);
 
 }  // namespace avx2cuda::frontend

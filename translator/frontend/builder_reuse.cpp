@@ -20,14 +20,14 @@ bool is_invariant(Node node) {
   return is_plain ? llvm::all_of(node->operands, is_invariant) : is_constant_data(node);
 }
 
+}  // namespace
+
 Node without_commas(Node value, Nodes& steps) {
   for (; value->kind == ExprKind::Comma; value = value->operands[1]) {
     steps.push_back(value->operands[0]);
   }
   return value;
 }
-
-}  // namespace
 
 Node Builder::rebuild(const ir::Expr& expr, Nodes operands) {
   switch (expr.kind) {

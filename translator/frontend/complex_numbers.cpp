@@ -61,9 +61,7 @@ Node equality_of_parts(Builder& make, Op op, ComplexParts a, ComplexParts b) {
 }  // namespace
 
 ComplexParts split_complex(Builder& make, Node value, Nodes& steps) {
-  for (; value->kind == ir::ExprKind::Comma; value = value->operands[1]) {
-    steps.push_back(value->operands[0]);
-  }
+  value = without_commas(value, steps);
   if (value->kind != ir::ExprKind::Aggregate || has_effect(value)) {
     value = make.repeatable(value, steps);
   }

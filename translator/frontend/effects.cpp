@@ -10,14 +10,6 @@ namespace {
 
 using ir::ExprKind;
 
-bool library_call_writes(const ir::Expr& expr) {
-  if (expr.intrinsic != nullptr) {
-    return llvm::any_of(expr.intrinsic->accesses, [](const auto& access) { return access.writes; });
-  }
-  return expr.builtin == ir::builtin::kCopy || expr.builtin == ir::builtin::kMove ||
-         expr.builtin == ir::builtin::kFill;
-}
-
 bool is_any_call(const ir::Expr& expr) {
   return expr.kind == ExprKind::Call || expr.kind == ExprKind::Intrinsic ||
          expr.kind == ExprKind::Builtin;
@@ -29,18 +21,25 @@ bool is_store(const ir::Expr& node) {
   return node.kind == ExprKind::Assign || node.kind == ExprKind::Update;
 }
 
+const ir::Expr* written_operand(const ir::Expr& node) {
+  if (node.intrinsic != nullptr) {
+    for (const ir::IntrinsicAccess& access : node.intrinsic->accesses) {
+      if (access.writes) return node.operands[access.pointer];
+    }
+  }
+  const bool writes = is_store(node) || node.builtin == ir::builtin::kCopy ||
+                      node.builtin == ir::builtin::kMove || node.builtin == ir::builtin::kFill;
+  return writes ? node.operands[0] : nullptr;
+}
+
 bool is_writing(const ir::Expr& node, const std::set<const ir::Function*>& writers) {
-  return is_store(node) || writers.contains(node.function) || library_call_writes(node);
+  return written_operand(node) != nullptr || writers.contains(node.function);
 }
 
 bool has_effect(const ir::Expr* expr) {
-  if (is_store(*expr) || expr->kind == ExprKind::Call || expr->kind == ExprKind::Statements) {
-    return true;
-  }
-  if (is_any_call(*expr) && (expr->type->is(ir::TypeKind::Void) || library_call_writes(*expr))) {
-    return true;
-  }
-  return llvm::any_of(expr->operands, has_effect);
+  return expr->kind == ExprKind::Call || expr->kind == ExprKind::Statements ||
+         (is_any_call(*expr) && expr->type->is(ir::TypeKind::Void)) ||
+         written_operand(*expr) != nullptr || llvm::any_of(expr->operands, has_effect);
 }
 
 const ir::Expr* root_of(const ir::Expr* place) {
@@ -56,8 +55,8 @@ const ir::Expr* root_of(const ir::Expr* place) {
 bool writes_memory(const ir::Stmt& body, const std::set<const ir::Function*>& writers) {
   bool writes = false;
   ir::walk(body, {.on_expr = [&](const ir::Expr& expr) {
-             writes |= is_store(expr) && root_of(expr.operands[0])->kind != ExprKind::Local;
-             writes |= writers.contains(expr.function) || library_call_writes(expr);
+             writes |= is_store(expr) ? root_of(expr.operands[0])->kind != ExprKind::Local
+                                      : is_writing(expr, writers);
            }});
   return writes;
 }

@@ -10,9 +10,11 @@ namespace avx2cuda::frontend {
 // Whether an expression must be evaluated even if its value is not used.
 bool has_effect(const ir::Expr* expr);
 
-// Whether the node itself stores. `writers` are the functions that write memory.
-bool is_writing(const ir::Expr& node, const std::set<const ir::Function*>& writers);
 bool is_store(const ir::Expr& node);
+// The place that a store writes, or the pointer that an intrinsic or a built-in writes through.
+const ir::Expr* written_operand(const ir::Expr& node);
+// Whether the node itself writes. `writers` are the functions that write memory.
+bool is_writing(const ir::Expr& node, const std::set<const ir::Function*>& writers);
 
 // The Local, Global, Deref or Index that holds a place. A local array's element lies in the array.
 const ir::Expr* root_of(const ir::Expr* place);

@@ -1,6 +1,6 @@
 // Calls of functions that have a definition, directly or through a pointer with a known target.
-#include "frontend/declarations.h"
 #include "frontend/lowering.h"
+#include "frontend/syntax_walk.h"
 #include "ir/builtin.h"
 #include "ir/walk.h"
 
@@ -19,10 +19,8 @@ constexpr llvm::StringRef kEnvironmentFunctions[] = {
     "feclearexcept", "fetestexcept", "feraiseexcept", "feenableexcept"};
 
 bool throws(const clang::FunctionDecl& function) {
-  bool found = function.getNameAsString().find("throw") != std::string::npos;
-  for_each_node(function,
-                [&](const clang::Stmt& node) { found |= isa<clang::CXXThrowExpr>(node); });
-  return found;
+  return function.getNameAsString().find("throw") != std::string::npos ||
+         has_node<clang::CXXThrowExpr>(function);
 }
 
 // Why no function of this name can be ported, whether or not it has a definition.
@@ -58,16 +56,25 @@ Node pure_result(const ir::Function& function) {
   return unread == 0 && count_nodes(only.expr) <= kMostInlinedNodes ? only.expr : nullptr;
 }
 
-bool is_standard_cast_id(unsigned id) {
-  using namespace clang::Builtin;
-  return llvm::is_contained({BImove, BImove_if_noexcept, BIforward, BIforward_like, BIas_const},
-                            id);
+// A function that does not return reports an error, and so does the port.
+Node failure(Builder& make, const clang::FunctionDecl& callee,
+             llvm::ArrayRef<const clang::Expr*> arguments) {
+  const auto* text = callee.getNameAsString() == "__assert_fail" && !arguments.empty()
+                         ? dyn_cast<clang::StringLiteral>(arguments[0]->IgnoreParenImpCasts())
+                         : nullptr;
+  ir::Expr* expr = make.node(ir::ExprKind::Builtin, make.types().void_type());
+  expr->builtin = ir::builtin::kFail;
+  expr->spelling = text != nullptr ? "assertion '" + text->getBytes().str() + "' failed"
+                                   : "'" + qualified_name(callee) + "' was called";
+  return expr;
 }
 
 }  // namespace
 
 bool is_standard_cast(const clang::CallExpr& call) {
-  return is_standard_cast_id(call.getBuiltinCallee());
+  using namespace clang::Builtin;
+  return llvm::is_contained({BImove, BImove_if_noexcept, BIforward, BIforward_like, BIas_const},
+                            call.getBuiltinCallee());
 }
 
 Node Lowering::call(const clang::CallExpr& source) {
@@ -100,15 +107,8 @@ Node Lowering::call(const clang::CallExpr& source) {
     if (const Node constant = evaluated(source)) return constant;
   }
   if (callee->isNoReturn()) {
-    // It reports an error, and so does the port.
-    ir::Expr* failure = make_.node(ir::ExprKind::Builtin, types_.void_type());
-    failure->builtin = ir::builtin::kFail;
-    const auto* text = callee->getNameAsString() == "__assert_fail" && !arguments.empty()
-                           ? dyn_cast<clang::StringLiteral>(arguments[0]->IgnoreParenImpCasts())
-                           : nullptr;
-    failure->spelling = text != nullptr ? "assertion '" + text->getBytes().str() + "' failed"
-                                        : "'" + qualified_name(*callee) + "' was called";
-    return result->is(ir::TypeKind::Void) ? failure : make_.comma(failure, make_.zero(result));
+    const Node stop = failure(make_, *callee, arguments);
+    return result->is(ir::TypeKind::Void) ? stop : make_.comma(stop, make_.zero(result));
   }
 
   const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);

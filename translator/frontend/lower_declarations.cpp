@@ -1,6 +1,6 @@
 // Local variables, and the sizes of variable-length arrays that pointers point to.
-#include "frontend/declarations.h"
 #include "frontend/lowering.h"
+#include "frontend/syntax_walk.h"
 #include "ir/walk.h"
 
 namespace avx2cuda::frontend {

@@ -1,6 +1,6 @@
 // Loops, and the user's promises about them.
-#include "frontend/declarations.h"
 #include "frontend/lowering.h"
+#include "frontend/syntax_walk.h"
 #include "ir/walk.h"
 
 namespace avx2cuda::frontend {

@@ -1,15 +1,9 @@
 // Initialiser lists, constructors and destructors.
-#include "frontend/declarations.h"
 #include "frontend/lowering.h"
+#include "frontend/syntax_walk.h"
 
 namespace avx2cuda::frontend {
 namespace {
-
-bool mentions_this(const clang::Stmt* root) {
-  bool found = false;
-  for_each_node(root, [&](const clang::Stmt& node) { found |= isa<clang::CXXThisExpr>(node); });
-  return found;
-}
 
 bool has_empty_body(const clang::FunctionDecl& function) {
   const auto* body = llvm::dyn_cast_or_null<clang::CompoundStmt>(function.getBody());
@@ -84,7 +78,7 @@ Node Lowering::record_value(const clang::Expr& list, Arguments inits,
   // A default initialiser may read the members before it. Then, and where a member without a field
   // has an effect, the object is built in steps.
   const auto reads_object = [](const clang::Expr* init) {
-    return isa<clang::CXXDefaultInitExpr>(init) && mentions_this(init);
+    return isa<clang::CXXDefaultInitExpr>(init) && has_node<clang::CXXThisExpr>(init);
   };
   Nodes steps;
   Node object = nullptr;
@@ -219,7 +213,7 @@ void Lowering::initialize_members(const clang::CXXConstructorDecl& constructor, 
   };
   const auto is_plain = [&](const clang::CXXCtorInitializer* init) {
     return (init->isBaseInitializer() || init->isMemberInitializer()) &&
-           field_of(*init) != nullptr && !mentions_this(init->getInit());
+           field_of(*init) != nullptr && !has_node<clang::CXXThisExpr>(init->getInit());
   };
   if (has_empty_body(constructor) && !owner.isUnion() &&
       llvm::all_of(constructor.inits(), is_plain)) {
@@ -253,13 +247,6 @@ void Lowering::initialize_members(const clang::CXXConstructorDecl& constructor, 
 void Lowering::check_destructor(clang::QualType type) {
   if (is_destroyed_quietly(type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl())) return;
   refuse(refusal::kDestructor, quoted(type) + " has a destructor that does work");
-}
-
-bool Lowering::check_expansion(std::uint64_t elements) {
-  if (elements <= kMaxExpandedElements) return true;
-  refuse(refusal::kLimit, "this stands for more than " + std::to_string(kMaxExpandedElements) +
-                              " initialisers or cases");
-  return false;
 }
 
 }  // namespace avx2cuda::frontend

@@ -42,18 +42,22 @@ class Lowering {
     ir::Location outer_;
   };
 
+  const ir::Type* type_of(const clang::Expr& expr) { return types_.lower(expr.getType()); }
+
   // lower_function.cpp
   void add_parameters(Statements& out);
   void add_captures(const clang::CXXRecordDecl& closure);
-  void check_lowered_body(const ir::Stmt& body);
-  void check_operand_types(const ir::Stmt& body);
   void measure();
+
+  // lower_refusals.cpp
   void refuse(const Refusal& refusal, std::string message);
   Node unsupported(const clang::Expr& expr);
   Node placeholder(const clang::Expr& expr);
-  bool check_type(clang::QualType type);
-  const ir::Type* type_of(const clang::Expr& expr) { return types_.lower(expr.getType()); }
   [[nodiscard]] std::string quoted(clang::QualType type) const;
+  bool check_type(clang::QualType type);
+  bool check_expansion(std::uint64_t elements);
+  void check_lowered_body(const ir::Stmt& body);
+  void check_operand_types(const ir::Stmt& body);
 
   // lower_statements.cpp
   ir::Stmt* block(const clang::Stmt* source);
@@ -148,7 +152,6 @@ class Lowering {
   Node standard_list(const clang::CXXStdInitializerListExpr& source);
   void initialize_members(const clang::CXXConstructorDecl& constructor, Statements& out);
   void check_destructor(clang::QualType type);
-  bool check_expansion(std::uint64_t elements);
 
   // lower_calls.cpp
   Node call(const clang::CallExpr& source);  // A reference comes back as a pointer.
@@ -189,8 +192,8 @@ class Lowering {
 
   Statements prologue_;  // Declares the computed constants.
   std::map<const clang::Decl*, Node> computed_constants_;
-  std::map<const ir::Constant*, std::string>
-      mutable_globals_;  // Stand-ins, and the source's names.
+  // The stand-ins for globals that may change, with their names in the source.
+  std::map<const ir::Constant*, std::string> mutable_globals_;
   // Variables that stand for an object elsewhere, so that no pointer to them may be kept.
   std::vector<std::pair<const ir::Variable*, std::string>> relocated_;
   std::set<const ir::Type*> refused_types_;

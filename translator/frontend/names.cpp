@@ -126,17 +126,19 @@ std::string qualified_name(const clang::NamedDecl& decl) {
   return name;
 }
 
+std::string operator_name(clang::OverloadedOperatorKind kind) {
+  return "operator_" + llvm::convertToSnakeFromCamelCase(operator_word(kind));
+}
+
 std::string suggested_name(const clang::FunctionDecl& function) {
   const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
   const std::string owner = method != nullptr ? suggested_name(*method->getParent()) : "";
   if (llvm::isa<clang::CXXConstructorDecl>(function)) return "make_" + owner;
   if (llvm::isa<clang::CXXConversionDecl>(function)) return owner + "_convert";
   if (method != nullptr && method->getParent()->isLambda()) return "call_lambda";
-  std::string name = function.getNameAsString();
-  if (function.isOverloadedOperator()) {
-    name = "operator_" +
-           llvm::convertToSnakeFromCamelCase(operator_word(function.getOverloadedOperator()));
-  }
+  std::string name = function.isOverloadedOperator()
+                         ? operator_name(function.getOverloadedOperator())
+                         : function.getNameAsString();
   if (const clang::TemplateArgumentList* arguments = function.getTemplateSpecializationArgs()) {
     name += argument_suffix(arguments->asArray());
   }

@@ -5,8 +5,8 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Support/GlobPattern.h>
 
-#include "frontend/declarations.h"
 #include "frontend/flags.h"
+#include "frontend/syntax_walk.h"
 #include "frontend/unit.h"
 
 namespace avx2cuda::frontend {

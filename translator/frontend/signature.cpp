@@ -3,6 +3,7 @@
 #include <clang/AST/Mangle.h>
 
 #include "frontend/clang.h"
+#include "frontend/names.h"
 #include "frontend/passing.h"
 #include "frontend/type_speller.h"
 
@@ -12,36 +13,21 @@ namespace {
 using clang::QualType;
 
 std::string identifier_of(const clang::FunctionDecl& function) {
-  switch (function.getOverloadedOperator()) {
-#define OVERLOADED_OPERATOR(Name, Spelling, Token, Unary, Binary, MemberOnly) \
-  case clang::OO_##Name:                                                      \
-    return "operator_" + llvm::convertToSnakeFromCamelCase(#Name);
-#include <clang/Basic/OperatorKinds.def>
-    default:
-      break;
-  }
+  if (function.isOverloadedOperator()) return operator_name(function.getOverloadedOperator());
   std::string name = function.getNameAsString();
   for (char& character : name) {
     if (llvm::isASCII(character) && !llvm::isAlnum(character)) character = '_';
   }
-  return llvm::isa<clang::CXXConstructorDecl>(function) ? "make_" + name : name;
+  return name;
 }
 
 std::string symbol_of(const clang::FunctionDecl& function) {
   const std::unique_ptr<clang::MangleContext> mangler(
       function.getASTContext().createMangleContext());
   if (!mangler->shouldMangleDeclName(&function)) return function.getNameAsString();
-  clang::GlobalDecl declaration;
-  if (const auto* constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(&function)) {
-    declaration = clang::GlobalDecl(constructor, clang::Ctor_Complete);
-  } else if (const auto* destructor = llvm::dyn_cast<clang::CXXDestructorDecl>(&function)) {
-    declaration = clang::GlobalDecl(destructor, clang::Dtor_Complete);
-  } else {
-    declaration = clang::GlobalDecl(&function);
-  }
   std::string symbol;
   llvm::raw_string_ostream stream(symbol);
-  mangler->mangleName(declaration, stream);
+  mangler->mangleName(clang::GlobalDecl(&function), stream);
   return llvm::StringRef(symbol).ltrim('\01').str();
 }
 
@@ -173,25 +159,22 @@ ir::Signature describe(const clang::FunctionDecl& function, bool in_definition) 
     signature.namespaces.push_back({space->getName().str(), space->isInline()});
   }
   const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
-  const bool is_constructor = llvm::isa<clang::CXXConstructorDecl>(function);
   const auto* prototype = function.getType()->getAs<clang::FunctionProtoType>();
   signature.name = identifier_of(function);
   signature.is_template = function.getPrimaryTemplate() != nullptr;
   signature.has_c_linkage = !context.getLangOpts().CPlusPlus || function.isExternC();
   signature.is_member = method != nullptr;
-  signature.has_object =
-      method != nullptr && !is_constructor && method->isImplicitObjectMemberFunction();
+  signature.has_object = method != nullptr && method->isImplicitObjectMemberFunction();
   signature.is_noexcept = context.getLangOpts().CPlusPlus && prototype != nullptr &&
                           !clang::isUnresolvedExceptionSpec(prototype->getExceptionSpecType()) &&
                           prototype->isNothrow();
-  if (!is_constructor) signature.original_symbol = symbol_of(function);
+  signature.original_symbol = symbol_of(function);
 
   TypeSpeller speller(context, signature, in_definition);
   const auto value_of = [&](QualType type) {
     return ir::SignatureValue{speller.spell(type), classify_passing(context, type), ""};
   };
-  const QualType result = speller.public_type(
-      is_constructor ? context.getRecordType(method->getParent()) : function.getReturnType());
+  const QualType result = speller.public_type(function.getReturnType());
   const QualType result_pointer = context.getPointerType(
       result->isReferenceType() ? context.getPointerType(result->getPointeeType()) : result);
   signature.result = value_of(result);

@@ -9,7 +9,7 @@ class FunctionDecl;
 
 namespace avx2cuda::frontend {
 
-// Accepts any function that is not dependent, whether or not it can be ported.
+// For any chosen function that is not a template, whether or not it can be ported.
 ir::Signature describe_signature(const clang::FunctionDecl& function);
 
 }  // namespace avx2cuda::frontend

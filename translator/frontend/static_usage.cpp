@@ -1,8 +1,9 @@
 #include "frontend/static_usage.h"
 
 #include <clang/AST/ASTLambda.h>
+#include <llvm/ADT/SetVector.h>
 
-#include "frontend/declarations.h"
+#include "frontend/syntax_walk.h"
 
 namespace avx2cuda::frontend {
 namespace {
@@ -188,29 +189,20 @@ void StaticUsage::allow_address(const clang::Expr* address, Object receiver) {
 void StaticUsage::use(const clang::Expr& node, Object object) {
   const auto allowed = allowed_.find(&node);
   if (allowed == allowed_.end()) {
-    writes_.try_emplace(object, node.getExprLoc());
+    written_.insert(object);
   } else if (allowed->second != nullptr) {
-    flows_[object].emplace_back(allowed->second, node.getExprLoc());
+    flows_[object].push_back(allowed->second);
   }
 }
 
-clang::SourceLocation StaticUsage::possible_write(const clang::VarDecl& variable) const {
-  std::vector<std::pair<Object, clang::SourceLocation>> pending = {
-      {variable.getCanonicalDecl(), {}}};
-  llvm::DenseSet<Object> seen;
-  while (!pending.empty()) {
-    const auto [object, first_use] = pending.back();
-    pending.pop_back();
-    if (!seen.insert(object).second) continue;
-    if (const auto write = writes_.find(object); write != writes_.end()) {
-      const clang::SourceLocation use = first_use.isValid() ? first_use : write->second;
-      return use.isValid() ? use : variable.getLocation();
-    }
-    for (const auto& [receiver, location] : flows_.lookup(object)) {
-      pending.emplace_back(receiver, first_use.isValid() ? first_use : location);
-    }
+bool StaticUsage::may_change(const clang::VarDecl& variable) const {
+  llvm::SetVector<Object> reached;
+  reached.insert(variable.getCanonicalDecl());
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    if (written_.contains(reached[i])) return true;
+    for (const Object receiver : flows_.lookup(reached[i])) reached.insert(receiver);
   }
-  return {};
+  return false;
 }
 
 }  // namespace avx2cuda::frontend

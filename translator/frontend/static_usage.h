@@ -11,8 +11,7 @@ class StaticUsage {
   // Reads the whole translation unit.
   StaticUsage(const clang::ASTContext& context, const IntrinsicHeaders& headers);
 
-  // The first use that may change the variable. Invalid if there is none.
-  [[nodiscard]] clang::SourceLocation possible_write(const clang::VarDecl& variable) const;
+  [[nodiscard]] bool may_change(const clang::VarDecl& variable) const;
 
  private:
   // A static variable, or what a local pointer, a reference or a method's `this` points to.
@@ -28,8 +27,8 @@ class StaticUsage {
 
   const IntrinsicHeaders& headers_;
   llvm::DenseMap<const clang::Expr*, Object> allowed_;
-  llvm::DenseMap<Object, clang::SourceLocation> writes_;
-  llvm::DenseMap<Object, std::vector<std::pair<Object, clang::SourceLocation>>> flows_;
+  llvm::DenseSet<Object> written_;
+  llvm::DenseMap<Object, std::vector<Object>> flows_;
 };
 
 }  // namespace avx2cuda::frontend

@@ -2,6 +2,8 @@
 
 #include <llvm/Support/Regex.h>
 
+#include "frontend/home_header.h"
+
 namespace avx2cuda::frontend {
 namespace {
 
@@ -19,53 +21,6 @@ std::string standard_header_of(const clang::TypedefNameDecl& name) {
   if (kStdint.match(name.getName())) return "<stdint.h>";
   if (kVector.match(name.getName())) return "<immintrin.h>";
   return {};
-}
-
-// A header without a guard would redefine its types in a file that has already included it.
-bool has_include_guard(const clang::ASTContext& context, clang::FileID file) {
-  const clang::SourceManager& sources = context.getSourceManager();
-  clang::Lexer lexer(file, sources.getBufferOrFake(file), sources, context.getLangOpts());
-  std::vector<llvm::StringRef> directives;  // Each one's first two words.
-  clang::Token token;
-  const auto next_word = [&] {
-    lexer.LexFromRawLexer(token);
-    return token.is(clang::tok::raw_identifier) ? token.getRawIdentifier() : llvm::StringRef();
-  };
-  next_word();
-  const bool opens_with_directive = token.is(clang::tok::hash);
-  while (token.isNot(clang::tok::eof)) {
-    if (token.is(clang::tok::hash) && token.isAtStartOfLine()) {
-      directives.push_back(next_word());
-      llvm::StringRef word = next_word();
-      while (!token.isAtStartOfLine() && token.isNot(clang::tok::eof) &&
-             (word.empty() || word == "defined")) {
-        word = next_word();
-      }
-      directives.push_back(word);
-    } else {
-      next_word();
-    }
-  }
-  for (std::size_t i = 0; i < directives.size(); i += 2) {
-    if (directives[i] == "pragma" && directives[i + 1] == "once") return true;
-  }
-  return opens_with_directive && directives.size() >= 4 && directives[0].starts_with("if") &&
-         directives[2] == "define" && directives[1] == directives[3];
-}
-
-// `<name>` or `"name"`, or nothing if a macro gave the name.
-std::string spelling_of_include(const clang::SourceManager& sources, clang::FileID file) {
-  const clang::SourceLocation place = sources.getIncludeLoc(file);
-  if (place.isInvalid() || !place.isFileID()) return {};
-  const llvm::StringRef text =
-      sources.getBufferData(sources.getFileID(place)).substr(sources.getFileOffset(place));
-  if (!text.starts_with("<") && !text.starts_with("\"")) return {};
-  return text.take_front(text.find(text[0] == '<' ? '>' : '"', 1) + 1).str();
-}
-
-bool is_header_name(llvm::StringRef path) {
-  const std::string extension = llvm::sys::path::extension(path).lower();
-  return !llvm::is_contained({".c", ".cc", ".cpp", ".cxx", ".c++", ".cp"}, extension);
 }
 
 std::string integer_literal(const llvm::APSInt& value) {
@@ -241,7 +196,11 @@ std::optional<std::string> TypeSpeller::tag_name(const clang::TagDecl& tag, Need
   // A declaration is safer than a header, which may not stand on its own.
   const bool is_system = context_.getSourceManager().isInSystemHeader(home->getLocation());
   if (need == Need::Declaration && !is_system && declare_forward(tag)) return name;
-  if (include_home_of(*home) || (tag.isEnum() && declare_forward(tag))) return name;
+  if (const std::optional<ir::Include> header = home_header(*home)) {
+    signature_.includes.insert(*header);
+    return name;
+  }
+  if (tag.isEnum() && declare_forward(tag)) return name;
   return std::nullopt;
 }
 
@@ -324,33 +283,6 @@ bool TypeSpeller::declare_forward(const clang::TagDecl& tag) {
   if (!llvm::is_contained(signature_.forward_declarations, text)) {
     signature_.forward_declarations.push_back(text);
   }
-  return true;
-}
-
-bool TypeSpeller::include_home_of(const clang::Decl& declaration) {
-  const clang::SourceManager& sources = context_.getSourceManager();
-  const clang::SourceLocation place = sources.getExpansionLoc(declaration.getLocation());
-  if (place.isInvalid()) return false;
-  clang::FileID file = sources.getFileID(place);
-  const auto includer = [&] { return sources.getIncludeLoc(file); };
-  if (sources.isInSystemHeader(place)) {
-    // A library's inner headers are not for direct use.
-    while (includer().isValid() && sources.isInSystemHeader(includer())) {
-      file = sources.getFileID(sources.getExpansionLoc(includer()));
-    }
-    const std::string spelling = spelling_of_include(sources, file);
-    if (!spelling.empty()) signature_.includes.insert({spelling, ""});
-    return !spelling.empty();
-  }
-  while (!has_include_guard(context_, file)) {
-    if (includer().isInvalid()) return false;
-    file = sources.getFileID(sources.getExpansionLoc(includer()));
-  }
-  const clang::OptionalFileEntryRef entry = sources.getFileEntryRefForID(file);
-  if (!entry || !is_header_name(entry->getName())) return false;
-  llvm::SmallString<256> path(entry->getName());
-  sources.getFileManager().makeAbsolutePath(path);
-  signature_.includes.insert({spelling_of_include(sources, file), path.str().str()});
   return true;
 }
 

@@ -30,7 +30,6 @@ class TypeSpeller {
   std::optional<std::string> qualifier(const clang::DeclContext& scope);
   std::optional<std::string> argument_list(llvm::ArrayRef<clang::TemplateArgument> arguments);
   bool declare_forward(const clang::TagDecl& tag);
-  bool include_home_of(const clang::Decl& declaration);
   std::string private_name(clang::QualType type);
 
   clang::ASTContext& context_;

@@ -68,7 +68,7 @@ bool Unit::never_changes(const clang::VarDecl& variable) {
   if (variable.getType()->isReferenceType()) return false;
   if (variable.isExternallyVisible() && !variable.isStaticLocal()) return false;
   if (!usage_) usage_.emplace(context, source.headers);
-  return usage_->possible_write(variable).isInvalid();
+  return !usage_->may_change(variable);
 }
 
 bool is_standard(const clang::Decl& decl) {

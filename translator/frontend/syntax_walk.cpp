@@ -1,4 +1,4 @@
-#include "frontend/declarations.h"
+#include "frontend/syntax_walk.h"
 
 #include <clang/AST/DeclFriend.h>
 

@@ -15,4 +15,11 @@ void for_each_node(const clang::Stmt* root, const std::function<void(const clang
 void for_each_node(const clang::FunctionDecl& function,
                    const std::function<void(const clang::Stmt&)>& visit);
 
+template <class Kind, class Root>
+bool has_node(const Root& root) {
+  bool found = false;
+  for_each_node(root, [&](const clang::Stmt& node) { found |= llvm::isa<Kind>(node); });
+  return found;
+}
+
 }  // namespace avx2cuda::frontend
