@@ -3,10 +3,13 @@ if(NOT AVX2CUDA_TRANSLATOR)
 endif()
 
 # The cases are scalar, so one width shows all there is.
-avx2cuda_add_ports(c_rules SOURCES kernels/c_rules.c LANES 1 OPTIONS --function case_*)
-avx2cuda_add_ports(cxx_rules SOURCES kernels/cxx_rules.cpp LANES 1 OPTIONS --function case_*
-                   FLAGS -std=c++20)
-avx2cuda_add_port_test(lowering_test SOURCES lowering_test.cpp PORTS c_rules cxx_rules)
+avx2cuda_add_ports(c_rules SOURCES kernels/c_rules.c kernels/c_library.c
+                   LANES 1 OPTIONS --function case_*)
+avx2cuda_add_ports(cxx_rules SOURCES kernels/cxx_rules.cpp kernels/cxx_expressions.cpp
+                   LANES 1 OPTIONS --function case_* FLAGS -std=c++20)
+avx2cuda_add_ports(wrapping SOURCES kernels/wrapping.c
+                   LANES 1 OPTIONS --function case_* FLAGS -fwrapv)
+avx2cuda_add_port_test(lowering_test SOURCES lowering_test.cpp PORTS c_rules cxx_rules wrapping)
 
 avx2cuda_add_test(frontend_test
   SOURCES input_test.cpp mutation_test.cpp options_test.cpp refusal_test.cpp

@@ -108,6 +108,20 @@ TEST_F(Input, FlagsThatOnlyGccKnowsAreDropped) {
       testing::ElementsAre(testing::EndsWith("/a.c"), testing::EndsWith("/include/size.h")));
 }
 
+// The emulator wraps in any case, so its results would not show this.
+TEST_F(Input, FlagsThatDefineOverflowMakeArithmeticUnsigned) {
+  folder.write("a.c", "int f(int x) { return x + 1; }");
+  for (const char* flag : {"-fwrapv", "-fno-strict-overflow"}) {
+    frontend::Request request = request_for("a.c", {"f"});
+    request.compiler_flags = {flag};
+    const frontend::Result result = lower(request);
+    ASSERT_EQ(error, "");
+    const ir::Expr& returned = *result.program->entries.at(0).function->body->children[0]->expr;
+    EXPECT_EQ(returned.operands.at(0)->op, ir::Op::Add) << flag;
+    EXPECT_FALSE(returned.operands.at(0)->type->is_signed) << flag;
+  }
+}
+
 TEST_F(Input, NestingFarPastTheLimitIsRefused) {
   std::string sum = "x";
   std::string negations;

@@ -2,6 +2,7 @@
 #include "c_rules.h"
 #include "cxx_rules.h"
 #include "support/port_test.h"
+#include "wrapping.h"
 
 using Lowering = avx2cuda::test::PortTest;
 
@@ -21,9 +22,18 @@ LOWERING_CASE(ComplexParts, case_complex_parts)
 LOWERING_CASE(VariableRows, case_variable_rows)
 LOWERING_CASE(StaticData, case_static_data)
 LOWERING_CASE(Jumps, case_jumps)
-LOWERING_CASE(LibraryExpansions, case_library_expansions)
-LOWERING_CASE(OverflowChecks, case_overflow_checks)
 LOWERING_CASE(WideIntegers, case_wide_integers)
+LOWERING_CASE(Conversions, case_conversions)
+LOWERING_CASE(InitialisersThatReadTheirObject, case_initialisers_that_read_their_object)
+
+LOWERING_CASE(FloatFunctions, case_float_functions)
+LOWERING_CASE(IntegerFunctions, case_integer_functions)
+LOWERING_CASE(IntrinsicsByOtherNames, case_intrinsics_by_other_names)
+LOWERING_CASE(Hints, case_hints)
+LOWERING_CASE(OverflowChecks, case_overflow_checks)
+
+LOWERING_CASE(SignedOverflow, case_signed_overflow)
+
 LOWERING_CASE(OrderInOperators, case_order_in_operators)
 LOWERING_CASE(AssignmentsAsPlaces, case_assignments_as_places)
 LOWERING_CASE(Temporaries, case_temporaries)
@@ -34,5 +44,11 @@ LOWERING_CASE(MembersAndOrderings, case_members_and_orderings)
 LOWERING_CASE(StaticMembers, case_static_members)
 LOWERING_CASE(VectorTables, case_vector_tables)
 LOWERING_CASE(ConstantsAndHelpers, case_constants_and_helpers)
+
+LOWERING_CASE(SourcesThatTheTargetChanges, case_sources_that_the_target_changes)
+LOWERING_CASE(MembersThatReadThemselves, case_members_that_read_themselves)
+LOWERING_CASE(CompileTimeAnswers, case_compile_time_answers)
+LOWERING_CASE(BytesAsOtherTypes, case_bytes_as_other_types)
+LOWERING_CASE(RareForms, case_rare_forms)
 
 AT_EVERY_WIDTH(Lowering);

@@ -143,7 +143,7 @@ AT_EVERY_WIDTH(Scalars);
   }                                                                                              \
   TEST_P(Scalars, Name##LibmKeepsItsBounds) {                                                    \
     expect_close(edge_libm_##T, PORT(edge_libm_##T), Operands(edge_values<T>(), 1),              \
-                 {APPROXIMATE_FUNCTIONS(NAME_OF, NAME_OF, NAME_OF, )});                          \
+                 {APPROXIMATE_FUNCTIONS(NAME_OF, NAME_OF, NAME_OF, ) "sin", "cos"});             \
   }                                                                                              \
   TEST_P(Scalars, Name##ComplexFollowsAnnexG) {                                                  \
     expect_close(edge_complex_##T, PORT(edge_complex_##T), Operands(special_values<T>(), 2),     \

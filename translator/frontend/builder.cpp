@@ -285,6 +285,24 @@ Node Builder::assign(Node place, Node value) {
   return node(ExprKind::Assign, place->type, {place, convert(value, place->type)});
 }
 
+Node Builder::initialize(Node place, Node value) {
+  if (value->kind != ExprKind::Aggregate || value->type->is(TypeKind::Vector) ||
+      !mentions(value, root_of(place)->variable)) {
+    return assign(place, value);
+  }
+  const auto part = [&](std::size_t i) {
+    if (value->type->is(TypeKind::Array)) {
+      return index(decay(place), integer(types_.integer(4, true), i));
+    }
+    return member(place, value->field != nullptr ? value->field : &value->type->record->fields[i]);
+  };
+  Nodes steps = {assign(place, zero(place->type))};
+  for (const auto [i, operand] : llvm::enumerate(value->operands)) {
+    if (!is_all_zero(operand)) steps.push_back(initialize(part(i), operand));
+  }
+  return after(steps, nothing());
+}
+
 ir::Expr* Builder::update(ir::Op op, Node place, Node operand, const ir::Type* operation_type) {
   ir::Expr* expr = node(ExprKind::Update, place->type, {place, operand});
   expr->op = op;
@@ -315,6 +333,12 @@ std::size_t count_nodes(Node node) {
   std::size_t count = 0;
   ir::walk(*node, {.on_expr = [&](const ir::Expr&) { ++count; }});
   return count;
+}
+
+bool mentions(Node expr, const ir::Variable* variable) {
+  bool found = false;
+  ir::walk(*expr, {.on_expr = [&](const ir::Expr& node) { found |= node.variable == variable; }});
+  return found;
 }
 
 bool is_all_zero(Node node) {

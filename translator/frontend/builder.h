@@ -59,6 +59,8 @@ class Builder {
   Node convert(Node value, const ir::Type* type);
   Node bit_cast(Node value, const ir::Type* type);
   Node assign(Node place, Node value);
+  // Gives part of a variable its first value, whose elements may read those before them.
+  Node initialize(Node place, Node value);
   ir::Expr* update(ir::Op op, Node place, Node operand, const ir::Type* operation_type);
   Node builtin(std::string_view name, const ir::Type* type, Nodes operands);
   Node named(Node literal, std::string spelling);
@@ -95,6 +97,7 @@ bool is_all_zero(Node node);
 // Whether a value consists of literals alone.
 bool is_constant_data(Node node);
 std::size_t count_nodes(Node node);
+bool mentions(Node expr, const ir::Variable* variable);
 // The last operand of a chain of commas. The others go to `steps`.
 Node without_commas(Node value, Nodes& steps);
 

@@ -17,6 +17,11 @@ bool is_any_call(const ir::Expr& expr) {
 
 }  // namespace
 
+bool is_jump(const ir::Stmt& stmt) {
+  using enum ir::StmtKind;
+  return llvm::is_contained({Return, Break, Continue, Goto}, stmt.kind);
+}
+
 bool is_store(const ir::Expr& node) {
   return node.kind == ExprKind::Assign || node.kind == ExprKind::Update;
 }
@@ -73,7 +78,8 @@ Effects::Effects(const ir::Expr& expr, const Context& context) {
       if (is_writing(node, context.writers)) written_.insert(nullptr);
     }
   };
-  ir::walk(expr, {.on_expr = on_expr});
+  const auto on_stmt = [&](const ir::Stmt& stmt) { jumps_ |= is_jump(stmt); };
+  ir::walk(expr, {.on_stmt = on_stmt, .on_expr = on_expr});
 }
 
 void Effects::touch(const ir::Expr* place, bool writes, const Context& context) {
@@ -86,11 +92,13 @@ void Effects::touch(const ir::Expr* place, bool writes, const Context& context) 
 }
 
 void Effects::add(const Effects& other) {
+  jumps_ |= other.jumps_;
   touched_.insert(other.touched_.begin(), other.touched_.end());
   written_.insert(other.written_.begin(), other.written_.end());
 }
 
 bool Effects::disturbs(const Effects& other) const {
+  if (jumps_ && (other.jumps_ || !other.touched_.empty())) return true;
   return llvm::any_of(written_, [&](auto* variable) { return other.touched_.contains(variable); });
 }
 

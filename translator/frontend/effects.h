@@ -10,6 +10,7 @@ namespace avx2cuda::frontend {
 // Whether an expression must be evaluated even if its value is not used.
 bool has_effect(const ir::Expr* expr);
 
+bool is_jump(const ir::Stmt& stmt);
 bool is_store(const ir::Expr& node);
 // The place that a store writes, or the pointer that an intrinsic or a built-in writes through.
 const ir::Expr* written_operand(const ir::Expr& node);
@@ -47,6 +48,7 @@ class Effects {
   // Null stands for all memory.
   std::set<const ir::Variable*> touched_;
   std::set<const ir::Variable*> written_;
+  bool jumps_ = false;  // Perhaps out of a statement expression, past the other operands.
 };
 
 }  // namespace avx2cuda::frontend

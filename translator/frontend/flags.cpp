@@ -29,27 +29,17 @@ constexpr options::ID kKeptOptions[] = {options::OPT_I,
                                         options::OPT_gcc_install_dir_EQ};
 
 // `-fNAME`, `-fno-NAME` or `-fNAME=VALUE`.
-constexpr llvm::StringRef kKeptFeatures[] = {"signed-char",
-                                             "unsigned-char",
-                                             "short-enums",
-                                             "short-wchar",
-                                             "pack-struct",
-                                             "wrapv",
-                                             "strict-aliasing",
-                                             "ms-extensions",
-                                             "declspec",
-                                             "exceptions",
-                                             "rtti",
-                                             "gnu89-inline",
-                                             "char8_t",
-                                             "constexpr-depth",
-                                             "constexpr-steps",
-                                             "template-depth",
-                                             "operator-names",
-                                             "bracket-depth",
-                                             "access-control",
-                                             "elide-constructors",
-                                             "single-precision-constant"};
+constexpr llvm::StringRef kKeptFeatures[] = {"signed-char",        "unsigned-char",
+                                             "short-enums",        "short-wchar",
+                                             "pack-struct",        "wrapv",
+                                             "strict-overflow",    "strict-aliasing",
+                                             "ms-extensions",      "declspec",
+                                             "exceptions",         "rtti",
+                                             "gnu89-inline",       "char8_t",
+                                             "constexpr-depth",    "constexpr-steps",
+                                             "template-depth",     "operator-names",
+                                             "bracket-depth",      "access-control",
+                                             "elide-constructors", "single-precision-constant"};
 
 constexpr const char* kDefaultInstructions[] = {"-mavx2", "-mfma",   "-mf16c",  "-mbmi",
                                                 "-mbmi2", "-mlzcnt", "-mpopcnt"};

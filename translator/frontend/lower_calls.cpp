@@ -56,6 +56,30 @@ Node pure_result(const ir::Function& function) {
   return unread == 0 && count_nodes(only.expr) <= kMostInlinedNodes ? only.expr : nullptr;
 }
 
+// Only C has these: C++ calls a copy constructor.
+bool is_named_struct(const clang::Expr& argument) {
+  const auto* cast = dyn_cast<clang::ImplicitCastExpr>(&argument);
+  return cast != nullptr && cast->getCastKind() == clang::CK_LValueToRValue &&
+         cast->getType()->isRecordType();
+}
+
+// Clang finds such a struct in its turn, but copies it after all arguments are evaluated.
+void copy_structs_last(Builder& make, Nodes& operands, const std::set<Node>& structs,
+                       Nodes& steps) {
+  const auto first = llvm::find_if(operands, [&](Node each) { return structs.contains(each); });
+  if (first == operands.end() || std::none_of(first + 1, operands.end(), has_effect)) return;
+  for (Node& operand : operands) {
+    operand = structs.contains(operand) ? make.load(make.pinned(operand->operands[0], steps))
+                                        : make.stable(operand, steps);
+  }
+}
+
+// One declaration for each function, so that targets compare equal. A weak one may be null.
+std::optional<const clang::FunctionDecl*> as_target(const clang::FunctionDecl& function) {
+  if (function.isWeak()) return std::nullopt;
+  return function.getMostRecentDecl();
+}
+
 // A function that does not return reports an error, and so does the port.
 Node failure(Builder& make, const clang::FunctionDecl& callee,
              llvm::ArrayRef<const clang::Expr*> arguments) {
@@ -159,6 +183,7 @@ Node Lowering::call_function(const clang::FunctionDecl& callee, Nodes operands, 
     return refuse_call(callee, arguments, result);
   }
   Targets targets;
+  std::set<Node> named_structs;
   for (const auto [argument, parameter] : llvm::zip(arguments, definition->parameters())) {
     const bool may_bind =
         is_function_pointer(parameter->getType()) && is_only_read(*parameter, *definition);
@@ -167,6 +192,9 @@ Node Lowering::call_function(const clang::FunctionDecl& callee, Nodes operands, 
     } else {
       // Without a prototype, C passes promoted values.
       const Node operand = initial_value(*argument, parameter->getType());
+      if (is_named_struct(*argument) && operand->kind == ir::ExprKind::Load) {
+        named_structs.insert(operand);
+      }
       operands.push_back(parameter->getType()->isRealType()
                              ? make_.convert(operand, types_.lower(parameter->getType()))
                              : operand);
@@ -189,13 +217,15 @@ Node Lowering::call_function(const clang::FunctionDecl& callee, Nodes operands, 
     if (parameter->type->is(ir::TypeKind::Pointer))
       operand = make_.convert(operand, parameter->type);
   }
+  Nodes steps;
+  copy_structs_last(make_, operands, named_structs, steps);
   if (!is_reversed) {
-    if (const Node simple = inlined(lowered, operands)) return simple;
+    if (const Node simple = inlined(lowered, operands)) return make_.after(steps, simple);
   }
   ir::Expr* expr = make_.node(ir::ExprKind::Call, lowered.function->result, std::move(operands));
   expr->function = lowered.function;
   if (is_reversed) make_.reversed.insert(expr);
-  return expr;
+  return make_.after(steps, expr);
 }
 
 Node Lowering::refuse_call(const clang::FunctionDecl& callee, Arguments arguments,
@@ -255,7 +285,9 @@ std::optional<const clang::FunctionDecl*> Lowering::target_of(const clang::Expr&
     }
   }
   if (const auto* name = dyn_cast<clang::DeclRefExpr>(expr)) {
-    if (const auto* function = dyn_cast<clang::FunctionDecl>(name->getDecl())) return function;
+    if (const auto* function = dyn_cast<clang::FunctionDecl>(name->getDecl())) {
+      return as_target(*function);
+    }
     const auto* variable = dyn_cast<clang::VarDecl>(name->getDecl());
     if (targets_.contains(variable)) return targets_[variable];
     if (variable != nullptr && variable->hasGlobalStorage() && !variable->isWeak() &&
@@ -276,7 +308,7 @@ std::optional<const clang::FunctionDecl*> Lowering::target_of(const clang::Expr&
       !context_.hasSameFunctionTypeIgnoringExceptionSpec(function->getType(), type)) {
     return std::nullopt;
   }
-  return function;
+  return as_target(*function);
 }
 
 }  // namespace avx2cuda::frontend

@@ -36,8 +36,14 @@ Node Lowering::cast(const clang::CastExpr& source) {
     case clang::CK_BitCast:
       return type->is(ir::TypeKind::Pointer) ? make_.convert(value(operand), type)
                                              : make_.bit_cast(value(operand), type);
-    case clang::CK_LValueToRValueBitCast:
-      return make_.bit_cast(value(operand), type);
+    case clang::CK_LValueToRValueBitCast: {
+      if (!operand.getType()->isArrayType()) return make_.bit_cast(value(operand), type);
+      // Generated code cannot pass an array by value.
+      const Node array = place(operand);
+      check_access(operand, array);
+      return make_.load(
+          make_.displaced(array, 0, types_.with_alignment(type, array->type->alignment)));
+    }
     case clang::CK_PointerToBoolean:
     case clang::CK_IntegralToBoolean:
     case clang::CK_FloatingToBoolean:

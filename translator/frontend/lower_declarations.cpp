@@ -1,19 +1,12 @@
 // Local variables, and the sizes of variable-length arrays that pointers point to.
 #include "frontend/lowering.h"
 #include "frontend/syntax_walk.h"
-#include "ir/walk.h"
 
 namespace avx2cuda::frontend {
 namespace {
 
 // Above this, every thread shares a constant local array instead of filling its own.
 constexpr std::uint64_t kLargestLocalTable = 64;
-
-bool mentions(Node expr, const ir::Variable* variable) {
-  bool found = false;
-  ir::walk(*expr, {.on_expr = [&](const ir::Expr& node) { found |= node.variable == variable; }});
-  return found;
-}
 
 // The temporary that a reference binds to as a whole, if it does.
 const clang::Expr* bound_temporary(const clang::VarDecl& decl) {
@@ -101,16 +94,24 @@ void Lowering::local_variable(const clang::VarDecl& decl, Statements& out) {
     return out.push_back(make_.declare(variable));
   }
   Node first = nullptr;
-  if (decl.isConstexpr() && decl.evaluateValue() != nullptr && !type->isScalarType()) {
+  // A function may give another result at compile time. Other scalars keep their spelling.
+  const bool is_constant = decl.isConstexpr() || decl.isUsableInConstantExpressions(context_);
+  if (is_constant && (!type->isScalarType() || has_node<clang::CallExpr>(init)) &&
+      decl.evaluateValue() != nullptr) {
     first = from_constant(*decl.evaluateValue(), type);
   }
   // Whether it is const depends on this: it cannot be if it must exist before it has its value.
   const bool is_const = std::exchange(variable->is_const, false);
   if (first == nullptr) first = initial_value(*init, type);
   if (mentions(first, variable)) {
+    // Defaults that read other members are computed in a copy, which the variable does not show.
+    if (has_node<clang::CXXDefaultInitExpr>(init) && has_node<clang::CXXThisExpr>(init)) {
+      refuse(refusal::kUnsupportedConstruct,
+             "an initialiser cannot both name its variable and use defaults that read members");
+    }
     variable->is_reference = false;
     out.push_back(make_.declare(variable));
-    return add_effect(make_.assign(make_.local(variable), first), out);
+    return add_effect(make_.initialize(make_.local(variable), first), out);
   }
   variable->is_const = is_const;
   if (is_const && first->kind == ir::ExprKind::Integer) make_.known_values[variable] = first;

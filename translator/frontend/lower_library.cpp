@@ -19,6 +19,7 @@ Node Lowering::library_call(const clang::FunctionDecl& callee, const clang::Call
   if (callee.getBuiltinID() == 0 && !is_library) return nullptr;
 
   llvm::StringRef name = callee.getName();
+  if (name == "isinf") name = "isinf_sign";  // glibc's function, unlike the compiler's, has a sign.
   name.consume_front("__builtin_");
   if (callee.getBuiltinID() != 0) {
     if (const Node hint = compiler_builtin(name, source)) return hint;
@@ -67,7 +68,8 @@ Node Lowering::compiler_builtin(llvm::StringRef name, const clang::CallExpr& sou
   return make_.after(steps, make_.convert(first, type));
 }
 
-// `__builtin_add_overflow` and its kin compute in a type wide enough for any result.
+// `__builtin_add_overflow` and its kin compute in twice the width, where no result that overflows
+// has the bits of one that fits.
 Node Lowering::checked_arithmetic(llvm::StringRef name, const clang::CallExpr& source) {
   if (!name.ends_with("_overflow") || source.getNumArgs() != 3) return nullptr;
   Nodes operands = {value(*source.getArg(0)), value(*source.getArg(1)), value(*source.getArg(2))};
@@ -76,7 +78,7 @@ Node Lowering::checked_arithmetic(llvm::StringRef name, const clang::CallExpr& s
   if (!llvm::all_of(types, [](const ir::Type* type) { return type->is_integral(); }))
     return nullptr;
   const bool is_narrow = llvm::all_of(types, [](const ir::Type* type) { return type->size < 8; });
-  const ir::Type* wide = is_narrow ? types_.integer(8, true) : types_.wide_integer(true);
+  const ir::Type* wide = is_narrow ? types_.integer(8, false) : types_.wide_integer(true);
   const auto widened = [&](Node number) { return convert_number(make_, number, wide); };
   const ir::Op op = name.contains("add")   ? ir::Op::Add
                     : name.contains("sub") ? ir::Op::Sub

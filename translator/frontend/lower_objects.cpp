@@ -98,7 +98,8 @@ Node Lowering::record_value(const clang::Expr& list, Arguments inits,
   }
   if (object != nullptr) {
     for (const auto& [field, part] : parts) {
-      steps.push_back(field != nullptr ? make_.assign(make_.member(object, field), part) : part);
+      steps.push_back(field != nullptr ? make_.initialize(make_.member(object, field), part)
+                                       : part);
     }
     return make_.after(steps, make_.load(object));
   }
@@ -240,7 +241,7 @@ void Lowering::initialize_members(const clang::CXXConstructorDecl& constructor, 
       target = field != nullptr ? make_.member(target, field) : nullptr;
     }
     const Node part = part_of(*init);
-    add_effect(target != nullptr ? make_.assign(target, part) : part, out);
+    add_effect(target != nullptr ? make_.initialize(target, part) : part, out);
   }
 }
 

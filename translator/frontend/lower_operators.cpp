@@ -32,8 +32,9 @@ Node Lowering::unary(const clang::UnaryOperator& source) {
     case clang::UO_Not: {
       const ir::Op op = source.getOpcode() == clang::UO_Minus ? ir::Op::Negate : ir::Op::Complement;
       if (types_.is_wide_integer(*type)) return wide_unary(make_, op, value(operand));
-      return is_complex(*type) ? complex_unary(make_, op, value(operand))
-                               : make_.unary(op, value(operand));
+      if (is_complex(*type)) return complex_unary(make_, op, value(operand));
+      const Node number = make_.convert(value(operand), operation_type(op, type));
+      return make_.convert(make_.unary(op, number), type);
     }
     case clang::UO_LNot:
       if (!type->is(ir::TypeKind::Vector)) {
@@ -90,7 +91,15 @@ Node Lowering::binary(const clang::BinaryOperator& source) {
   if (types_.is_wide_integer(*a->type) || types_.is_wide_integer(*b->type)) {
     return make_.convert(wide_operation(make_, op, a, b), type);
   }
-  return make_.convert(make_.binary(op, a, b), type);
+  return make_.convert(make_.binary(op, make_.convert(a, operation_type(op, a->type)), b), type);
+}
+
+// nvcc has no -fwrapv, so what may overflow under that flag is computed without a sign.
+const ir::Type* Lowering::operation_type(ir::Op op, const ir::Type* type) {
+  using enum ir::Op;
+  const bool must_wrap = context_.getLangOpts().isSignedOverflowDefined() && type->is_signed &&
+                         type->size >= 4 && llvm::is_contained({Add, Sub, Mul, Negate}, op);
+  return must_wrap ? types_.integer(type->size, false) : type;
 }
 
 Node Lowering::logical(const clang::BinaryOperator& source) {
@@ -171,8 +180,11 @@ void Lowering::check_float_pragmas(const clang::BinaryOperator& source) {
   if (!source.hasStoredFPFeatures() || !source.getType()->hasFloatingRepresentation()) return;
   const clang::FPOptions options = source.getFPFeaturesInEffect(context_.getLangOpts());
   const llvm::RoundingMode rounding = options.getConstRoundingMode();
-  if (options.allowFPContractWithinStatement() || options.allowFPContractAcrossStatement() ||
-      options.getAllowFPReassociate() || options.getAllowReciprocal() ||
+  const bool limits_range = options.getComplexRange() == clang::LangOptions::CX_Basic &&
+                            source.getRHS()->getType()->isAnyComplexType();
+  if (limits_range || options.allowFPContractWithinStatement() ||
+      options.allowFPContractAcrossStatement() || options.getAllowFPReassociate() ||
+      options.getAllowReciprocal() ||
       (rounding != llvm::RoundingMode::Dynamic &&
        rounding != llvm::RoundingMode::NearestTiesToEven)) {
     refuse(refusal::kFloatEnvironment, "a pragma changes how this operation is rounded");

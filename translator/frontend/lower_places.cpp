@@ -9,7 +9,8 @@ const clang::CastExpr* as_cast(const clang::Expr& expr, clang::CastKind kind) {
   return cast != nullptr && cast->getCastKind() == kind ? cast : nullptr;
 }
 
-// Whether it is a temporary, or a member of one.
+}  // namespace
+
 bool is_in_temporary(const clang::Expr& source) {
   const clang::Expr& expr = unwrap(source);
   if (const auto* cast = as_cast(expr, clang::CK_NoOp)) return is_in_temporary(*cast->getSubExpr());
@@ -20,8 +21,6 @@ bool is_in_temporary(const clang::Expr& source) {
   }
   return expr.isPRValue() || isa<clang::MaterializeTemporaryExpr>(expr);
 }
-
-}  // namespace
 
 Node Lowering::place(const clang::Expr& source) {
   using S = clang::Stmt;

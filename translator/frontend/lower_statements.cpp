@@ -10,8 +10,7 @@ bool ends_in_jump(const ir::Stmt& stmt) {
   if (stmt.kind == StmtKind::Block) {
     return !stmt.children.empty() && ends_in_jump(*stmt.children.back());
   }
-  return stmt.kind == StmtKind::Return || stmt.kind == StmtKind::Break ||
-         stmt.kind == StmtKind::Continue || stmt.kind == StmtKind::Goto;
+  return is_jump(stmt);
 }
 
 bool has_instruction(llvm::StringRef assembly) {

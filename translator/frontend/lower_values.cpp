@@ -1,6 +1,7 @@
 // Expressions by what is wanted of them: a value, a truth, or only their effects.
 #include "frontend/complex_numbers.h"
 #include "frontend/lowering.h"
+#include "frontend/syntax_walk.h"
 
 namespace avx2cuda::frontend {
 namespace {
@@ -9,6 +10,11 @@ const clang::Expr* wrapped_expression(const clang::Expr& expr) {
   if (const auto* full = dyn_cast<clang::ExprWithCleanups>(&expr)) return full->getSubExpr();
   if (const auto* constant = dyn_cast<clang::ConstantExpr>(&expr)) {
     return constant->isGLValue() ? constant->getSubExpr() : nullptr;
+  }
+  // `__builtin_LINE()` in a default gives the place that uses it, which only the wrapper knows.
+  if (isa<clang::CXXDefaultArgExpr, clang::CXXDefaultInitExpr>(expr) &&
+      has_node<clang::SourceLocExpr>(&expr)) {
+    return nullptr;
   }
   if (const auto* argument = dyn_cast<clang::CXXDefaultArgExpr>(&expr)) return argument->getExpr();
   if (const auto* member = dyn_cast<clang::CXXDefaultInitExpr>(&expr)) return member->getExpr();
@@ -44,6 +50,17 @@ std::string literal_spelling(const clang::Expr& literal, const clang::ASTContext
   llvm::SmallString<32> buffer;
   return clang::Lexer::getSpelling(sources.getSpellingLoc(location), buffer, sources, language)
       .str();
+}
+
+// Such as the step back that gives `i++` its old value.
+Node without_unused_arithmetic(Node discarded) {
+  using enum ir::ExprKind;
+  while (llvm::is_contained({Convert, Binary, PointerAdd}, discarded->kind) &&
+         has_effect(discarded->operands[0]) &&
+         llvm::none_of(llvm::drop_begin(discarded->operands), has_effect)) {
+    discarded = discarded->operands[0];
+  }
+  return discarded;
 }
 
 }  // namespace
@@ -101,6 +118,8 @@ Node Lowering::prvalue(const clang::Expr& expr) {
     case S::CXXNoexceptExprClass:
     case S::ConceptSpecializationExprClass:
     case S::RequiresExprClass:
+    case S::CXXDefaultArgExprClass:
+    case S::CXXDefaultInitExprClass:
     case S::SourceLocExprClass: {
       const Node constant = evaluated(expr);
       return constant != nullptr ? constant : unsupported(expr);
@@ -211,7 +230,9 @@ Node Lowering::effect(const clang::Expr& source) {
   if (const auto* cast = dyn_cast<clang::ImplicitCastExpr>(&expr)) {
     if (isa<clang::DeclRefExpr>(unwrap(*cast->getSubExpr()))) return make_.nothing();
   }
-  if (!expr.isGLValue() || isa<clang::MaterializeTemporaryExpr>(expr)) return value(expr);
+  if (!expr.isGLValue() || isa<clang::MaterializeTemporaryExpr>(expr)) {
+    return without_unused_arithmetic(value(expr));
+  }
   const Visit visit(*this, expr.getExprLoc());
   if (visit.is_too_deep()) return make_.nothing();
   if (const Node stored = as_store(expr, Use::Value)) return stored;

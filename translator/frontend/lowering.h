@@ -125,6 +125,7 @@ class Lowering {
   // lower_operators.cpp
   Node unary(const clang::UnaryOperator& source);
   Node binary(const clang::BinaryOperator& source);
+  const ir::Type* operation_type(ir::Op op, const ir::Type* type);
   Node logical(const clang::BinaryOperator& source);
   Node ordering(const clang::BinaryOperator& source);
   Node pointer_arithmetic(const clang::BinaryOperator& source);
@@ -134,10 +135,12 @@ class Lowering {
 
   // lower_stores.cpp
   Node as_store(const clang::Expr& expr, Use use);  // Null for any other expression.
-  Node assignment(const clang::Expr& target, const clang::Expr& source, Use use);
+  Node trivial_assignment(const clang::CallExpr& call, Use use);
+  Node assignment(Node object, Node operand, Use use, bool is_place_first);
   Node compound_assignment(const clang::CompoundAssignOperator& source, Use use);
   Node increment(const clang::UnaryOperator& source, Use use);
-  Node store(const clang::Expr& target, Node operand, Use use,
+  Node target_place(const clang::Expr& target);
+  Node store(Node object, Node operand, Use use,
              llvm::function_ref<Node(Node place, Node operand)> write);
 
   // lower_objects.cpp
@@ -204,6 +207,8 @@ class Lowering {
 
 // Looks through parentheses and the other nodes that do nothing.
 const clang::Expr& unwrap(const clang::Expr& expr);
+// Whether it is a temporary, or a member of one.
+bool is_in_temporary(const clang::Expr& source);
 // Whether a jump can enter the statement from outside.
 bool has_label(const clang::Stmt* stmt);
 // Whether a function only ever reads the variable.

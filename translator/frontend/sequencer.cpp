@@ -50,6 +50,7 @@ class Sequencer {
  private:
   void add(const ir::Stmt& source, List& out) {
     if (source.kind == StmtKind::Block) return out.push_back(block(source));
+    if (is_jump(source)) ++effects_;
     const std::size_t first = out.size();
     if (source.kind == StmtKind::Evaluate) {
       evaluate(order(source.expr), out);
@@ -75,12 +76,12 @@ class Sequencer {
   // Afterwards the operands of each node commute.
   Node order(Node expr) {
     if (expr->kind == ExprKind::Statements) return order_statements(*expr);
-    const std::size_t earlier_writes = writes_;
+    const std::size_t earlier_effects = effects_;
     Nodes operands;
     for (const Node operand : expr->operands) operands.push_back(order(operand));
     make_.here = expr->location;
     Nodes steps;
-    if (operands.size() > 1 && !is_sequenced(*expr) && writes_ != earlier_writes) {
+    if (operands.size() > 1 && !is_sequenced(*expr) && effects_ != earlier_effects) {
       const bool flips = is_store(*expr) != make_.reversed.contains(expr);
       if (flips) std::ranges::reverse(operands);
       // `i = i++` is defined in C++17, but compilers warn of it.
@@ -89,7 +90,7 @@ class Sequencer {
       separate(operands, needs_old, steps);
       if (flips) std::ranges::reverse(operands);
     }
-    if (is_writing(*expr, context_.writers)) ++writes_;
+    if (is_writing(*expr, context_.writers)) ++effects_;
     return make_.after(steps, make_.rebuild(*expr, std::move(operands)));
   }
 
@@ -179,7 +180,7 @@ class Sequencer {
       operands = {make_.unary(ir::Op::Not, operands[0]), operands[2], operands[1]};
     }
     ir::Stmt* stmt = make_.statement(StmtKind::If, operands[0]);
-    declare_temporaries(operands[0], out);
+    declare_temporaries(&choice, out);  // A compound literal outlives the arm that makes it.
     stmt->body = arm(operands[1]);
     if (has_effect(operands[2])) stmt->otherwise = arm(operands[2]);
     out.push_back(stmt);
@@ -202,7 +203,7 @@ class Sequencer {
   std::set<const ir::Variable*> exposed_;
   std::set<const ir::Variable*> declared_;
   Effects::Context context_;
-  std::size_t writes_ = 0;  // Nodes so far that store.
+  std::size_t effects_ = 0;  // Nodes so far that write or jump.
 };
 
 }  // namespace

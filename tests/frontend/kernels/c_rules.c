@@ -1,9 +1,7 @@
 // Corners of C where a lowering can go wrong without a sign.
-#define _GNU_SOURCE
 #include <complex.h>
 #include <math.h>
 #include <stddef.h>
-#include <stdlib.h>
 
 #include "digest.h"
 
@@ -15,6 +13,7 @@ typedef struct {
 } Pair;
 
 static Pair next_pair(int* counter) { return (Pair){bump(counter), bump(counter)}; }
+static int pair_and(Pair p, int x, Pair q, int y) { return weigh(p.a, x, q.b) + y; }
 
 uint64_t case_order_of_operands(int k) {
   uint64_t h = 0;
@@ -35,6 +34,7 @@ uint64_t case_order_of_operands(int k) {
   for (int i = 0; i < 8; ++i) mix(&h, cells[i]);
   for (int i = 0; i < 4; ++i) mix(&h, pairs[i].a * 100 + pairs[i].b);
   while (weigh(n, bump(&n), n) < 90000) mix(&h, n);
+  mix(&h, pair_and(pairs[1], bump(&pairs[1].a), pairs[n & 3], bump(&n)));
   mix(&h, k > 3 && weigh(bump(&n), bump(&n), 0) > 5);
   mix(&h, k > 3 ? weigh(n, bump(&n), 0) : bump(&n) ?: 7);
   mix(&h, n);
@@ -45,6 +45,11 @@ uint64_t case_order_of_operands(int k) {
   ({                                  \
     __typeof__(a) x_ = (a), y_ = (b); \
     x_ > y_ ? x_ : y_;                \
+  })
+#define SKIP_IF(test)   \
+  ({                    \
+    if (test) continue; \
+    1;                  \
   })
 
 uint64_t case_statement_expressions(int k) {
@@ -58,6 +63,8 @@ uint64_t case_statement_expressions(int k) {
             }));
   }
   mix(&h, k & 1 ? LARGER(n, 7) : -1);
+  for (int i = 0; i < 4; ++i) mix(&h, n++ + SKIP_IF(i == k));
+  mix(&h, n);
   return h;
 }
 
@@ -72,6 +79,7 @@ typedef struct {
 } Triple;
 
 static Triple triple_from(int k) { return (Triple){{k, k + 1, k + 2}}; }
+static const int* const kFromLiteral = (const int[]){11, 12};
 
 uint64_t case_compound_literals(int k) {
   uint64_t h = 0;
@@ -87,6 +95,9 @@ uint64_t case_compound_literals(int k) {
   mix(&h, p.a * 100 + p.b);
   mix(&h, triple_from(k).values[k % 3]);
   mix(&h, k > 2 && sum_of((int[]){k, k}, 2) > 8);
+  k & 1 ? (void)(kept = (int[]){k, 2}) : (void)(kept = (int[]){5, k});
+  mix(&h, sum_of((int[]){9, 9}, 2) + kept[0] * 10 + kept[1]);
+  mix(&h, kFromLiteral[k & 1] + next_pair(&k).b);
   struct {
     Pair inner;
     char text[6];
@@ -94,6 +105,20 @@ uint64_t case_compound_literals(int k) {
   } nested = {.inner.b = k, .text = "ab", .range = {[1 ... 3] = 9}};
   mix(&h,
       nested.inner.a + nested.inner.b + nested.text[1] + nested.text[5] + sum_of(nested.range, 5));
+  return h;
+}
+
+uint64_t case_initialisers_that_read_their_object(int k) {
+  uint64_t h = 0;
+  const int powers[5] = {k + 2, powers[0] * 3, powers[1] * 3};
+  for (int i = 0; i < 5; ++i) mix(&h, powers[i]);
+  Pair pairs[2] = {{.a = k, .b = pairs[0].a + 1}, {pairs[0].b * 2}};
+  mix(&h, weigh(pairs[0].b, pairs[1].a, pairs[1].b));
+  union {
+    char first;
+    Pair pair;
+  } either = {.pair = {k, either.pair.a - 9}};
+  mix(&h, either.pair.b);
   return h;
 }
 
@@ -202,6 +227,31 @@ uint64_t case_complex_parts(int k) {
   a += a;
   a -= 32767;
   mix_complex(&h, ~a);
+  float complex cells[2] = {0};
+  cells[(int)crealf(cells[0])] += 1 + 2 * I;
+  mix_complex(&h, cells[0]);
+  return h;
+}
+
+uint64_t case_conversions(int k) {
+  uint64_t h = 0;
+  const double complex z = (double complex)(k - 2.5) * (k & 1 ? I : 0);
+  const _Complex int whole = z + k;
+  mix(&h, (_Bool)z + 2 * (_Bool)whole);
+  mix_float(&h, (double)(z + 1) + (int)whole + __imag__ whole + __real__(k + 1) + __imag__ + k);
+  int cells[4] = {1, 2, 3, 4};
+  const uintptr_t address = (uintptr_t)cells + sizeof(int) * (k & 3);
+  (void)*(void*)cells;
+  mix(&h, *(int*)address);  // NOLINT(performance-no-int-to-ptr): the conversion is the case.
+  union Number {
+    int bits;
+    float real;
+  };
+  mix(&h, ((union Number)(k + 0.5f)).bits);
+  typedef int64_t Halves __attribute__((vector_size(16)));
+  const Halves halves = (Halves)(((__int128)k << 70) + 5);
+  mix(&h, (__int128)(halves + 1) >> 64);
+  mix(&h, (-halves)[k & 1] + __func__[k]);
   return h;
 }
 
@@ -209,6 +259,8 @@ static int trace_of(int n, int m, int matrix[n][m]) {
   const int width = m++;
   int sum = 0;
   for (int(*row)[width] = matrix; row < matrix + n; ++row) sum = sum * 3 + (*row)[row - matrix];
+  sum += (*matrix++)[1];
+  sum += (*matrix--)[1];
   return sum + matrix[1][2] + (int)sizeof *matrix;
 }
 
@@ -219,6 +271,8 @@ uint64_t case_variable_rows(int k) {
   return trace_of(3, m, (void*)cells) * 1000 + ((int(*)[m])cells)[2][1];
 }
 
+static int twice(int x);
+static int is_twice(int (*step)(int)) { return step == twice; }
 static int twice(int x) { return 2 * x; }
 static int square(int x) { return x * x; }
 static int (*const kSteps[])(int) = {twice, square};
@@ -235,7 +289,7 @@ uint64_t case_static_data(int k) {
   uint64_t h = 0;
   int (*step)(int) = twice;
   mix(&h, apply(step, k) + apply(NULL, k) + apply_again(square, k));
-  mix(&h, kSteps[1](k) + default_step(k));
+  mix(&h, kSteps[1](k) + default_step(k) + is_twice(twice) + 2 * is_twice(square));
   mix(&h, never_written[k % 4] + tentative + kNames[k & 1][2] + "xyz"[k % 3] +
               sum_of(kOnlyReadThroughPointer, 2));
   const short table[40] = {1, 2, 3, [39] = 4};
@@ -264,6 +318,9 @@ uint64_t case_jumps(int k) {
   switch ((unsigned char)(k * 50)) {
     case 0 ... 60:
       return h + 1;
+    case 100:
+      __asm__("" : "+r"(h));
+      __attribute__((fallthrough));
     case 250:
       break;
     default:
@@ -273,47 +330,6 @@ uint64_t case_jumps(int k) {
     if (k & 1) continue;  // NOLINT(bugprone-terminating-continue)
     h += 5;
   } while (0);
-  return h;
-}
-
-uint64_t case_library_expansions(int k) {
-  static const float kValues[] = {0.0f, -0.0f, 1e-40f, -2.75f, 96.5f, INFINITY, -INFINITY, NAN};
-  uint64_t h = 0;
-  const float x = kValues[k % 8];
-  mix(&h, !!isnan(x) + 2 * !!isfinite(x) + 4 * !!isnormal(x) + 8 * !!signbit(x) + 16 * isinf(x));
-  mix(&h, fpclassify(x));
-  mix(&h,
-      isless(x, 0) + 2 * isgreaterequal(x, 0) + 4 * islessgreater(x, 0) + 8 * isunordered(x, 0));
-  float whole;
-  int exponent;
-  mix_float(&h, modff(x, &whole));
-  mix_float(&h, whole);
-  mix_float(&h, frexpf(x, &exponent));
-  mix(&h, exponent);
-  mix(&h, abs(-2.5f * k) + __builtin_ffs(k << 3) + __builtin_parityl(k) + __builtin_clzll(k + 1));
-  mix(&h, __builtin_rotateleft8(0x93, k) + __builtin_rotateright64(0x93, k));
-  mix(&h, __builtin_expect(k, 0) + __builtin_bswap16(k));
-  return h;
-}
-
-uint64_t case_overflow_checks(int k) {
-  static const int64_t kEdges[] = {0, 1, -1, 3, INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN};
-  uint64_t h = 0;
-  for (int i = 0; i < 8; ++i) {
-    const int64_t a = kEdges[k % 8], b = kEdges[i];
-    int narrow;
-    int64_t wide;
-    uint64_t positive;
-    mix(&h, __builtin_add_overflow((int)a, (unsigned)b, &narrow) + 2 * (int64_t)narrow);
-    mix(&h, __builtin_sub_overflow(a, b, &wide));
-    mix(&h, wide);
-    mix(&h, __builtin_mul_overflow(a, b, &wide));
-    mix(&h, wide);
-    mix(&h, __builtin_umull_overflow(a, b, &positive));
-    mix(&h, __builtin_mul_overflow((uint64_t)a, b, &positive));
-    mix(&h, __builtin_add_overflow(a, b, &positive));
-    mix(&h, positive);
-  }
   return h;
 }
 
@@ -333,5 +349,10 @@ uint64_t case_wide_integers(int k) {
     mix(&h, (value < 0) + 2 * (product >= (unsigned __int128)1 << 127) + 4 * (value == product) +
                 8 * !value);
   }
+  value = -(k & 1);
+  mix(&h, value++ >> 64);
+  mix(&h, --value >> 64);
+  mix(&h, value-- >> 64);
+  mix(&h, ++value >> 64);
   return h;
 }

@@ -17,3 +17,8 @@ float check_no_contraction_ports(float a, float b) {
 #pragma STDC FP_CONTRACT OFF
   return a * b + a;
 }
+
+double _Complex check_limited_range(double _Complex a, double _Complex b) {
+#pragma STDC CX_LIMITED_RANGE ON
+  return a / b;  // error: float-environment pragma
+}

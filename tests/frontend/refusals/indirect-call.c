@@ -20,3 +20,6 @@ void check_stored(Step* out) {
 static int apply(Step step, int x) { return step(x); }
 
 int check_constant_ports(int x) { return apply(twice, x) + apply(&square, x); }
+
+int optional(int x) __attribute__((weak));
+int check_weak_function(void) { return optional ? 1 : 2; }  // error: indirect-call 'optional'

@@ -11,6 +11,7 @@
 // For the linter, which reads <math.h> before this file asks for GNU's functions.
 double exp10(double), roundeven(double);
 float exp10f(float), roundevenf(float);
+void sincos(double, double*, double*), sincosf(float, float*, float*);
 
 #define ONE_ARGUMENT(name, f) *out++ = name##f(x);
 #define TWO_ARGUMENTS(name, f) *out++ = name##f(x, y);
@@ -65,6 +66,8 @@ float exp10f(float), roundevenf(float);
       *out++ = (uint64_t)x;                                                       \
       *out++ = (int64_t)((T)((uint64_t)x + i) / 4);                               \
       *out++ = lrint##f(x);                                                       \
+      *out++ = llrint##f(x);                                                      \
+      *out++ = lround##f(x);                                                      \
       *out++ = llround##f(x);                                                     \
       *out++ = ilogb##f(x);                                                       \
     }                                                                             \
@@ -76,6 +79,7 @@ float exp10f(float), roundevenf(float);
       const T complex z = __builtin_complex(x, y);                                \
       T* out = results + kColumns * i;                                            \
       APPROXIMATE_FUNCTIONS(ONE_ARGUMENT, TWO_ARGUMENTS, OF_COMPLEX, f)           \
+      sincos##f(x, out, out + 1);                                                 \
     }                                                                             \
   }                                                                               \
                                                                                   \

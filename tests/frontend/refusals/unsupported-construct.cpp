@@ -10,3 +10,12 @@ done:
 }
 
 int check_unevaluated_ports(int x) { return sizeof(first_of(1, x)) + (0 && first_of(2, x)); }
+
+struct Sizes {
+  int width, height, area = width * height;
+};
+
+int check_own_members(int x) {
+  const Sizes sizes{x, sizes.width + 1};  // error: unsupported-construct name its variable
+  return sizes.area;
+}

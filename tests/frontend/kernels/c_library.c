@@ -1,0 +1,111 @@
+// The functions that the front end expands itself. tests/language has libm's.
+#include <complex.h>
+#include <inttypes.h>
+#include <math.h>
+#include <smmintrin.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "digest.h"
+
+uint64_t case_float_functions(int k) {
+  static const float kValues[] = {0.0f, -0.0f, 1e-40f, -2.75f, 96.5f, INFINITY, -INFINITY, NAN};
+  uint64_t h = 0;
+  const float x = kValues[k % 8];
+  mix(&h, !!isnan(x) + 2 * !!isfinite(x) + 4 * !!isnormal(x) + 8 * !!signbit(x) + 16 * isinf(x));
+  mix(&h, fpclassify(x));
+  mix(&h,
+      isless(x, 0) + 2 * isgreaterequal(x, 0) + 4 * islessgreater(x, 0) + 8 * isunordered(x, 0));
+  float whole;
+  int exponent;
+  mix_float(&h, modff(x, &whole));
+  mix_float(&h, whole);
+  mix_float(&h, frexpf(x, &exponent));
+  mix(&h, exponent);
+  mix(&h, islessequal(x, 0) + 2 * isgreater(x, 0) + 4 * !!isnanf(x) + 8 * !!__builtin_signbitf(x) +
+              16 * __builtin_isinf(x));
+  mix(&h, (isinf)(x));
+  double wide_whole;
+  mix_float(&h, modf(x * 0.3, &wide_whole));
+  mix_float(&h, wide_whole);
+  mix_float(&h, frexp(x * 1e-280, &exponent));
+  mix(&h, exponent);
+  mix_float(&h, cimag(conj(__builtin_complex(1.0, (double)x))));
+  return h;
+}
+
+uint64_t case_integer_functions(int k) {
+  uint64_t h = 0;
+  const uint64_t bits = 0x8e3779b97f4a7c15u >> k << 9 * k;
+  const int64_t large = (k - 4) * 0x123456789;
+  mix(&h, abs(-2.5f * k) + labs(large) + 2 * llabs(large) + 4 * imaxabs(large));
+  mix(&h, __builtin_ffs(k << 3) + 64 * ffsl(bits) + 4096 * __builtin_ffsll(large));
+  mix(&h, __builtin_parity(bits) + 2 * __builtin_parityl(bits));
+  mix(&h, __builtin_popcount(bits) + 64 * __builtin_popcountll(bits));
+  mix(&h, __builtin_clzs(k + 1) + 64 * __builtin_clz(k + 1) + 4096 * __builtin_clzll(k + 1));
+  mix(&h, __builtin_ctzs(8 << k) + 64 * __builtin_ctz(k + 1) + 4096 * __builtin_ctzl(bits));
+  mix(&h, __builtin_bswap16(bits) ^ __builtin_bswap32(bits) ^ __builtin_bswap64(bits));
+  mix(&h, __builtin_bitreverse8(bits) + __builtin_bitreverse16(bits));
+  mix(&h, __builtin_bitreverse32(bits) ^ __builtin_bitreverse64(bits));
+  mix(&h, __builtin_rotateleft8(0x93, k) + __builtin_rotateright16(0x9301, 5 * k));
+  mix(&h, __builtin_rotateleft32(0x93000001, 9 * k) ^ __builtin_rotateright64(0x93, k));
+  return h;
+}
+
+__attribute__((target("sse4.2,bmi,bmi2,lzcnt"))) uint64_t case_intrinsics_by_other_names(int k) {
+  uint64_t h = 0;
+  const uint64_t bits = 0x8e3779b97f4a7c15u >> k << 9 * k, mask = 0xf0f0ff00330000ffu;
+  mix(&h, __builtin_ia32_crc32qi(k, bits) ^ __builtin_ia32_crc32hi(k, bits));
+  mix(&h, __builtin_ia32_crc32si(k, bits) ^ __builtin_ia32_crc32di(k + 1, bits));
+  mix(&h, __builtin_ia32_lzcnt_u16(bits) + 64 * __builtin_ia32_lzcnt_u32(bits) +
+              4096 * __builtin_ia32_lzcnt_u64(bits));
+  mix(&h, __builtin_ia32_tzcnt_u16(bits) + 64 * __builtin_ia32_tzcnt_u32(bits) +
+              4096 * __builtin_ia32_tzcnt_u64(bits));
+  mix(&h, __builtin_ia32_bextr_u32(bits, 0x1404) + __builtin_ia32_bextr_u64(bits, 0x2810));
+  mix(&h, __builtin_ia32_bzhi_si(bits, 20) + __builtin_ia32_bzhi_di(bits, 50));
+  mix(&h, __builtin_ia32_pdep_si(bits, mask) + __builtin_ia32_pdep_di(bits, mask));
+  mix(&h, __builtin_ia32_pext_si(bits, mask) + __builtin_ia32_pext_di(bits, mask));
+  __builtin_ia32_pause();
+  float third;
+  _MM_EXTRACT_FLOAT(third, _mm_setr_ps(1, 2, k, 4), 2);
+  mix_float(&h, third);
+  return h;
+}
+
+uint64_t case_hints(int k) {
+  uint64_t h = 0;
+  _Alignas(16) int cells[4] = {1, 2, 3, 4};
+  int* next = cells;
+  __builtin_assume(k < 8);
+  if (k < 0) __builtin_unreachable();
+  __builtin_prefetch(next++, 1);
+  __builtin_nontemporal_store(k, next++);
+  __builtin_memcpy_inline(cells, cells + 1, sizeof(int));
+  mix(&h, __builtin_nontemporal_load(next) + *(int*)__builtin_assume_aligned(cells, 16));
+  mix(&h, __builtin_expect(k, *next++) + __builtin_expect_with_probability(k, 1, 0.5));
+  mix(&h, __builtin_unpredictable(k) + __builtin_constant_p(7) + 2 * __builtin_constant_p(k));
+  mix(&h, next - cells);
+  return h;
+}
+
+uint64_t case_overflow_checks(int k) {
+  static const int64_t kEdges[] = {0, 1, -1, 3, INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN};
+  uint64_t h = 0;
+  for (int i = 0; i < 8; ++i) {
+    const int64_t a = kEdges[k % 8], b = kEdges[i];
+    int narrow;
+    int64_t wide;
+    uint64_t positive;
+    mix(&h, __builtin_add_overflow((int)a, (unsigned)b, &narrow) + 2 * (int64_t)narrow);
+    mix(&h, __builtin_mul_overflow((unsigned)a, (unsigned)b, &narrow) + 2 * (int64_t)narrow);
+    mix(&h, __builtin_sub_overflow(a, b, &wide));
+    mix(&h, wide);
+    mix(&h, __builtin_mul_overflow(a, b, &wide));
+    mix(&h, wide);
+    mix(&h, __builtin_umull_overflow(a, b, &positive));
+    mix(&h, __builtin_mul_overflow((uint64_t)a, b, &positive));
+    mix(&h, __builtin_add_overflow(a, b, &positive));
+    mix(&h, positive);
+  }
+  return h;
+}
