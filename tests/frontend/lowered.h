@@ -1,12 +1,22 @@
-// Runs the front end on sources in a temporary folder.
+// Runs the front end on sources in a temporary folder, and reads the project's own files.
 #pragma once
 
 #include <gmock/gmock.h>
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
 
 #include "frontend/frontend.h"
 #include "support/workspace.h"
 
 namespace avx2cuda::test {
+
+inline std::string read_project_file(const std::filesystem::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(AVX2CUDA_SOURCE_DIR / path).rdbuf();
+  return text.str();
+}
 
 class FrontendTest : public testing::Test {
  protected:

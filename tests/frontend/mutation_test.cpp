@@ -4,11 +4,9 @@
 #include <cctype>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <random>
-#include <sstream>
 
-#include "support/workspace.h"
+#include "frontend/lowered.h"
 
 namespace avx2cuda::test {
 namespace {
@@ -102,9 +100,8 @@ class Mutations : public testing::TestWithParam<Victim> {};
 
 TEST_P(Mutations, NeverCrashScan) {
   const std::filesystem::path path = std::filesystem::path(AVX2CUDA_SOURCE_DIR) / GetParam().path;
-  std::ostringstream original;
-  original << std::ifstream(path).rdbuf();
-  ASSERT_NE(original.str(), "");
+  const std::string original = read_project_file(path);
+  ASSERT_NE(original, "");
 
   // For a longer search, set another seed.
   const char* seed = std::getenv("AVX2CUDA_TEST_SEED");
@@ -113,7 +110,7 @@ TEST_P(Mutations, NeverCrashScan) {
   std::vector<std::string> command = {"scan", "--function", "*"};
   for (int i = 0; i < GetParam().mutants; ++i) {
     command.push_back("mutant" + std::to_string(i) + path.extension().string());
-    folder.write(command.back(), mutator.mutate(original.str()));
+    folder.write(command.back(), mutator.mutate(original));
   }
   command.insert(command.end(), {"--", "-I" + path.parent_path().string(), "-std=gnu++20"});
   if (path.extension() == ".c") command.pop_back();

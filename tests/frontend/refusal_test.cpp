@@ -2,7 +2,6 @@
 // that its comments expect: `// error: ID`, and optionally some of the message.
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 
 #include "frontend/lowered.h"
 
@@ -10,12 +9,6 @@ namespace avx2cuda::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string read_project_file(const fs::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(AVX2CUDA_SOURCE_DIR / path).rdbuf();
-  return text.str();
-}
 
 std::vector<fs::path> refusal_inputs() {
   std::vector<fs::path> inputs;
