@@ -27,8 +27,8 @@ Rearranged permute_shuffle(const std::vector<float>& a, const std::vector<float>
   const std::size_t size = a.size();
   if (size == 0) return {};
   float* data = nullptr;
-  check(cudaMallocManaged(&data, 4 * size * sizeof(float)));
-  const std::unique_ptr<float, decltype(&cudaFree)> owner(data, cudaFree);
+  check(cudaMallocHost(&data, 4 * size * sizeof(float)));  // Kernels can address it too.
+  const std::unique_ptr<float, decltype(&cudaFreeHost)> owner(data, cudaFreeHost);
   std::copy(a.begin(), a.end(), data);
   std::copy(b.begin(), b.end(), data + size);
   float* reversed = data + 2 * size;

@@ -22,7 +22,7 @@ class Buffer {
   explicit Buffer(const std::vector<T>& values) : size_(values.size()) {
     void* memory = nullptr;
 #if AVX2CUDA_GPU
-    EXPECT_EQ(cudaMallocManaged(&memory, size_ * sizeof(T)), cudaSuccess);
+    EXPECT_EQ(cudaMallocHost(&memory, size_ * sizeof(T)), cudaSuccess);
 #else
     EXPECT_EQ(posix_memalign(&memory, 32, size_ * sizeof(T)), 0);
 #endif
@@ -34,7 +34,7 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() {
 #if AVX2CUDA_GPU
-    cudaFree(data_);
+    cudaFreeHost(data_);
 #else
     std::free(data_);
 #endif

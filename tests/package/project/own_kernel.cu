@@ -13,7 +13,7 @@ __global__ void fill_and_gain(float* values) {
 
 int main() {
   float* values = nullptr;
-  if (cudaMallocManaged(&values, 8 * sizeof(float)) != cudaSuccess) return 1;
+  if (cudaMallocHost(&values, 8 * sizeof(float)) != cudaSuccess) return 1;
   fill_and_gain<<<1, 8>>>(values);
   if (cudaDeviceSynchronize() != cudaSuccess) return 1;
   std::printf("%g %g\n", values[0], values[7]);
