@@ -1,4 +1,4 @@
-avx2cuda_add_test(warp_test SOURCES group_test.cpp math_test.cpp memory_test.cpp
+avx2cuda_add_test(warp_test SOURCES division_test.cpp group_test.cpp math_test.cpp memory_test.cpp series_test.cpp
                   LIBRARIES avx2cuda::emulator)
 # A program of its own, since one case needs strict math never to have been prepared.
 avx2cuda_add_test(emulator_test SOURCES emulator_test.cpp LIBRARIES avx2cuda::emulator)

@@ -91,6 +91,24 @@ inline float approximate_div(float a, float b) { return flush(div(flush(a), flus
 inline float approximate_sqrt(float a) { return sqrt(flush(a)); }
 inline float approximate_rcp(float a) { return approximate_div(1, a); }
 inline float approximate_rsqrt(float a) { return other_precision(1 / sqrt(double{flush(a)})); }
+// This one computes only the upper word.
+inline double approximate_rcp(double a) { return from_bits<double>(to_bits(1 / a) >> 32 << 32); }
+
+// a * b + c rounded up, where the product is the smaller term.
+inline float fma_up(float a, float b, float c) {
+  const double product = double{a} * b;
+  const double sum = product + c;
+  const auto nearest = static_cast<float>(sum);
+  const bool is_below = nearest < sum || (nearest == sum && product > sum - c);
+  return result(is_below ? __builtin_nextafterf(nearest, __builtin_inff()) : nearest);
+}
+
+inline float least_magnitude(float a, float b) {
+  return __builtin_fabsf(__builtin_isnan(a) || __builtin_fabsf(b) < __builtin_fabsf(a) ? b : a);
+}
+inline float most_magnitude(float a, float b) {
+  return __builtin_fabsf(__builtin_isnan(a) || __builtin_fabsf(b) > __builtin_fabsf(a) ? b : a);
+}
 
 inline Word shift_in(Word word, Word next, unsigned count) {
   return static_cast<Word>(join_words(next, word) << count >> 32);

@@ -154,8 +154,19 @@ AVX2CUDA_PTX1(float, 4, other_precision, double, "cvt.rn.f32.f64")
 AVX2CUDA_PTX2(float, 4, approximate_div, float, "div.full.ftz.f32")
 AVX2CUDA_PTX1(float, 4, approximate_sqrt, float, "sqrt.approx.ftz.f32")
 AVX2CUDA_PTX1(float, 4, approximate_rcp, float, "rcp.approx.ftz.f32")
+AVX2CUDA_PTX1(double, 8, approximate_rcp, double, "rcp.approx.ftz.f64")
 AVX2CUDA_PTX1(float, 4, approximate_rsqrt, float, "rsqrt.approx.ftz.f32")
+AVX2CUDA_PTX(float, 4, fma_up(float a, float b, float c), "fma.rp.f32 %0, %1, %2, %3;",
+             AVX2CUDA_IN_float(a), AVX2CUDA_IN_float(b), AVX2CUDA_IN_float(c))
+// These two pass over a NaN.
+#define AVX2CUDA_PTX_MAGNITUDES(name, op)                                              \
+  AVX2CUDA_PTX(float, 4, name(float a, float b),                                       \
+               "{.reg .f32 a, b; abs.f32 a, %1; abs.f32 b, %2; " op ".f32 %0, a, b;}", \
+               AVX2CUDA_IN_float(a), AVX2CUDA_IN_float(b))
+AVX2CUDA_PTX_MAGNITUDES(least_magnitude, "min")
+AVX2CUDA_PTX_MAGNITUDES(most_magnitude, "max")
 
+#undef AVX2CUDA_PTX_MAGNITUDES
 #undef AVX2CUDA_PTX_FLOAT
 #undef AVX2CUDA_PTX2
 #undef AVX2CUDA_PTX1

@@ -1,6 +1,7 @@
 // The operators, subscripts and built-in functions that GCC and Clang give to vector types.
 #pragma once
 
+#include <avx2cuda/detail/division.h>
 #include <avx2cuda/device/scalar.h>
 #include <avx2cuda/elements.h>
 #include <avx2cuda/permute.h>
@@ -87,7 +88,6 @@ namespace gnu {
 AVX2CUDA_ARITHMETIC(add, detail::wrapping(x) + detail::wrapping(y))
 AVX2CUDA_ARITHMETIC(sub, detail::wrapping(x) - detail::wrapping(y))
 AVX2CUDA_ARITHMETIC(mul, detail::wrapping(x) * detail::wrapping(y))
-AVX2CUDA_ARITHMETIC(div, detail::quotient(x, y))
 AVX2CUDA_COMPARISON(less, fp::less(x, y), x < y)
 AVX2CUDA_COMPARISON(less_equal, fp::less_equal(x, y), x <= y)
 AVX2CUDA_COMPARISON(greater, fp::less(y, x), x > y)
@@ -101,6 +101,15 @@ AVX2CUDA_BITWISE(bit_xor, ^)
 #undef AVX2CUDA_COMPARISON
 #undef AVX2CUDA_ARITHMETIC
 #undef AVX2CUDA_ON_ELEMENTS
+
+template <class E, int Bits, class G>
+AVX2CUDA_DEVICE Vec<E, Bits, G> div(Vec<E, Bits, G> a, Vec<E, Bits, G> b) {
+  if constexpr (std::is_floating_point_v<E>) {
+    return detail::quotients<E>(a, b);
+  } else {
+    return map<E>([](E x, E y) { return detail::quotient(x, y); }, a, b);
+  }
+}
 
 template <class V>
 AVX2CUDA_DEVICE V rem(V a, V b) {

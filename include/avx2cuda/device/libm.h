@@ -1,7 +1,8 @@
-// <math.h> for float and double. Floats go through the double functions, which no flag of nvcc
-// replaces with approximations and which leave a float result all but correctly rounded.
+// <math.h> for float and double. Floats are computed in double precision, which no flag of nvcc
+// replaces with approximations and which leaves a float result all but correctly rounded.
 #pragma once
 
+#include <avx2cuda/detail/series.h>
 #include <avx2cuda/device/scalar.h>
 #include <math.h>
 
@@ -44,52 +45,62 @@ AVX2CUDA_DEVICE double hypotenuse(double x, double y) {
 
 namespace scalar {
 
-// `in_float` says whether Math::Fast may call the float function, which is less accurate.
-#define AVX2CUDA_LIBM_THROUGH(name, in_float, in_double)                             \
-  template <class G, class T, class... Rest>                                         \
-  AVX2CUDA_DEVICE T name(T x, Rest... rest) {                                        \
-    if constexpr ((in_float) && G::math == Math::Fast && sizeof(T) == 4) {           \
-      return ::name##f(x, rest...);                                                  \
-    } else {                                                                         \
-      const double wide = in_double(detail::widen<G>(x), detail::widen<G>(rest)...); \
-      return detail::with_x86_nan<G>(fp::convert<T, G>(wide), x, rest...);           \
-    }                                                                                \
+// `for_floats` gives a float function's result as a double. Math::Fast calls CUDA's float function,
+// which is less accurate, unless the function is exact.
+#define AVX2CUDA_LIBM_THROUGH(name, is_exact, for_floats, for_doubles)           \
+  template <class G, class T, class... Rest>                                     \
+  AVX2CUDA_DEVICE T name(T x, Rest... rest) {                                    \
+    if constexpr (sizeof(T) == 8) {                                              \
+      return detail::with_x86_nan<G>(for_doubles(x, rest...), x, rest...);       \
+    } else if constexpr (G::math == Math::Fast && !(is_exact)) {                 \
+      return ::name##f(x, rest...);                                              \
+    } else {                                                                     \
+      return detail::with_x86_nan<G>(fp::convert<T, G>(for_floats), x, rest...); \
+    }                                                                            \
   }
-#define AVX2CUDA_LIBM(name, in_float) AVX2CUDA_LIBM_THROUGH(name, in_float, ::name)
-#define AVX2CUDA_LOGARITHM(name) \
-  AVX2CUDA_LIBM_THROUGH(name, true, [](double v) { return detail::logarithm_of(v, ::name(v)); })
-AVX2CUDA_LIBM(acos, true)
-AVX2CUDA_LIBM(acosh, true)
-AVX2CUDA_LIBM(asin, true)
-AVX2CUDA_LIBM(asinh, true)
-AVX2CUDA_LIBM(atan, true)
-AVX2CUDA_LIBM(atan2, true)
-AVX2CUDA_LIBM(atanh, true)
-AVX2CUDA_LIBM(cbrt, true)
-AVX2CUDA_LIBM(cos, true)
-AVX2CUDA_LIBM(cosh, true)
-AVX2CUDA_LIBM(erf, true)
-AVX2CUDA_LIBM(erfc, true)
-AVX2CUDA_LIBM(exp, true)
-AVX2CUDA_LIBM(exp10, true)
-AVX2CUDA_LIBM(exp2, true)
-AVX2CUDA_LIBM(expm1, true)
-AVX2CUDA_LIBM_THROUGH(hypot, true, detail::hypotenuse)
+#define AVX2CUDA_WIDENED(name, is_exact, for_doubles) \
+  AVX2CUDA_LIBM_THROUGH(name, is_exact,               \
+                        for_doubles(detail::widen<G>(x), detail::widen<G>(rest)...), for_doubles)
+#define AVX2CUDA_LIBM(name) AVX2CUDA_WIDENED(name, false, ::name)
+#define AVX2CUDA_SERIES(name) \
+  AVX2CUDA_LIBM_THROUGH(name, false, detail::series::name(x, rest...), ::name)
+#define AVX2CUDA_LOGARITHM(name)                              \
+  AVX2CUDA_LIBM_THROUGH(name, false, detail::series::name(x), \
+                        [](double v) { return detail::logarithm_of(v, ::name(v)); })
+AVX2CUDA_LIBM(acos)
+AVX2CUDA_LIBM(acosh)
+AVX2CUDA_LIBM(asin)
+AVX2CUDA_LIBM(asinh)
+AVX2CUDA_SERIES(atan)
+AVX2CUDA_SERIES(atan2)
+AVX2CUDA_LIBM(atanh)
+AVX2CUDA_LIBM(cbrt)
+AVX2CUDA_SERIES(cos)
+AVX2CUDA_LIBM(cosh)
+AVX2CUDA_LIBM(erf)
+AVX2CUDA_LIBM(erfc)
+AVX2CUDA_SERIES(exp)
+AVX2CUDA_SERIES(exp10)
+AVX2CUDA_SERIES(exp2)
+AVX2CUDA_LIBM(expm1)
+AVX2CUDA_WIDENED(hypot, false, detail::hypotenuse)
 AVX2CUDA_LOGARITHM(log)
 AVX2CUDA_LOGARITHM(log10)
-AVX2CUDA_LIBM(log1p, true)
+AVX2CUDA_LIBM(log1p)
 AVX2CUDA_LOGARITHM(log2)
-AVX2CUDA_LIBM(pow, true)
-AVX2CUDA_LIBM(sin, true)
-AVX2CUDA_LIBM(sinh, true)
-AVX2CUDA_LIBM(tan, true)
-AVX2CUDA_LIBM(tanh, true)
-AVX2CUDA_LIBM(tgamma, true)
-AVX2CUDA_LIBM(fmod, false)
-AVX2CUDA_LIBM(logb, false)
-AVX2CUDA_LIBM(remainder, false)
+AVX2CUDA_SERIES(pow)
+AVX2CUDA_SERIES(sin)
+AVX2CUDA_LIBM(sinh)
+AVX2CUDA_SERIES(tan)
+AVX2CUDA_SERIES(tanh)
+AVX2CUDA_LIBM(tgamma)
+AVX2CUDA_WIDENED(fmod, true, ::fmod)
+AVX2CUDA_WIDENED(logb, true, ::logb)
+AVX2CUDA_WIDENED(remainder, true, ::remainder)
 #undef AVX2CUDA_LOGARITHM
+#undef AVX2CUDA_SERIES
 #undef AVX2CUDA_LIBM
+#undef AVX2CUDA_WIDENED
 #undef AVX2CUDA_LIBM_THROUGH
 
 #define AVX2CUDA_ROUNDING(name, mode) \

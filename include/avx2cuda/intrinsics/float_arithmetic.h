@@ -2,6 +2,7 @@
 #pragma once
 
 #include <avx2cuda/detail/define_float.h>
+#include <avx2cuda/detail/division.h>
 
 namespace avx2cuda {
 namespace detail {
@@ -69,7 +70,6 @@ AVX2CUDA_DEVICE V alternating_fma(V a, V b, V c) {
 AVX2CUDA_BINARY(add)
 AVX2CUDA_BINARY(sub)
 AVX2CUDA_BINARY(mul)
-AVX2CUDA_BINARY(div)
 AVX2CUDA_BINARY(min)
 AVX2CUDA_BINARY(max)
 #undef AVX2CUDA_BINARY
@@ -102,11 +102,14 @@ AVX2CUDA_PS_PD(FORM, hsub, A_B,
 AVX2CUDA_PS(FORM_IMM, dp, A_B, 255, detail::dot_product<Imm, T, G>(a, b))
 AVX2CUDA_FLOAT_FORM_IMM(mm_dp_pd, m128d, A_B, 255, detail::dot_product<Imm, T, G>(a, b))
 
-AVX2CUDA_PS_PD(FORM, sqrt, A, map<T>([](T x) { return fp::sqrt<G>(x); }, a))
+AVX2CUDA_PS_PD(FORM, div, A_B, detail::quotients<T>(a, b))
+AVX2CUDA_PS_PD(FORM, sqrt, A, detail::roots<T>(a))
+AVX2CUDA_SS_SD(FORM, div, A_B, detail::with_lowest(a, detail::separate_quotients<T>(a, b)))
+AVX2CUDA_FLOAT_FORM(mm_sqrt_ss, m128, A, detail::with_lowest(a, detail::separate_roots<T>(a)))
+AVX2CUDA_FLOAT_FORM(mm_sqrt_sd, m128d, A_B, detail::with_lowest(a, mm_sqrt_pd(b)))
+
 AVX2CUDA_PS(FORM, rcp, A, map<T>([](T x) { return fp::rcp<G>(x); }, a))
 AVX2CUDA_PS(FORM, rsqrt, A, map<T>([](T x) { return fp::rsqrt<G>(x); }, a))
-AVX2CUDA_FLOAT_FORM(mm_sqrt_ss, m128, A, detail::with_lowest(a, mm_sqrt_ps(a)))
-AVX2CUDA_FLOAT_FORM(mm_sqrt_sd, m128d, A_B, detail::with_lowest(a, mm_sqrt_pd(b)))
 AVX2CUDA_FLOAT_FORM(mm_rcp_ss, m128, A, detail::with_lowest(a, mm_rcp_ps(a)))
 AVX2CUDA_FLOAT_FORM(mm_rsqrt_ss, m128, A, detail::with_lowest(a, mm_rsqrt_ps(a)))
 

@@ -1,0 +1,96 @@
+// Exact division and square roots of whole vectors.
+//
+// The GPU has no instruction for either: each is an estimate, a few corrections, and a branch to a
+// slow routine for NaNs and extreme exponents. A branch for each element keeps a thread's elements
+// from overlapping, so here one test covers them all, and NaNs need no detour.
+#pragma once
+
+#include <avx2cuda/float_ops.h>
+#include <avx2cuda/vec.h>
+
+namespace avx2cuda::detail {
+
+// Between these, no step below overflows or loses bits to a denormal.
+inline constexpr float kLeastModerate = 0x1p-62F;
+inline constexpr float kMostModerate = 0x1p62F;
+
+// 1 / b rounded to nearest, from any estimate within one unit in the last place. Rounding the
+// series up decides the tie that a divisor of all ones would give.
+AVX2CUDA_DEVICE float refine_reciprocal(float b, float estimate) {
+  const float error = machine::fma(machine::neg(b), estimate, 1.0F);
+  return machine::fma(estimate, machine::fma_up(error, error, error), estimate);
+}
+
+// The root of x rounded to nearest, from any estimate of its reciprocal within three units.
+AVX2CUDA_DEVICE float refine_root(float x, float estimate) {
+  float root = machine::mul(x, estimate);
+  float slope = machine::mul(0.5F, estimate);
+  const float error = machine::fma(machine::neg(root), slope, 0.5F);
+  root = machine::fma(root, error, root);
+  slope = machine::fma(slope, error, slope);
+  return machine::fma(machine::fma(machine::neg(root), root, x), slope, root);
+}
+
+// With a correctly rounded reciprocal, one correction gives the correctly rounded quotient.
+AVX2CUDA_DEVICE float moderate_quotient(float a, float b) {
+  const float reciprocal = refine_reciprocal(b, machine::approximate_rcp(b));
+  const float quotient = machine::mul(a, reciprocal);
+  return machine::fma(machine::fma(machine::neg(b), quotient, a), reciprocal, quotient);
+}
+
+AVX2CUDA_DEVICE float moderate_root(float x) {
+  return refine_root(x, machine::approximate_rsqrt(x));
+}
+
+// Whether each float that this lane holds is a NaN or of moderate size.
+template <class V, class... Rest>
+AVX2CUDA_DEVICE bool are_moderate(V first, Rest... rest) {
+  float least = from_bits<float>(first.w[0]);
+  float most = least;
+  const auto include = [&](Word word) {
+    least = machine::least_magnitude(least, from_bits<float>(word));
+    most = machine::most_magnitude(most, from_bits<float>(word));
+  };
+  AVX2CUDA_UNROLL
+  for (int s = 0; s < V::kLaneWords; ++s) {
+    if (s > 0) include(first.w[s]);
+    (include(rest.w[s]), ...);
+  }
+  return !V::active() || (!fp::less(least, kLeastModerate) && !fp::less(kMostModerate, most));
+}
+
+// Element by element, so that those that nothing reads cost nothing.
+template <class T, class V>
+AVX2CUDA_DEVICE V separate_quotients(V a, V b) {
+  return map<T>([](T x, T y) { return fp::div<typename V::GroupType>(x, y); }, a, b);
+}
+
+template <class T, class V>
+AVX2CUDA_DEVICE V separate_roots(V a) {
+  return map<T>([](T x) { return fp::sqrt<typename V::GroupType>(x); }, a);
+}
+
+// With fewer elements in a thread, the shared test costs more than it saves.
+template <class T, class V>
+inline constexpr bool kSharesRangeTest =
+    sizeof(T) == 4 && V::kLaneWords >= 4 && V::GroupType::math != Math::Fast;
+
+template <class T, class V, class G = typename V::GroupType>
+AVX2CUDA_DEVICE V quotients(V a, V b) {
+  if constexpr (kSharesRangeTest<T, V>) {
+    if (__builtin_expect(are_moderate(a, b), 1))
+      return map<T>([](T x, T y) { return with_x86_nan<G>(moderate_quotient(x, y), x, y); }, a, b);
+  }
+  return separate_quotients<T>(a, b);
+}
+
+template <class T, class V, class G = typename V::GroupType>
+AVX2CUDA_DEVICE V roots(V a) {
+  if constexpr (kSharesRangeTest<T, V>) {
+    if (__builtin_expect(are_moderate(a), 1))
+      return map<T>([](T x) { return with_x86_nan<G>(moderate_root(x), x); }, a);
+  }
+  return separate_roots<T>(a);
+}
+
+}  // namespace avx2cuda::detail
