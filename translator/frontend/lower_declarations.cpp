@@ -15,6 +15,19 @@ const clang::Expr* bound_temporary(const clang::VarDecl& decl) {
   return temporary != nullptr ? temporary->getSubExpr() : nullptr;
 }
 
+// Outermost first, through pointers too.
+std::vector<const clang::Expr*> variable_sizes(clang::QualType type,
+                                               const clang::ASTContext& context) {
+  std::vector<const clang::Expr*> sizes;
+  while (!type.isNull() && type->isVariablyModifiedType()) {
+    const clang::ArrayType* array = context.getAsArrayType(type);
+    const auto* sized = llvm::dyn_cast_or_null<clang::VariableArrayType>(array);
+    if (sized != nullptr && sized->getSizeExpr() != nullptr) sizes.push_back(sized->getSizeExpr());
+    type = array != nullptr ? array->getElementType() : type->getPointeeType();
+  }
+  return sizes;
+}
+
 }  // namespace
 
 bool is_function_pointer(clang::QualType type) {
@@ -150,18 +163,27 @@ void Lowering::bind(const clang::VarDecl& decl, const ir::Variable* variable) {
 
 // The sizes in a type are those at its declaration, whatever happens to their variables later.
 void Lowering::capture_sizes(clang::QualType type, Statements& out) {
-  while (!type.isNull() && type->isVariablyModifiedType()) {
-    const clang::ArrayType* array = context_.getAsArrayType(type);
-    const auto* sized = llvm::dyn_cast_or_null<clang::VariableArrayType>(array);
-    const clang::Expr* size = sized != nullptr ? sized->getSizeExpr() : nullptr;
-    if (size != nullptr && !saved_.contains(size)) {
-      ir::Variable* length = make_.variable("length", types_.integer(8, true));
-      length->is_const = true;
-      out.push_back(make_.declare(length, make_.convert(value(*size), length->type)));
-      saved_[size] = make_.load(make_.local(length));
-    }
-    type = array != nullptr ? array->getElementType() : type->getPointeeType();
+  for (const clang::Expr* size : variable_sizes(type, context_)) {
+    if (saved_.contains(size)) continue;
+    ir::Variable* length = make_.variable("length", types_.integer(8, true));
+    length->is_const = true;
+    out.push_back(make_.declare(length, make_.convert(value(*size), length->type)));
+    saved_[size] = make_.load(make_.local(length));
   }
+}
+
+// Likewise at a cast. Other operands read these too, so they cannot be temporaries.
+Nodes Lowering::capture_sizes(const clang::CastExpr& cast) {
+  Nodes steps;
+  if (!isa<clang::ExplicitCastExpr>(cast)) return steps;
+  for (const clang::Expr* size : variable_sizes(cast.getType(), context_)) {
+    if (saved_.contains(size)) continue;
+    const ir::Variable* length = make_.variable("length", types_.integer(8, true));
+    prologue_.push_back(make_.declare(length));
+    steps.push_back(make_.assign(make_.local(length), value(*size)));
+    saved_[size] = make_.load(make_.local(length));
+  }
+  return steps;
 }
 
 // A pointer to a variable-length array points to its innermost elements of fixed size.

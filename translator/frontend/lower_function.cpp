@@ -88,6 +88,10 @@ void Lowering::add_parameters(Statements& out) {
     const ir::Variable* variable = new_variable(*parameter, parameter->getType());
     bind(*parameter, variable);
     parameters.push_back(result_.parameters[parameter] = variable);
+    // The type has lost its outermost size, which only matters for its effect.
+    const auto* rows = context_.getAsVariableArrayType(parameter->getOriginalType());
+    const clang::Expr* count = rows != nullptr ? rows->getSizeExpr() : nullptr;
+    if (count != nullptr && count->HasSideEffects(context_)) add_effect(effect(*count), out);
     capture_sizes(parameter->getType(), out);
   }
 }

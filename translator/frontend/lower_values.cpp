@@ -95,7 +95,10 @@ Node Lowering::prvalue(const clang::Expr& expr) {
   using S = clang::Stmt;
   using llvm::cast;
   if (const Node stored = as_store(expr, Use::Value)) return stored;
-  if (const auto* conversion = dyn_cast<clang::CastExpr>(&expr)) return this->cast(*conversion);
+  if (const auto* conversion = dyn_cast<clang::CastExpr>(&expr)) {
+    const Nodes steps = capture_sizes(*conversion);
+    return make_.after(steps, this->cast(*conversion));
+  }
   if (const auto* invocation = dyn_cast<clang::CallExpr>(&expr)) return call(*invocation);
   const ir::Type* type = type_of(expr);
   switch (expr.getStmtClass()) {

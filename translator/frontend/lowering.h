@@ -83,6 +83,7 @@ class Lowering {
   ir::Variable* new_variable(const clang::VarDecl& decl, clang::QualType type);
   void bind(const clang::VarDecl& decl, const ir::Variable* variable);
   void capture_sizes(clang::QualType type, Statements& out);
+  Nodes capture_sizes(const clang::CastExpr& cast);
   Node scaled(Node count, clang::QualType element);
 
   // lower_constants.cpp
@@ -193,7 +194,7 @@ class Lowering {
   std::map<const clang::LabelDecl*, std::string> labels_;
   Names::Scope label_names_;
 
-  Statements prologue_;  // Declares the computed constants.
+  Statements prologue_;  // Declares the computed constants, and the sizes in casts.
   std::map<const clang::Decl*, Node> computed_constants_;
   // The stand-ins for globals that may change, with their names in the source.
   std::map<const ir::Constant*, std::string> mutable_globals_;

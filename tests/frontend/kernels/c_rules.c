@@ -264,11 +264,18 @@ static int trace_of(int n, int m, int matrix[n][m]) {
   return sum + matrix[1][2] + (int)sizeof *matrix;
 }
 
+static int one_more(int n, int list[n++]) { return list[n]; }
+
 uint64_t case_variable_rows(int k) {
   int cells[24];
   for (int i = 0; i < 24; ++i) cells[i] = i * i + k;
   const int m = 3 + k % 3;
-  return trace_of(3, m, (void*)cells) * 1000 + ((int(*)[m])cells)[2][1];
+  uint64_t h = trace_of(3, m, (void*)cells) * 1000 + ((int(*)[m])cells)[2][1];
+  int width = 2;
+  __auto_type pairs = (int(*)[width++])cells;
+  mix(&h, k > 1 ? ((int(*)[width])cells)[width++][0] : 0);
+  mix(&h, pairs[3][1] * 100 + width + one_more(k, cells));
+  return h;
 }
 
 static int twice(int x);
