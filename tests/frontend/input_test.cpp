@@ -92,6 +92,30 @@ TEST_F(Input, AHeaderIsReadInTheLanguageThatItIsWrittenIn) {
   EXPECT_THAT(error, HasSubstr("broken.h:2:25: error: use of undeclared identifier 'missing'"));
 }
 
+TEST_F(Input, AHeaderThatSaysOnceIsReadOnce) {
+  folder.write("all.h", "#pragma once\n#include \"part.h\"\n");
+  folder.write("part.h", "#pragma once\n#include \"all.h\"\nstatic int f(void) { return 7; }\n");
+  frontend::Request request = request_for("part.h", {"f"});
+  for (const auto& flags : {std::vector<std::string>{}, {"-include", "all.h"}}) {
+    request.compiler_flags = flags;
+    const frontend::Result result = lower(request);
+    ASSERT_EQ(error, "");
+    EXPECT_EQ(result.program->entries.at(0).function->body->children.at(0)->expr->bits, 7U);
+  }
+}
+
+TEST_F(Input, TheDefaultInstructionsAreThoseOfAnAvx2Processor) {
+  folder.write("a.c", "int f(void) { return\n#if __AES__ && __PCLMUL__\n2 +\n#endif\n__AVX2__; }");
+  const std::pair<const char*, unsigned> cases[] = {{"-O2", 3}, {"-mno-aes", 1}, {"-mavx2", 1}};
+  for (const auto& [flag, expected] : cases) {
+    frontend::Request request = request_for("a.c", {"f"});
+    request.compiler_flags = {flag};
+    const frontend::Result result = lower(request);
+    ASSERT_EQ(error, "");
+    EXPECT_EQ(result.program->entries.at(0).function->body->children.at(0)->expr->bits, expected);
+  }
+}
+
 TEST_F(Input, FlagsThatOnlyGccKnowsAreDropped) {
   folder.write("include/size.h", "enum { kSize = SIZE };");
   folder.write("a.c", "#include <size.h>\nint f(void) { int unused; return kSize + (char)200; }");

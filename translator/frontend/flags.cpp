@@ -41,8 +41,9 @@ constexpr llvm::StringRef kKeptFeatures[] = {"signed-char",        "unsigned-cha
                                              "bracket-depth",      "access-control",
                                              "elide-constructors", "single-precision-constant"};
 
-constexpr const char* kDefaultInstructions[] = {"-mavx2", "-mfma",   "-mf16c",  "-mbmi",
-                                                "-mbmi2", "-mlzcnt", "-mpopcnt"};
+// Libraries often take their AVX2 path only if the last two, which cannot be ported, are there too.
+constexpr const char* kDefaultInstructions[] = {
+    "-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt", "-maes", "-mpclmul"};
 
 bool is_kept(const llvm::opt::Arg& arg) {
   const llvm::opt::Option option = arg.getOption();

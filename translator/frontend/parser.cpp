@@ -2,6 +2,7 @@
 
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Frontend/Utils.h>
+#include <clang/Lex/HeaderSearch.h>
 #include <clang/Parse/Parser.h>
 #include <clang/Sema/EnterExpressionEvaluationContext.h>
 
@@ -29,6 +30,26 @@ class IntrinsicBodySkipper : public clang::ASTConsumer {
   const IntrinsicHeaders& headers_;
 };
 
+// A header that `-include` has already brought in is not read again if it says `#pragma once`.
+class RepeatSkipper : public clang::PPCallbacks {
+ public:
+  explicit RepeatSkipper(clang::Preprocessor& preprocessor) : preprocessor_(preprocessor) {}
+
+  void LexedFileChanged(clang::FileID file, LexedFileChangeReason,
+                        clang::SrcMgr::CharacteristicKind, clang::FileID previous,
+                        clang::SourceLocation) override {
+    const clang::SourceManager& sources = preprocessor_.getSourceManager();
+    if (file != sources.getMainFileID() || previous != preprocessor_.getPredefinesFileID()) return;
+    const clang::OptionalFileEntryRef entry = sources.getFileEntryRefForID(file);
+    if (!entry || !preprocessor_.getHeaderSearchInfo().getFileInfo(*entry).isPragmaOnce) return;
+    auto* lexer = static_cast<clang::Lexer*>(preprocessor_.getCurrentLexer());
+    lexer->seek(lexer->getBuffer().size(), /*IsAtStartOfLine=*/true);
+  }
+
+ private:
+  clang::Preprocessor& preprocessor_;
+};
+
 // One try at the file, in one language.
 class Attempt : public clang::ASTFrontendAction {
  public:
@@ -54,6 +75,8 @@ class Attempt : public clang::ASTFrontendAction {
     std::shared_ptr<clang::CompilerInvocation> invocation = createInvocation(arguments, setup);
     if (invocation == nullptr || setup.Diags->hasErrorOccurred()) return std::nullopt;
     invocation->getFrontendOpts().DisableFree = false;
+    // Otherwise Clang ignores `#pragma once` in it.
+    invocation->getLangOpts().IsHeaderFile = true;
 
     clang::CompilerInstance compiler;
     compiler.setInvocation(std::move(invocation));
@@ -80,6 +103,7 @@ class Attempt : public clang::ASTFrontendAction {
     NoteTaker* taker = owned_taker.get();
     preprocessor.addCommentHandler(taker);
     preprocessor.addPPCallbacks(std::move(owned_taker));
+    preprocessor.addPPCallbacks(std::make_unique<RepeatSkipper>(preprocessor));
     preprocessor.setTokenWatcher([this, taker](const clang::Token& token) {
       taker->see(token);
       if (messages.empty()) ++tokens_before_error;
