@@ -29,6 +29,8 @@ LOWERING_CASE(InitialisersThatReadTheirObject, case_initialisers_that_read_their
 LOWERING_CASE(FloatFunctions, case_float_functions)
 LOWERING_CASE(IntegerFunctions, case_integer_functions)
 LOWERING_CASE(IntrinsicsByOtherNames, case_intrinsics_by_other_names)
+LOWERING_CASE(VectorBuiltInFunctions, case_vector_built_in_functions)
+LOWERING_CASE(LastWords, case_last_words)
 LOWERING_CASE(Hints, case_hints)
 LOWERING_CASE(OverflowChecks, case_overflow_checks)
 
@@ -43,6 +45,7 @@ LOWERING_CASE(Captures, case_captures)
 LOWERING_CASE(MembersAndOrderings, case_members_and_orderings)
 LOWERING_CASE(StaticMembers, case_static_members)
 LOWERING_CASE(VectorTables, case_vector_tables)
+LOWERING_CASE(ViewsOfObjects, case_views_of_objects)
 LOWERING_CASE(ConstantsAndHelpers, case_constants_and_helpers)
 
 LOWERING_CASE(SourcesThatTheTargetChanges, case_sources_that_the_target_changes)

@@ -8,103 +8,149 @@ namespace avx2cuda::frontend {
 
 using ir::ExprKind;
 
+namespace {
+
+bool can_hold_address(const ir::Type& type) {
+  if (type.is(ir::TypeKind::Array)) return can_hold_address(*type.element);
+  if (type.record == nullptr) {
+    return type.is(ir::TypeKind::Pointer) || (type.is_integral() && type.size == 8);
+  }
+  return llvm::any_of(type.record->fields,
+                      [](const ir::Field& field) { return can_hold_address(*field.type); });
+}
+
+bool points_to_record(const ir::Expr& expr) {
+  return expr.type->is(ir::TypeKind::Pointer) && expr.type->element->record != nullptr;
+}
+
+}  // namespace
+
+// A lead may go into local variables by name. Any other store of one counts as keeping it.
 class EscapeAnalysis::Trace {
  public:
-  // With neither an object nor a holder, it follows all constants.
-  Trace(EscapeAnalysis& analysis, const ir::Variable* object, const ir::Variable* holder)
+  // With neither an object nor a parameter, it follows all constants.
+  Trace(EscapeAnalysis& analysis, const ir::Variable* object,
+        const ir::Variable* parameter = nullptr, Lead lead = Lead::None)
       : analysis_(analysis),
         object_(object),
-        follows_constants_(object == nullptr && holder == nullptr) {
-    if (holder != nullptr) holders_.insert(holder);
+        follows_constants_(object == nullptr && parameter == nullptr) {
+    if (parameter != nullptr) holders_[parameter] = lead;
   }
 
   Outcome run(const ir::Function& function) {
     if (function.body == nullptr) return {};  // A recursive call, which is refused anyway.
-    std::size_t known = 0;
     do {
-      known = holders_.size();
+      has_grown_ = false;
       ir::walk(*function.body, {.on_stmt = [&](const ir::Stmt& stmt) { visit(stmt); },
                                 .on_expr = [&](const ir::Expr& expr) { visit(expr); }});
-    } while (holders_.size() != known);
+    } while (has_grown_);
     return outcome_;
   }
 
  private:
   void visit(const ir::Stmt& stmt) {
-    if (stmt.kind == ir::StmtKind::Return && stmt.expr != nullptr && carries(*stmt.expr)) {
-      outcome_.is_returned = true;
-    } else if (stmt.kind == ir::StmtKind::Declare && stmt.expr != nullptr && carries(*stmt.expr)) {
-      hold(stmt.variable);
+    if (stmt.expr == nullptr) return;
+    if (stmt.kind == ir::StmtKind::Return) {
+      outcome_.returned = std::max(outcome_.returned, lead_in(*stmt.expr));
+    } else if (stmt.kind == ir::StmtKind::Declare) {
+      hold(stmt.variable, lead_in(*stmt.expr));
     }
   }
 
   void visit(const ir::Expr& expr) {
-    if (expr.kind == ExprKind::Assign && carries(*expr.operands[1])) {
-      hold(root_of(expr.operands[0])->variable);
-    } else if (expr.kind == ExprKind::AddressOf || expr.kind == ExprKind::Decay) {
-      // What is read through a pointer to a holder is not followed.
-      if (holders_.contains(root_of(expr.operands[0])->variable)) outcome_.is_stored = true;
+    if (is_store(expr)) {
+      hold(root_of(expr.operands[0])->variable, lead_in(*expr.operands[1]));
     } else if (expr.kind == ExprKind::Call) {
-      outcome_.is_stored |= follows_constants_ && analysis_.of_constants(*expr.function).is_stored;
-      for (std::size_t i = 0; i < expr.operands.size(); ++i) {
-        outcome_.is_stored |=
-            carries(*expr.operands[i]) && analysis_.of_argument(*expr.function, i).is_stored;
-      }
+      outcome_.is_stored |= outcome_of(expr).is_stored;
+    } else if (expr.kind == ExprKind::Convert && points_to_record(expr)) {
+      // A step to a base or a member without a field goes through a pointer to bytes.
+      const ir::Expr& step = *expr.operands[0];
+      if (step.kind == ExprKind::PointerAdd) steps_.insert(step.operands[0]);
+    } else if (exposes_bytes(expr)) {
+      outcome_.is_stored |= llvm::any_of(expr.operands, [&](const ir::Expr* operand) {
+        return operand->type->is(ir::TypeKind::Pointer) &&
+               can_hold_address(*operand->type->element) && lead_in(*operand) == Lead::Holder;
+      });
     }
   }
 
-  void hold(const ir::Variable* variable) {
+  // What is read as another type is not followed.
+  [[nodiscard]] bool exposes_bytes(const ir::Expr& expr) const {
+    if (expr.kind == ExprKind::Builtin || expr.kind == ExprKind::Intrinsic) return true;
+    if (expr.kind != ExprKind::Convert || steps_.contains(&expr)) return false;
+    return expr.type->is(ir::TypeKind::Pointer) ? !can_hold_address(*expr.type->element)
+                                                : expr.type->is(ir::TypeKind::Integer);
+  }
+
+  void hold(const ir::Variable* variable, Lead lead) {
+    if (lead <= held_by(variable)) return;
     if (variable == nullptr || variable == object_) {
       outcome_.is_stored = true;
     } else {
-      holders_.insert(variable);
+      holders_[variable] = lead;
+      has_grown_ = true;
     }
   }
 
-  // Whether a value may hold a pointer into the object.
-  bool carries(const ir::Expr& expr) {
-    const bool is_wide_integer = expr.type->is_integral() && expr.type->size == 8;
-    if (!holds_pointer(*expr.type) && !is_wide_integer) return false;
+  [[nodiscard]] Lead held_by(const ir::Variable* variable) const {
+    const auto found = holders_.find(variable);
+    return found != holders_.end() ? found->second : Lead::None;
+  }
+
+  Outcome outcome_of(const ir::Expr& call) {
+    Outcome all = follows_constants_ ? analysis_.of_constants(*call.function) : Outcome{};
+    for (const auto [i, operand] : llvm::enumerate(call.operands)) {
+      const Outcome each = analysis_.of_argument(*call.function, i, lead_in(*operand));
+      all = {all.is_stored || each.is_stored, std::max(all.returned, each.returned)};
+    }
+    return all;
+  }
+
+  Lead lead_in(const ir::Expr& expr) {
+    if (!can_hold_address(*expr.type)) return Lead::None;
     switch (expr.kind) {
       case ExprKind::AddressOf:
       case ExprKind::Decay: {
         const ir::Expr& root = *root_of(expr.operands[0]);
-        if (root.kind == ExprKind::Global) return follows_constants_;
-        return root.operands.empty() ? root.kind == ExprKind::Local && root.variable == object_
-                                     : carries(*root.operands[0]);
+        if (root.kind == ExprKind::Global) return follows_constants_ ? Lead::Object : Lead::None;
+        if (root.kind != ExprKind::Local) return lead_in(*root.operands[0]);
+        if (root.variable == object_) return Lead::Object;
+        return held_by(root.variable) != Lead::None ? Lead::Holder : Lead::None;
       }
       case ExprKind::Load:
-      case ExprKind::Update:
-        return holders_.contains(root_of(expr.operands[0])->variable);
+      case ExprKind::Update: {
+        const ir::Expr& root = *root_of(expr.operands[0]);
+        if (root.operands.empty()) return held_by(root.variable);
+        return lead_in(*root.operands[0]) == Lead::Holder ? Lead::Holder : Lead::None;
+      }
       case ExprKind::Assign:
       case ExprKind::Comma:
-        return carries(*expr.operands[1]);
+        return lead_in(*expr.operands[1]);
       case ExprKind::PointerDiff:
       case ExprKind::Intrinsic:
-        return false;
+        return Lead::None;
       case ExprKind::Call:
-        if (follows_constants_ && analysis_.of_constants(*expr.function).is_returned) return true;
-        for (std::size_t i = 0; i < expr.operands.size(); ++i) {
-          if (carries(*expr.operands[i]) && analysis_.of_argument(*expr.function, i).is_returned) {
-            return true;
-          }
-        }
-        return false;
-      default:
-        return llvm::any_of(expr.operands, [&](auto* operand) { return carries(*operand); });
+        return outcome_of(expr).returned;
+      default: {
+        Lead lead = Lead::None;
+        for (const ir::Expr* operand : expr.operands) lead = std::max(lead, lead_in(*operand));
+        return lead;
+      }
     }
   }
 
   EscapeAnalysis& analysis_;
   const ir::Variable* object_;
   bool follows_constants_;
-  std::set<const ir::Variable*> holders_;  // Variables that may hold the address.
+  std::map<const ir::Variable*, Lead> holders_;
+  std::set<const ir::Expr*> steps_;
+  bool has_grown_ = false;
   Outcome outcome_;
 };
 
 bool EscapeAnalysis::address_escapes(const ir::Function& function, const ir::Variable& object) {
-  const Outcome outcome = Trace(*this, &object, nullptr).run(function);
-  return outcome.is_stored || outcome.is_returned;
+  const Outcome outcome = Trace(*this, &object).run(function);
+  return outcome.is_stored || outcome.returned != Lead::None;
 }
 
 bool EscapeAnalysis::gives_out_constant(const ir::Function& function) {
@@ -116,21 +162,21 @@ bool EscapeAnalysis::gives_out_constant(const ir::Function& function) {
   const bool returns_pointer = holds_pointer(*function.result);
   if (!returns_pointer && llvm::none_of(function.parameters, can_take_pointer)) return false;
   const Outcome outcome = of_constants(function);
-  return outcome.is_stored || (returns_pointer && outcome.is_returned);
+  return outcome.is_stored || (returns_pointer && outcome.returned != Lead::None);
 }
 
 EscapeAnalysis::Outcome EscapeAnalysis::of_constants(const ir::Function& function) {
   const auto [known, is_new] = constants_.try_emplace(&function);
-  if (is_new) known->second = Trace(*this, nullptr, nullptr).run(function);
+  if (is_new) known->second = Trace(*this, nullptr).run(function);
   return known->second;
 }
 
 EscapeAnalysis::Outcome EscapeAnalysis::of_argument(const ir::Function& function,
-                                                    std::size_t position) {
-  if (position >= function.parameters.size()) return {};
+                                                    std::size_t position, Lead lead) {
+  if (lead == Lead::None || position >= function.parameters.size()) return {};
   const ir::Variable* parameter = function.parameters[position];
-  const auto [known, is_new] = parameters_.try_emplace(parameter);
-  if (is_new) known->second = Trace(*this, nullptr, parameter).run(function);
+  const auto [known, is_new] = parameters_.try_emplace({parameter, lead});
+  if (is_new) known->second = Trace(*this, nullptr, parameter, lead).run(function);
   return known->second;
 }
 

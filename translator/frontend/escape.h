@@ -19,15 +19,20 @@ class EscapeAnalysis {
 
  private:
   class Trace;
+  // What a value may hold. Each includes those before it.
+  enum class Lead : std::uint8_t {
+    None,
+    Object,  // A pointer into the object.
+    Holder,  // A pointer to a variable that holds a lead.
+  };
   struct Outcome {
     bool is_stored = false;
-    bool is_returned = false;
+    Lead returned = Lead::None;
   };
-  Outcome of_argument(const ir::Function& function, std::size_t position);
-
+  Outcome of_argument(const ir::Function& function, std::size_t position, Lead lead);
   Outcome of_constants(const ir::Function& function);
 
-  std::map<const ir::Variable*, Outcome> parameters_;
+  std::map<std::pair<const ir::Variable*, Lead>, Outcome> parameters_;
   std::map<const ir::Function*, Outcome> constants_;
 };
 

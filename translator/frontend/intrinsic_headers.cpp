@@ -20,16 +20,6 @@ constexpr llvm::StringRef kExtractFloat =
     "#undef _MM_EXTRACT_FLOAT\n"
     "#define _MM_EXTRACT_FLOAT(D, X, N) do { (D) = ((__m128)(X))[N]; } while (0)\n";
 
-// The scalar built-in functions that are an intrinsic under another name.
-constexpr std::pair<llvm::StringRef, llvm::StringRef> kScalarBuiltins[] = {
-    {"crc32qi", "_mm_crc32_u8"},  {"crc32hi", "_mm_crc32_u16"}, {"crc32si", "_mm_crc32_u32"},
-    {"crc32di", "_mm_crc32_u64"}, {"lzcnt_u16", "__lzcnt16"},   {"lzcnt_u32", "_lzcnt_u32"},
-    {"lzcnt_u64", "_lzcnt_u64"},  {"tzcnt_u16", "_tzcnt_u16"},  {"tzcnt_u32", "_tzcnt_u32"},
-    {"tzcnt_u64", "_tzcnt_u64"},  {"bextr_u32", "__bextr_u32"}, {"bextr_u64", "__bextr_u64"},
-    {"bzhi_si", "_bzhi_u32"},     {"bzhi_di", "_bzhi_u64"},     {"pdep_si", "_pdep_u32"},
-    {"pdep_di", "_pdep_u64"},     {"pext_si", "_pext_u32"},     {"pext_di", "_pext_u64"},
-    {"pause", "_mm_pause"}};
-
 std::string redeclaration(const ir::IntrinsicInfo& intrinsic) {
   const std::string name(intrinsic.name);
   std::vector<std::string> parameters;
@@ -109,11 +99,9 @@ llvm::StringRef IntrinsicHeaders::intrinsic_name(const clang::FunctionDecl& func
   llvm::StringRef name = function.getName();
   if (!name.starts_with("_")) return {};
   if (name.consume_front(kShadowPrefix)) return name;
-  if (llvm::StringRef builtin = name; builtin.consume_front("__builtin_ia32_")) {
-    for (const auto& [known, intrinsic] : kScalarBuiltins) {
-      if (builtin == known) return intrinsic;
-    }
-    return name;
+  if (name.starts_with("__builtin_ia32_")) {
+    if (aliases_.empty()) aliases_ = read_builtin_aliases(resource_directory_ + "/include");
+    return aliases_.contains(name) ? aliases_.at(name) : name;
   }
   // Clang declares a built-in function wherever it is first used.
   if (name.starts_with("__builtin_")) return {};

@@ -3,6 +3,7 @@
 
 #include <llvm/Support/VirtualFileSystem.h>
 
+#include "frontend/builtin_aliases.h"
 #include "frontend/clang.h"
 #include "ir/intrinsic.h"
 
@@ -31,6 +32,7 @@ class IntrinsicHeaders {
 
  private:
   std::string resource_directory_;
+  mutable BuiltinAliases aliases_;  // Read when first needed.
 };
 
 }  // namespace avx2cuda::frontend

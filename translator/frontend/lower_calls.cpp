@@ -104,6 +104,7 @@ bool is_standard_cast(const clang::CallExpr& call) {
 Node Lowering::call(const clang::CallExpr& source) {
   const ir::Type* result = type_of(source);
   if (source.isGLValue()) result = types_.pointer_to(result, source.getType().isConstant(context_));
+  if (last_words_.contains(&source)) return make_.zero(result);
   Arguments arguments(source.getArgs(), source.getNumArgs());
   if (const auto* ending = dyn_cast<clang::CXXPseudoDestructorExpr>(source.getCallee())) {
     return make_.convert(effect(*ending->getBase()), result);

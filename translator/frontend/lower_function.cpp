@@ -1,4 +1,5 @@
 // A function as a whole: its parameters, its captures and its size.
+#include "frontend/last_words.h"
 #include "frontend/lowering.h"
 #include "frontend/sequencer.h"
 #include "ir/walk.h"
@@ -48,6 +49,7 @@ void Lowering::lower_function() {
                                           : source.getReturnType();
   check_type(result_type);
   function.result = types_.lower(result_type);
+  last_words_ = find_last_words(source);
   Statements start;
   add_parameters(start);
   if (constructor != nullptr) initialize_members(*constructor, start);

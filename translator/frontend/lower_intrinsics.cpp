@@ -17,9 +17,32 @@ std::string written_name(llvm::StringRef name, clang::SourceLocation location, c
   return name.str();
 }
 
+// For a scalar or a vector. A built-in function may declare other elements or another sign.
+const ir::Type* declared_type(const ir::IntrinsicType& type, Unit& unit) {
+  using Element = ir::IntrinsicType::Element;
+  const clang::ASTContext& context = unit.context;
+  if (type.kind == ir::IntrinsicType::Kind::Integer) {
+    return unit.types.integer(type.bytes, !type.spelling.starts_with("unsigned"));
+  }
+  const clang::QualType element = type.element == Element::Float    ? context.FloatTy
+                                  : type.element == Element::Double ? context.DoubleTy
+                                                                    : context.LongLongTy;
+  const unsigned count = type.bytes / unit.types.lower(element)->size;
+  return unit.types.lower(type.kind == ir::IntrinsicType::Kind::Vector
+                              ? context.getVectorType(element, count, clang::VectorKind::Generic)
+                              : element);
+}
+
+bool is_register(const ir::IntrinsicType& type) {
+  using enum ir::IntrinsicType::Kind;
+  return type.kind == Integer || type.kind == Float || type.kind == Vector;
+}
+
 }  // namespace
 
 Node Lowering::intrinsic_call(llvm::StringRef name, const clang::CallExpr& source) {
+  // It ends MMX code, of which a port has none.
+  if (name == "_mm_empty" || name == "__builtin_ia32_emms") return make_.nothing();
   const ir::IntrinsicInfo* intrinsic = ir::find_intrinsic(name);
   if (intrinsic == nullptr || intrinsic->parameters.size() != source.getNumArgs()) {
     refuse(refusal::kUnsupportedIntrinsic,
@@ -28,6 +51,12 @@ Node Lowering::intrinsic_call(llvm::StringRef name, const clang::CallExpr& sourc
     return make_.zero(type_of(source));
   }
   ++result_.intrinsics[name.str()];
+  const clang::FunctionDecl* callee = source.getDirectCallee();
+  const bool is_alias = callee != nullptr && callee->getName().starts_with("__builtin_");
+  const auto as = [&](Node operand, const ir::Type* type) {
+    return type->is(ir::TypeKind::Vector) ? make_.bit_cast(operand, type)
+                                          : make_.convert(operand, type);
+  };
   Nodes operands;
   for (unsigned i = 0; i < source.getNumArgs(); ++i) {
     const clang::Expr& argument = *source.getArg(i);
@@ -39,11 +68,17 @@ Node Lowering::intrinsic_call(llvm::StringRef name, const clang::CallExpr& sourc
         operand->operands[0]->type->is(ir::TypeKind::Pointer) && operand->type->element->is_const) {
       operand = operand->operands[0];
     }
+    if (is_alias && is_register(intrinsic->parameters[i])) {
+      operand = as(operand, declared_type(intrinsic->parameters[i], unit_));
+    }
     operands.push_back(operand);
   }
-  ir::Expr* expr = make_.node(ir::ExprKind::Intrinsic, type_of(source), std::move(operands));
+  const ir::Type* result = is_alias && is_register(intrinsic->result)
+                               ? declared_type(intrinsic->result, unit_)
+                               : type_of(source);
+  ir::Expr* expr = make_.node(ir::ExprKind::Intrinsic, result, std::move(operands));
   expr->intrinsic = intrinsic;
-  return expr;
+  return as(expr, type_of(source));
 }
 
 Node Lowering::immediate(const clang::Expr& argument, const ir::IntrinsicInfo& intrinsic,

@@ -233,6 +233,10 @@ Node Lowering::effect(const clang::Expr& source) {
   if (const auto* cast = dyn_cast<clang::ImplicitCastExpr>(&expr)) {
     if (isa<clang::DeclRefExpr>(unwrap(*cast->getSubExpr()))) return make_.nothing();
   }
+  if (const auto* address = dyn_cast<clang::UnaryOperator>(&expr);
+      address != nullptr && address->getOpcode() == clang::UO_AddrOf) {
+    return effect(*address->getSubExpr());
+  }
   if (!expr.isGLValue() || isa<clang::MaterializeTemporaryExpr>(expr)) {
     return without_unused_arithmetic(value(expr));
   }

@@ -200,6 +200,7 @@ class Lowering {
   std::map<const ir::Constant*, std::string> mutable_globals_;
   // Variables that stand for an object elsewhere, so that no pointer to them may be kept.
   std::vector<std::pair<const ir::Variable*, std::string>> relocated_;
+  std::set<const clang::CallExpr*> last_words_;
   std::set<const ir::Type*> refused_types_;
   unsigned thread_calls_ = 0;
   unsigned nesting_ = 0;

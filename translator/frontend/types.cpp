@@ -41,6 +41,15 @@ std::uint64_t end_in_bits(const ir::Field& field) {
 
 std::uint64_t start_in_bits(const ir::Field& field) { return field.offset * 8 + field.bit_offset; }
 
+// Whether it is an empty class, or is made of nothing else.
+bool holds_no_data(clang::QualType type) {
+  const clang::CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  return record != nullptr && !record->isDynamicClass() &&
+         llvm::all_of(record->bases(), [](auto& base) { return holds_no_data(base.getType()); }) &&
+         llvm::all_of(record->fields(),
+                      [](auto* field) { return holds_no_data(field->getType()); });
+}
+
 std::string field_name(const clang::FieldDecl& field) {
   if (!field.getName().empty()) return field.getName().str();
   const auto* closure = llvm::dyn_cast<clang::CXXRecordDecl>(field.getParent());
@@ -238,6 +247,8 @@ void Types::add_fields(const clang::RecordDecl& decl, ir::Record& record) {
   std::uint64_t end = 0;
   for (const auto& [field, origin] : members) {
     if (!record.is_union && start_in_bits(field) < end) {
+      const auto* member = llvm::dyn_cast<clang::FieldDecl>(origin);
+      if (member != nullptr && holds_no_data(member->getType())) continue;
       obstacles_[&record] = "a member lies in the padding of its base";
     }
     end = end_in_bits(field);

@@ -18,7 +18,8 @@ class Types {
   // Why values of the type cannot be ported, or empty.
   [[nodiscard]] llvm::StringRef obstacle(const ir::Type* type) const;
 
-  // Null for what takes no room: an empty base or member, or an array without elements.
+  // Null for what takes no room: an empty base, a member without data that shares its bytes, or
+  // an array without elements.
   const ir::Field* field(const clang::FieldDecl& field);
   const ir::Field* base(const clang::CXXRecordDecl& derived, const clang::CXXRecordDecl& base);
 

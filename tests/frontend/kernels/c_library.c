@@ -1,8 +1,9 @@
 // The functions that the front end expands itself. tests/language has libm's.
 #include <complex.h>
+#include <immintrin.h>
 #include <inttypes.h>
 #include <math.h>
-#include <smmintrin.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -72,10 +73,49 @@ __attribute__((target("sse4.2,bmi,bmi2,lzcnt"))) uint64_t case_intrinsics_by_oth
   return h;
 }
 
+uint64_t case_vector_built_in_functions(int k) {
+  uint64_t h = 0;
+  const float cells[8] = {1, -2, k, -k, 2.5f, k - 3.5f, 7, -8};
+  const __v8sf x = _mm256_loadu_ps(cells);
+  const __v8sf chosen = __builtin_ia32_blendvps256(x, __builtin_ia32_roundps256(x * x, 1), x);
+  mix_float(&h, __builtin_ia32_haddps256(chosen, x)[k]);
+  mix(&h, __builtin_ia32_movmskps256(__builtin_ia32_cmpps256(x, chosen, _CMP_LT_OS)));
+  const __v8si whole = __builtin_ia32_cvttps2dq256(x);
+  const __v16hi packed = __builtin_ia32_packssdw256(whole, whole * 9000);
+  mix(&h, packed[k] + __builtin_ia32_vec_ext_v16hi(packed, 5));
+  mix(&h, __builtin_ia32_vec_set_v16hi(__builtin_ia32_psrawi256(packed, k), -k, 3)[k]);
+  const __v4sf low = __builtin_ia32_maskloadps((const __v4sf*)cells, (__v4si){-1, 0, -k, -1});
+  mix_float(&h, __builtin_ia32_shufps(low, -low, 0x4e)[k % 4]);
+  mix(&h, __builtin_ia32_comilt(low, low * (float)k));
+  _mm_empty();
+  return h;
+}
+
+uint64_t case_last_words(int k) {
+  if (k < 0) {
+    fprintf(stderr, "%s: %d\n", __func__, k);
+    fflush(stderr);
+    abort();
+  }
+  switch (k / 4) {
+    case 0:
+      return k + 1;
+    case 1:
+      break;
+    default:
+      perror("k");
+      exit(1);
+  }
+  (void)(k < 8 || (puts("too large"), abort(), 0));
+  return 3 * k;
+}
+
 uint64_t case_hints(int k) {
   uint64_t h = 0;
-  _Alignas(16) int cells[4] = {1, 2, 3, 4};
+  _Alignas(16) int cells[5] = {1, 2, 3, 4, 5};
   int* next = cells;
+  (void)&mix;
+  (void)&*next++;
   __builtin_assume(k < 8);
   if (k < 0) __builtin_unreachable();
   __builtin_prefetch(next++, 1);

@@ -27,6 +27,47 @@ struct Counter {
   int operator[](int i) const { return value + i; }
 };
 
+struct Unit {
+  [[nodiscard]] int size() const { return 2; }
+};
+struct Steps {
+  Unit inner, outer;
+};
+class Window {
+ public:
+  Window(const int* start, char skip) : start_(start), skip_(skip) {}
+  [[nodiscard]] int at(int i) const { return start_[skip_ + i]; }
+
+ private:
+  const int* start_;
+  char skip_;
+};
+// `steps` lies in the padding of the base.
+struct View : Window {
+  View(const int* start, char skip, int end) : Window(start, skip), last(end) {}
+  Steps steps;
+  long last;
+};
+
+// The constructor's address passes through locals, which point to each other.
+struct Powers {
+  struct Writer {
+    void put(int i, int value) const { target->cells[i] = value; }
+    Powers* target;
+  };
+  struct Job {
+    void run(int base) const {
+      for (int i = 0, power = 1; i < 4; ++i, power *= base) writer.put(i, power);
+    }
+    const Writer& writer;
+  };
+  explicit Powers(int base) {
+    const Writer writer{this};
+    Job{writer}.run(base);
+  }
+  int cells[4];
+};
+
 struct Copied {
   int copies = 0;
   int value;
@@ -275,6 +316,17 @@ uint64_t case_vector_tables(int k) {
   uint64_t h = 0;
   mix(&h, kMasks[k % 4][k / 4]);
   mix_float(&h, halves()[k % 2]);
+  return h;
+}
+
+uint64_t case_views_of_objects(int k) {
+  const Powers powers(k + 2);
+  View view(powers.cells, k % 2, k);
+  const View other(powers.cells, 1, 9);
+  view.steps = other.steps;
+  uint64_t h = view.at(view.steps.outer.size()) + view.last;
+  view = other;
+  mix(&h, view.at(k % 3) + view.last);
   return h;
 }
 

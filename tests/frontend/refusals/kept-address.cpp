@@ -30,3 +30,35 @@ struct Filled {
 };
 
 int check_passing_use_ports(int i) { return Filled().cells[0] + name_of(i)[0]; }
+
+struct Note {
+  void copy_to(int** out) const { *out = cell; }
+  [[nodiscard]] int* get() const { return cell; }
+  int* cell;
+};
+
+struct Indirect {
+  explicit Indirect(int** out) {  // error: kept-address under construction
+    const Note note{cells};
+    note.copy_to(out);
+  }
+  explicit Indirect(int) {  // error: kept-address under construction
+    const Note note{cells};
+    const Note* notes[] = {&note};
+    next = (*notes)->get();
+  }
+  explicit Indirect(char* bytes) {  // error: kept-address under construction
+    const Note note{cells};
+    for (int i = 0; i < 8; ++i) bytes[i] = reinterpret_cast<const char*>(&note)[i];
+  }
+  explicit Indirect(Note* out) {  // error: kept-address under construction
+    const Note note{cells};
+    __builtin_memcpy(out, &note, sizeof note);
+  }
+  int cells[4];
+  int* next;
+};
+
+void check_through_locals(int** out, char* bytes, Note* note) {
+  Indirect{out}, Indirect{1}, Indirect{bytes}, Indirect{note};
+}

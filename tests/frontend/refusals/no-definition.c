@@ -31,3 +31,32 @@ float check_library_and_failures_port(float x) {
 }
 
 static float defined_later(float x) { return x + 1; }
+
+int check_output_that_may_be_survived(int k) {
+  if (k == 1) {
+    puts("one");  // error: no-definition 'puts'
+    if (k > 0) return 0;
+    abort();
+  }
+  if (k == 2) {
+    puts("two");  // error: no-definition 'puts'
+    __builtin_unreachable();
+  }
+  do {
+    puts("more");  // error: no-definition 'puts'
+    if (k == 4) break;
+    abort();
+  } while (0);
+  puts("last");  // error: no-definition 'puts'
+  assert(k != 3);
+  return k;
+}
+
+void check_last_words_port(int k, int* status) {
+  if (k >= 0) return;
+  do {
+    if (k < -1) fprintf(stderr, "%d\n", k);
+  } while (0);
+  *status = k;
+  assert(0 && "negative");
+}

@@ -14,3 +14,8 @@ int check_random(unsigned* out) {
 static __m256 _mm256_twice_ps(__m256 v) { return _mm256_add_ps(v, v); }
 
 void check_namesake_ports(float* p) { _mm256_storeu_ps(p, _mm256_twice_ps(_mm256_loadu_ps(p))); }
+
+// FMA4's form, which clears the upper elements.
+void check_built_in_function(__v4sf* p) {
+  p[0] = __builtin_ia32_vfmaddss(p[0], p[1], p[2]);  // error: unsupported-intrinsic vfmaddss
+}

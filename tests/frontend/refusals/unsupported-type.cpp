@@ -36,3 +36,15 @@ struct Mixed {
 float check_bystanders_port(const Mixed* mixed, const Wide* wide) {
   return mixed[1].x + *reinterpret_cast<const float*>(wide + 1) + static_cast<float>(0.1L);
 }
+
+class Padded {
+  long wide_;
+  char narrow_;
+};
+struct Tenant : Padded {
+  char data;
+};
+
+void check_data_in_padding(Tenant* p) {
+  p[0] = p[1];  // error: unsupported-type padding of its base
+}
