@@ -54,6 +54,16 @@ TEST(Verify, CallsTemplatesOverloadsAndMembers) {
   EXPECT_THAT(report_of(run, "dsp::dot"), HasSubstr("within the tolerance for --reassociate"));
 }
 
+TEST(Verify, TheOriginalHasTheConstantsOfItsStartUp) {
+  const Outcome run = Workspace().tool(verify_command("start_up.cpp", {}));
+  EXPECT_EQ(run.status, 0) << run;
+  for (const char* name :
+       {"plain", "chained", "in_table", "inline_variable", "constructed", "of_template", "local"}) {
+    EXPECT_THAT(report_of(run, name), ContainsRegex("^passed.*bit-exact")) << name;
+  }
+  EXPECT_THAT(report_of(run, "estimated"), HasSubstr("within the tolerance for rcp/rsqrt"));
+}
+
 TEST(Verify, UsesGivenValuesAndWritesAProgram) {
   const Workspace folder;
   const std::vector<float> denormals(40, 1e-40F);

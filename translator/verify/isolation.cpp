@@ -4,6 +4,8 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 
+#include "verify/start_up.h"
+
 namespace avx2cuda::verify {
 namespace {
 
@@ -38,6 +40,25 @@ std::optional<std::vector<Operand>> locate_operands(const llvm::Function& functi
   return operands.size() == function.arg_size() ? std::optional(operands) : std::nullopt;
 }
 
+// The instrumented build starts afresh each time, so that its constants are disturbed as well.
+void call_start_up(llvm::Function& start_up, Build build, llvm::IRBuilder<>& builder) {
+  if (build == Build::Instrumented) {
+    builder.CreateCall(&start_up);
+    return;
+  }
+  auto* started = new llvm::GlobalVariable(*start_up.getParent(), builder.getInt1Ty(), false,
+                                           llvm::GlobalValue::PrivateLinkage, builder.getFalse());
+  llvm::Function* thunk = builder.GetInsertBlock()->getParent();
+  auto* start = llvm::BasicBlock::Create(builder.getContext(), "", thunk);
+  auto* rest = llvm::BasicBlock::Create(builder.getContext(), "", thunk);
+  builder.CreateCondBr(builder.CreateLoad(builder.getInt1Ty(), started), rest, start);
+  builder.SetInsertPoint(start);
+  builder.CreateCall(&start_up);
+  builder.CreateStore(builder.getTrue(), started);
+  builder.CreateBr(rest);
+  builder.SetInsertPoint(rest);
+}
+
 llvm::Function* add_thunk(llvm::Module& module, const Target& target, Build build) {
   llvm::Function* original = find_original(module, target);
   if (original == nullptr) return nullptr;
@@ -49,6 +70,7 @@ llvm::Function* add_thunk(llvm::Module& module, const Target& target, Build buil
       llvm::FunctionType::get(builder.getVoidTy(), {builder.getPtrTy()}, false),
       llvm::GlobalValue::ExternalLinkage, original_symbol(target, build), module);
   builder.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", thunk));
+  if (llvm::Function* start_up = add_start_up(*original)) call_start_up(*start_up, build, builder);
   const auto at = [&](std::uint64_t offset) {
     return builder.CreateConstGEP1_64(builder.getInt8Ty(), thunk->getArg(0), offset);
   };
