@@ -119,6 +119,11 @@ extern "C" void avx2cuda_verify_abort() {
   end_run(Run::End::Crashed, "crashes: it aborts or fails an assertion");
 }
 
+extern "C" void avx2cuda_verify_length(std::int64_t bytes) {
+  if (bytes < 0)
+    end_run(Run::End::Crashed, "crashes: it sets or copies a negative number of bytes");
+}
+
 extern "C" void avx2cuda_verify_guard(Bits changes) {
   if (changes != 0) end_run(Run::End::Crashed, "crashes: it overruns a local array");
 }

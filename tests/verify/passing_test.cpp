@@ -20,15 +20,16 @@ TEST(Verify, GuessesTheInputsOfManyKindsOfFunction) {
   EXPECT_EQ(run.status, 0) << run;
   EXPECT_THAT(run.out, HasSubstr("on the emulator, which times nothing"));
   EXPECT_THAT(report_of(run, "add_bytes"), testing::MatchesRegex("passed: 2. cases, bit-exact\n"));
-  for (const char* name :
-       {"scale8", "unnamed_pitch", "up_to", "safe_move", "scale_image", "scale_channels",
-        "opaque_sum", "rotate", "rare_mode", "promised_rows", "item_sum (batch)"}) {
+  for (const char* name : {"scale8", "unnamed_pitch", "up_to", "safe_move", "scale_image",
+                           "scale_channels", "opaque_sum", "rotate", "rare_mode", "promised_rows",
+                           "copy_and_mark", "item_sum (batch)"}) {
     EXPECT_THAT(report_of(run, name),
                 AllOf(StartsWith("passed"), Not(HasSubstr("tolerance")), Not(HasSubstr("note"))))
         << name;
   }
   EXPECT_THAT(report_of(run, "aligned_scale"), ContainsRegex("passed.*rounded up.*assertion"));
   EXPECT_THAT(report_of(run, "halves"), ContainsRegex("passed.*rounded up.*hangs"));
+  EXPECT_THAT(report_of(run, "pad"), ContainsRegex("passed.*rounded up.*negative number of bytes"));
   EXPECT_THAT(report_of(run, "promised_fields"), ContainsRegex("passed.*multiples of 64"));
   EXPECT_THAT(report_of(run, "gather"), ContainsRegex("passed.*kept small"));
   EXPECT_THAT(report_of(run, "constant_table"), ContainsRegex("passed.*outside an array"));

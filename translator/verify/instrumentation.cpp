@@ -3,6 +3,8 @@
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/Path.h>
 
 #include <set>
@@ -83,6 +85,36 @@ std::vector<BlockPlace> hook_blocks(llvm::Function& function, int& last_id) {
     builder.CreateCall(hook, {builder.getInt32(block.size()), builder.getInt32(id)});
   }
   return places;
+}
+
+// The number of bytes that a call sets, copies or compares, or null.
+llvm::Value* length_of(const llvm::CallBase& call) {
+  if (const auto* intrinsic = llvm::dyn_cast<llvm::MemIntrinsic>(&call)) {
+    return intrinsic->getLength();
+  }
+  const llvm::Function* callee = call.getCalledFunction();
+  if (callee == nullptr || call.arg_size() < 3) return nullptr;
+  llvm::StringRef name = callee->getName();
+  name.consume_front("__");  // _FORTIFY_SOURCE has __memset_chk, and Clang has memset.inline.
+  name = name.take_until([](char each) { return each == '.'; });
+  name.consume_back("_chk");
+  return llvm::is_contained({"memset", "memcpy", "memmove", "memcmp"}, name) ? call.getArgOperand(2)
+                                                                             : nullptr;
+}
+
+// With a negative length, libc may touch anything or nothing.
+void hook_lengths(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+    llvm::Value* length = call != nullptr ? length_of(*call) : nullptr;
+    if (length == nullptr || !length->getType()->isIntegerTy(64)) continue;
+    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(length);
+    if (constant != nullptr && !constant->isNegative()) continue;
+    llvm::IRBuilder<> builder(&instruction);
+    builder.CreateCall(function.getParent()->getOrInsertFunction(
+                           "avx2cuda_verify_length", builder.getVoidTy(), builder.getInt64Ty()),
+                       {length});
+  }
 }
 
 // Whether the first thing that happens to a variable is that all of it is written.
@@ -177,6 +209,7 @@ void instrument(llvm::Module& module, const std::vector<Target*>& targets) {
     // The hooks have effects, whatever the source has promised.
     function.setMemoryEffects(llvm::MemoryEffects::unknown());
     places[&function] = hook_blocks(function, last_id);
+    hook_lengths(function);
     guard_variables(function);
     hook_float_operations(function);
   }

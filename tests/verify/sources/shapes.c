@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 void add_bytes(const uint8_t* a, const uint8_t* b, uint8_t* out, size_t q) {
   size_t i = 0;
@@ -26,6 +27,16 @@ void aligned_scale(float* x, int n, float gain) {
   for (int i = 0; i < n; i += 8) {
     _mm256_store_ps(x + i, _mm256_mul_ps(_mm256_load_ps(x + i), _mm256_set1_ps(gain)));
   }
+}
+
+void pad(char* x, int n) {
+  _mm_storeu_si128((__m128i*)x, _mm_set1_epi8(1));
+  memset(x + 16, 0, n - 16);
+}
+
+void copy_and_mark(float* restrict x, const float* restrict y, int n) {
+  memcpy(x, y, n * sizeof *x);
+  for (int i = 0; i + 4 <= n; i += 8) _mm_storeu_ps(x + i, _mm_set1_ps(i));
 }
 
 void unnamed_pitch(const float* in, float* out, int a, int b, int c) {
