@@ -65,6 +65,8 @@ bool is_index_name(const std::string& path) {
       "col cols columns ptr map order bins labels counts lengths lens sizes");
 }
 
-bool is_end_name(const std::string& path) { return Words(path).has_any("end last stop limit"); }
+bool is_end_name(const std::string& path) {
+  return Words(path).has_any("end last stop limit finish");
+}
 
 }  // namespace avx2cuda::detail::verify

@@ -72,6 +72,13 @@ bool find_control(Model& model) {
   return false;
 }
 
+// An end points into another region, so the pointers in its own elements are never made.
+bool lies_behind_an_end(const Model& model, int region) {
+  const int parent = model.regions[region].parent;
+  return parent > kFrame &&
+         (model.regions[parent].end_of >= 0 || lies_behind_an_end(model, parent));
+}
+
 // Finds pairs of pointers that bound one range.
 void find_ends(Model& model) {
   const Call call(model, trial_values(model));
@@ -85,6 +92,7 @@ void find_ends(Model& model) {
   };
   for (int end = 1; end < std::ssize(model.regions); ++end) {
     Region& region = model.regions[end];
+    if (lies_behind_an_end(model, end)) continue;
     const bool is_named = is_end_name(region.name);
     int best = -1;
     for (int begin = 1; begin < end; ++begin) {

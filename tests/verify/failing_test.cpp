@@ -74,6 +74,16 @@ exec g++ "$@"
   EXPECT_EQ(field("untouched", ".verdict"), "passed");
 }
 
+TEST(Verify, NamesMembersWithoutTheirWrappers) {
+  const Outcome run = Workspace().tool(verify_command(
+      "nested_vectors.cpp", {"--arg", "always_crashes:rows.M_finish_=3", "--arg",
+                             "always_crashes:rows.M_start_.base.M_impl_.M_finish_=7"}));
+  EXPECT_THAT(report_of(run, "double_rows"), StartsWith("passed"));
+  EXPECT_THAT(report_of(run, "always_crashes"),
+              ContainsRegex("^unverified.* --arg rows.M_end_of_storage_=VALUE.*"
+                            " rows.M_start_.M_finish_=7,.* rows.M_finish_=3,"));
+}
+
 TEST(Verify, ExplainsBadOptions) {
   const Workspace folder;
   const std::string source = "void f(float* x, unsigned char count) { x[0] = count; }\n";

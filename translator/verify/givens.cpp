@@ -7,6 +7,7 @@
 #include "driver/files.h"
 #include "driver/nearest.h"
 #include "verify/facts.h"
+#include "verify/type_table.h"
 
 namespace avx2cuda::verify {
 namespace {
@@ -61,6 +62,7 @@ const ir::Type& innermost(const ir::Type& type) {
 struct Named {
   const ir::Type* type = nullptr;
   const ir::Type* numbers = nullptr;  // Behind any pointers and arrays.
+  std::string path{};                 // As reports spell it.
 };
 
 std::vector<Slot> slots_of(const Target& target) {
@@ -69,21 +71,30 @@ std::vector<Slot> slots_of(const Target& target) {
   return slots;
 }
 
+// A wrapper's only member may be named or left out.
+Named find_member(const ir::Record& record, llvm::StringRef name, const std::string& path) {
+  const ir::Record* inner = wrapped_record(record);
+  if (inner != nullptr && record.fields[0].name != name) return find_member(*inner, name, path);
+  for (const ir::Field& field : record.fields) {
+    if (field.name != name) continue;
+    return {field.type, &innermost(*field.type), inner != nullptr ? path : path + "." + field.name};
+  }
+  return {};
+}
+
 Named find_path(const Target& target, llvm::StringRef path) {
   Named named;
   for (const Slot& slot : slots_of(target)) {
     if (slot.name != path.split('.').first) continue;
     const bool is_pointer = slot.variable != nullptr && slot.type->is(ir::TypeKind::Pointer);
-    named = {slot.type, &innermost(is_pointer ? pointee_of(*target.entry->function, *slot.variable)
-                                              : *slot.type)};
+    named = {
+        slot.type,
+        &innermost(is_pointer ? pointee_of(*target.entry->function, *slot.variable) : *slot.type),
+        slot.name};
   }
   for (const llvm::StringRef member : llvm::drop_begin(llvm::split(path, '.'))) {
     if (named.type == nullptr || !named.numbers->is(ir::TypeKind::Record)) return {};
-    const std::vector<ir::Field>& fields = named.numbers->record->fields;
-    const auto field =
-        llvm::find_if(fields, [&](const ir::Field& each) { return each.name == member; });
-    if (field == fields.end()) return {};
-    named = {field->type, &innermost(*field->type)};
+    named = find_member(*named.numbers->record, member, named.path);
   }
   return named;
 }
@@ -110,6 +121,10 @@ llvm::Error check_fit(const ParameterOption& option, const Given& given, const N
 }
 
 }  // namespace
+
+std::string reported_path(const Target& target, const Given& given) {
+  return find_path(target, given.path).path;
+}
 
 llvm::Expected<Givens> read_givens(const driver::Options& options, std::vector<Target>& targets) {
   Givens givens;

@@ -20,4 +20,7 @@ using Givens = std::map<const frontend::ParameterOption*, Given>;
 // not suit its parameter, or if an option fits no function.
 llvm::Expected<Givens> read_givens(const driver::Options& options, std::vector<Target>& targets);
 
+// How the target's reports spell the path of one of its arguments.
+std::string reported_path(const Target& target, const Given& given);
+
 }  // namespace avx2cuda::verify

@@ -85,7 +85,7 @@ class SubjectPrinter {
     }
     Texts givens;
     for (const frontend::ParameterOption* option : target.arguments)
-      givens.push_back(given(option));
+      givens.push_back(given(target, option));
     Texts places;
     for (const SourcePlace& place : target.places) {
       places.push_back(braced({std::to_string(place.id), boolean(place.has_vectors),
@@ -110,7 +110,7 @@ class SubjectPrinter {
     return braced(rows);
   }
 
-  std::string given(const frontend::ParameterOption* option) {
+  std::string given(const Target& target, const frontend::ParameterOption* option) {
     const Given& value = givens_.at(option);
     std::string data = "nullptr";
     if (!value.data.empty()) {
@@ -119,8 +119,8 @@ class SubjectPrinter {
         definitions_ += "static const char " + data + "[] = " + cpp_string(value.data) + ";\n";
       }
     }
-    return braced({cpp_string(value.path), cpp_string(value.low), cpp_string(value.high), data,
-                   std::to_string(value.data.size())});
+    return braced({cpp_string(reported_path(target, value)), cpp_string(value.low),
+                   cpp_string(value.high), data, std::to_string(value.data.size())});
   }
 
   std::optional<int> frame_type(const Target& target, bool is_batch) {

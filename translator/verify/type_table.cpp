@@ -16,6 +16,12 @@ std::string type_row(const char* kind, std::uint64_t size, std::uint64_t alignme
 
 }  // namespace
 
+const ir::Record* wrapped_record(const ir::Record& record) {
+  if (record.fields.size() != 1) return nullptr;
+  const ir::Field& only = record.fields[0];
+  return only.offset == 0 && only.type->is(ir::TypeKind::Record) ? only.type->record : nullptr;
+}
+
 int TypeTable::intern(const std::string& row) {
   const auto [place, is_new] = by_row_.emplace(row, static_cast<int>(rows_.size()));
   if (is_new) rows_.push_back(row);
@@ -30,6 +36,7 @@ int TypeTable::add_bytes(std::uint64_t size, std::uint64_t alignment) {
 // Of fields that overlap, in a union or as bit-fields, only the first of the largest is kept. What
 // a bit-field has beyond that becomes raw bytes, so that it is still compared.
 std::string TypeTable::members_of(const ir::Record& record) {
+  if (const ir::Record* inner = wrapped_record(record)) return members_of(*inner);
   std::vector<ir::Field> fields = record.fields;
   if (record.is_union) {
     llvm::stable_sort(fields,

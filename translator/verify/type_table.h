@@ -9,6 +9,9 @@
 
 namespace avx2cuda::verify {
 
+// The record that is this one's only member, or null. Such a member is left out of names.
+const ir::Record* wrapped_record(const ir::Record& record);
+
 // The functions give an index into the table.
 class TypeTable {
  public:
