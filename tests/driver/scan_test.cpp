@@ -129,5 +129,21 @@ TEST_F(Database, ANamedFileGetsItsFlags) {
   EXPECT_THAT(tool({"scan", "src/broken.c", "-p", "build"}), fails_with(2, "broken.c:1"));
 }
 
+TEST_F(Database, ABadOneIsOneErrorThatNamesTheCause) {
+  const std::string whole = read("build/compile_commands.json");
+  const std::pair<std::string, std::string> cases[] = {
+      {"", "Unexpected EOF"},
+      {"{}", "compile commands\n"},
+      {whole.substr(0, whole.size() - 1), "Expected , or ]"},
+      {R"([{"file": "a.c", "command": "gcc a.c"}])", "directory"}};
+  for (const auto& [text, cause] : cases) {
+    write("build/compile_commands.json", text);
+    const Outcome outcome = tool({"scan", "-p", "build"});
+    EXPECT_THAT(outcome, fails_with(2, "compile_commands.json' is not a JSON array"));
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+    EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome;
+  }
+}
+
 }  // namespace
 }  // namespace avx2cuda::test

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/JSON.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -28,12 +29,30 @@ bool is_c_or_cxx(StringRef path) {
                             llvm::sys::path::extension(path).lower());
 }
 
+// Clang reads JSON as YAML, so its words help only if the file is a JSON array.
+llvm::Error bad_database(const std::string& path, StringRef text, StringRef problem) {
+  std::string message = "'" + path + "' is not a JSON array of compile commands";
+  auto json = llvm::json::parse(text);
+  if (!json) {
+    message += ": " + llvm::toString(json.takeError());
+  } else if (json->getAsArray() != nullptr) {
+    message += ": " + problem.rtrim('.').str();
+  }
+  return llvm::createStringError(message);
+}
+
 llvm::Expected<std::unique_ptr<tooling::CompilationDatabase>> load_database(std::string path) {
   if (!llvm::sys::fs::is_regular_file(path)) path = resolve_path(path, "compile_commands.json");
+  auto text = read_file(path);
+  if (!text) return text.takeError();
+  // Left to Clang, the YAML parser would print its errors, and keep the entries before them.
+  llvm::SourceMgr quiet;
+  quiet.setDiagHandler([](const llvm::SMDiagnostic&, void*) {});
+  if (!llvm::yaml::Stream(*text, quiet).validate()) return bad_database(path, *text, "bad syntax");
   std::string problem;
   auto database = tooling::JSONCompilationDatabase::loadFromFile(
       path, problem, tooling::JSONCommandLineSyntax::Gnu);
-  if (database == nullptr) return llvm::createStringError("cannot read '" + path + "': " + problem);
+  if (database == nullptr) return bad_database(path, *text, problem);
   // A header, which has no entry, borrows the flags of the most similar file.
   return tooling::inferMissingCompileCommands(
       tooling::expandResponseFiles(std::move(database), llvm::vfs::getRealFileSystem()));
