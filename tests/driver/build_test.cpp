@@ -1,6 +1,8 @@
 #include <avx2cuda/host.h>
 #include <dlfcn.h>
 
+#include <csignal>
+
 #include "driver_test.h"
 
 namespace avx2cuda::test {
@@ -176,6 +178,23 @@ TEST_F(Build, AMissingOrFailingCompilerLeavesTheOldLibrary) {
     EXPECT_THAT(build_with("CXX=g++", "--arch=sm_10"), fails_with(2, "cannot compile for sm_10"));
   }
   EXPECT_THAT(files("out"), ElementsAre(testing::Pair("liba.so", "old")));
+}
+
+TEST_F(Build, AnInterruptionLeavesNoTemporaryFiles) {
+  write("a.c", kTwice);
+  write("compiler", R"(#!/bin/sh
+    echo "$TMPDIR" >scratch; touch "$TMPDIR/left"; kill -"$SIGNAL" $PPID; kill -"$SIGNAL" $$)");
+  std::filesystem::permissions(path("compiler"), std::filesystem::perms::owner_all);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    const Outcome outcome = run({"env", "--default-signal", "SIGNAL=" + std::to_string(signal),
+                                 "CXX=" + path("compiler"), AVX2CUDA_PROGRAM, "build", "a.c", "-o",
+                                 "a.so", "--function=twice", "--backend=emulator"});
+    EXPECT_EQ(outcome.status, 128 + signal);
+    EXPECT_THAT(outcome.err, Not(HasSubstr("error")));
+    const std::string scratch = read("scratch");
+    ASSERT_THAT(scratch, HasSubstr("/avx2cuda-"));
+    EXPECT_FALSE(std::filesystem::exists(scratch.substr(0, scratch.size() - 1))) << scratch;
+  }
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "driver/commands.h"
 #include "driver/diagnostic_printer.h"
+#include "driver/scratch.h"
 #include "verify/command.h"
 
 namespace avx2cuda::driver {
@@ -35,14 +36,15 @@ llvm::Expected<ExitStatus> run_command(llvm::ArrayRef<const char*> command_line)
 
 int main(int argc, const char** argv) {
   namespace driver = avx2cuda::driver;
+  driver::remove_scratch_when_interrupted();
   const llvm::InitLLVM crash_reports(argc, argv);
   llvm::setBugReportMsg(
       "avx2cuda crashed. Please report it, with the source file and this trace.\n");
   auto status = driver::ExitStatus::BadInput;
   llvm::thread(std::optional(driver::kStackBytes), [&] {
-    if (auto error = driver::run_command({argv, argv + argc}).moveInto(status)) {
-      driver::print_error(std::move(error));
-    }
+    llvm::Error error = driver::run_command({argv, argv + argc}).moveInto(status);
+    driver::halt_if_interrupted();
+    if (error) driver::print_error(std::move(error));
   }).join();
   return static_cast<int>(status);
 }

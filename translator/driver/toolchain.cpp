@@ -178,6 +178,7 @@ llvm::Expected<std::string> Toolchain::run(const std::vector<std::string>& comma
   const int status = llvm::sys::ExecuteAndWait(
       command.front(), std::vector<StringRef>(command.begin(), command.end()), variables,
       {StringRef(), StringRef(log), StringRef(log)}, 0, 0, &problem);
+  halt_if_interrupted();
   auto printed = read_file(log.str().str());
   if (status == 0) return printed;
   if (printed) {

@@ -8,6 +8,7 @@
 #include "driver/files.h"
 #include "driver/installation.h"
 #include "driver/options.h"
+#include "driver/scratch.h"
 
 namespace avx2cuda::driver {
 
