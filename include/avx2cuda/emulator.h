@@ -15,6 +15,8 @@ class Fault : public std::runtime_error {
 namespace detail {
 using Body = void (*)(void* context, std::uint64_t group);
 void run_groups(int lanes, std::uint64_t groups, Body body, void* context);
+// Drops the calling thread's run, after a signal handler has jumped out of it.
+void abandon_run();
 }  // namespace detail
 
 // Calls body(group) in each of the `lanes` lanes of each group in [0, groups), on the calling
@@ -26,9 +28,6 @@ void run_groups(int lanes, std::uint64_t groups, Body body) {
       lanes, groups,
       [](void* context, std::uint64_t group) { (*static_cast<Body*>(context))(group); }, &body);
 }
-
-// Drops the calling thread's run, after a signal handler has jumped out of it.
-void abandon_run();
 
 // How many shuffles the groups run by this thread have made so far, each counted once per group.
 std::uint64_t shuffle_count();

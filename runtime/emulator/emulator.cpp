@@ -75,7 +75,7 @@ void detail::run_groups(int lanes, std::uint64_t groups, Body body, void* contex
   if (!pool_is_gone) pool.idle = std::move(owned);
 }
 
-void abandon_run() {
+void detail::abandon_run() {
   delete running;  // the jump went past its owner
   running = nullptr;
 }

@@ -71,7 +71,7 @@ void trap_memory_faults(FunctionRef<void()> kernels) {
   }
   landing = nullptr;
   std::fesetenv(&environment);
-  emulator::abandon_run();
+  emulator::detail::abandon_run();
   char address[32];
   std::snprintf(address, sizeof address, "%#zx", reinterpret_cast<std::size_t>(faulting_address));
   throw Failure{AVX2CUDA_ERROR_KERNEL_FAULT, "",
