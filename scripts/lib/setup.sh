@@ -88,3 +88,15 @@ build_translator() {
 has_gpu() {
   nvidia-smi -L 2>/dev/null | grep -q '^GPU '
 }
+
+# architectures_to_set BUILD_DIR prints those to build the tests for, or nothing if the build is
+# right as it is. The project's default is not cached, so an entry in the cache is a choice.
+architectures_to_set() {
+  if grep -qs '^CMAKE_CUDA_ARCHITECTURES:' "$1/CMakeCache.txt"; then
+    return
+  elif [[ -n ${CUDAARCHS:-} ]]; then
+    echo "$CUDAARCHS"
+  elif has_gpu; then
+    echo native
+  fi
+}

@@ -19,6 +19,8 @@ set(verify_program ${CMAKE_CURRENT_BINARY_DIR}/verify_program)
 set(tune_program ${CMAKE_CURRENT_BINARY_DIR}/tune_program)
 list(GET CMAKE_CUDA_ARCHITECTURES 0 architecture)
 string(REGEX REPLACE "^([0-9]+).*" "sm_\\1" architecture ${architecture})
+# nvcc also knows `native` and `all`, for which tune makes its own choice.
+string(REGEX MATCH "^--arch=sm_.*" tune_architecture --arch=${architecture})
 set(inputs avx2cuda avx2cuda_bundle_cuda avx2cuda_verify_runtime ${AVX2CUDA_PROGRAM} ${sources}/timed.c)
 add_custom_command(OUTPUT ${verify_program}
   COMMAND ${AVX2CUDA_PROGRAM} verify ${sources}/timed.c --extent counts=9 --emit verify_program.cu
@@ -27,7 +29,7 @@ add_custom_command(OUTPUT ${verify_program}
 add_custom_command(OUTPUT ${tune_program}
   COMMAND ${CMAKE_COMMAND} -E env CUDACXX=${CMAKE_CUDA_COMPILER}
           ${AVX2CUDA_PROGRAM} tune ${sources}/timed.c --function inverse --arg n=1048576
-          --arch ${architecture} --emit tune_program
+          ${tune_architecture} --emit tune_program
   DEPENDS ${inputs} VERBATIM)
 
 avx2cuda_add_test(verify_gpu_test GPU SOURCES gpu_test.cpp LIBRARIES avx2cuda_workspace)
