@@ -2,6 +2,9 @@
 
 find_program(AVX2CUDA_REFERENCE_COMPILER clang-19 HINTS /usr/lib/llvm-19/bin)
 
+# Translates the kernels of all the suites, and compiles none of them.
+add_custom_target(translations)
+
 # Compiles an original as the reference for exactness, and sets `object` to the result's path.
 function(_avx2cuda_compile_original source folder flags)
   cmake_path(GET source FILENAME file)
@@ -85,6 +88,10 @@ function(avx2cuda_add_ports name)
 
   add_custom_target(${name}_translation DEPENDS ${all_outputs})
   add_dependencies(${name}_translation avx2cuda_program)
+  get_directory_property(is_optional EXCLUDE_FROM_ALL)
+  if(NOT is_optional)
+    add_dependencies(translations ${name}_translation)
+  endif()
   add_library(${name} STATIC ${all_objects})
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(${name} PUBLIC ${folder})

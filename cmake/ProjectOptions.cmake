@@ -3,6 +3,7 @@ include(CheckLanguage)
 option(AVX2CUDA_TRANSLATOR "Build the translator, which needs Clang 19" ON)
 option(AVX2CUDA_CUDA "Build the GPU back end if nvcc is present" ON)
 option(AVX2CUDA_WERROR "Treat warnings as errors" OFF)
+option(AVX2CUDA_SANITIZE "Build the C++ code with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(AVX2CUDA_PREBUILT_PROGRAM "" CACHE FILEPATH
     "An avx2cuda program of this version, to be used instead of building the translator")
 
@@ -43,4 +44,9 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>")
 if(AVX2CUDA_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
+endif()
+if(AVX2CUDA_SANITIZE)
+  # In this variable, since that is where the rest of the build looks for a user's own sanitizer.
+  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=address,undefined -fno-sanitize-recover=undefined"
+                                " -D_GLIBCXX_ASSERTIONS -g1")
 endif()

@@ -33,6 +33,12 @@ target_compile_definitions(avx2cuda_driver PUBLIC
   AVX2CUDA_VERSION="${PROJECT_VERSION}"
   AVX2CUDA_LLVM_TOOLS_DIR="${LLVM_TOOLS_BINARY_DIR}"
   AVX2CUDA_SANITIZER_FLAG="${sanitizer_flag}")
+if(sanitizer_flag MATCHES "address")
+  # An object, since nothing would draw it out of an archive.
+  add_library(avx2cuda_sanitizers OBJECT EXCLUDE_FROM_ALL sanitizers/clang_library.cpp)
+  target_link_libraries(avx2cuda_frontend INTERFACE $<TARGET_OBJECTS:avx2cuda_sanitizers>)
+  add_dependencies(avx2cuda_frontend avx2cuda_sanitizers)
+endif()
 
 if(AVX2CUDA_PREBUILT_PROGRAM)
   return()
