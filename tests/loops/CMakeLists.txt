@@ -5,8 +5,8 @@ endif()
 set(flags -mavx2 -mfma)
 avx2cuda_add_ports(loop_ports SOURCES kernels/shapes.c kernels/nests.c kernels/hazards.c
                    FLAGS ${flags})
-avx2cuda_add_ports(reduction_ports SOURCES kernels/reductions.c OPTIONS --reassociate
-                   FLAGS ${flags})
+avx2cuda_add_ports(reduction_ports SOURCES kernels/reductions.c kernels/in_memory.c
+                   OPTIONS --reassociate FLAGS ${flags})
 avx2cuda_add_ports(argument_ports SOURCES kernels/arguments.cpp
                    OPTIONS --extent packed=n --extent table=size --batch matrix=16,product=16
                            --batch samples=n,packed=n

@@ -184,6 +184,17 @@ COMPARE(Reductions, index_beside_its_counter, irregular_trials)
 COMPARE(Reductions, index_in_a_nest, ordinary_trials)
 AT_EVERY_WIDTH(Reductions);
 
+using InMemory = PortTest;
+COMPARE(InMemory, summed_in_place, ordinary_trials)
+COMPARE(InMemory, spelt_in_two_ways, ordinary_trials)
+COMPARE(InMemory, two_that_may_meet, ordinary_trials)
+COMPARE(InMemory, stored_only_by_a_winner, ordinary_trials)
+COMPARE(InMemory, beside_other_stores, ordinary_trials)
+COMPARE(InMemory, one_for_each_round, ordinary_trials)
+COMPARE(InMemory, decaying, ordinary_trials)
+COMPARE(InMemory, read_by_a_helper, ordinary_trials)
+AT_EVERY_WIDTH(InMemory);
+
 using Hazards = PortTest;
 COMPARE(Hazards, ordered_sum, ordinary_trials)
 COMPARE(Hazards, prefix_sum, ordinary_trials)

@@ -25,7 +25,9 @@ class KernelFile : public testing::TestWithParam<const char*> {};
 TEST_P(KernelFile, IsPlannedAsItsCommentsExpect) {
   const std::string path = std::string(KERNELS "/") + GetParam();
   std::vector<std::string> command = {"scan", path};
-  if (path.ends_with("reductions.c")) command.emplace_back("--reassociate");
+  if (path.ends_with("reductions.c") || path.ends_with("in_memory.c")) {
+    command.emplace_back("--reassociate");
+  }
   const Outcome scan = Workspace().tool(command);
   ASSERT_EQ(scan.status, 0) << scan;
 
@@ -50,8 +52,8 @@ TEST_P(KernelFile, IsPlannedAsItsCommentsExpect) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, KernelFile,
-                         testing::Values("shapes.c", "nests.c", "reductions.c", "hazards.c",
-                                         "arguments.cpp"));
+                         testing::Values("shapes.c", "nests.c", "reductions.c", "in_memory.c",
+                                         "hazards.c", "arguments.cpp"));
 
 Outcome run_on(const std::string& code, std::vector<std::string> command) {
   const Workspace workspace;
@@ -79,6 +81,18 @@ TEST(RequireParallel, IsMetByReassociatingOrByABatch) {
             0);
   EXPECT_EQ(run_on(kSum, {"translate", "-o", "out", "--require-parallel", "--batch", "x=n"}).status,
             0);
+}
+
+TEST(Scan, SuggestsReassociatingASumInMemory) {
+  const auto scan = [](const std::string& type) {
+    return run_on("void f(" + type +
+                      "* sum, const short* x, int n) {\n"
+                      "  for (int i = 0; i < n; ++i) *sum += x[i];\n}",
+                  {"scan"})
+        .out;
+  };
+  EXPECT_THAT(scan("float"), AllOf(HasSubstr("f: serial"), HasSubstr("'*sum' accumulates")));
+  EXPECT_THAT(scan("long"), HasSubstr("f: parallel"));
 }
 
 TEST(Scan, TakesTheUsersWordForIndirectStores) {

@@ -237,10 +237,9 @@ const ir::Stmt* Builder::copy(const ir::Stmt& stmt, Renaming& renaming) {
   return copy_renamed(stmt, renaming);
 }
 
-const ir::Stmt* Builder::resumed(const ir::Stmt& loop) {
+const ir::Stmt* Builder::resumed(const ir::Stmt& loop, Renaming renaming) {
   ir::Stmt rest = loop;
   rest.children.clear();
-  Renaming renaming;
   return copy(rest, renaming);
 }
 
@@ -270,7 +269,10 @@ const ir::Expr* Builder::copy(const ir::Expr& expr, Renaming& renaming) {
   if (renaming.variables.contains(expr.variable))
     made->variable = renaming.variables[expr.variable];
   if (expr.body != nullptr) made->body = copy_renamed(*expr.body, renaming);
-  for (const ir::Expr*& operand : made->operands) operand = copy(*operand, renaming);
+  for (const ir::Expr*& operand : made->operands) {
+    const bool is_replaced = expr.kind != ExprKind::AddressOf && renaming.places.contains(operand);
+    operand = is_replaced ? local(renaming.places[operand]) : copy(*operand, renaming);
+  }
   return made;
 }
 

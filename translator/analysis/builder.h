@@ -17,6 +17,8 @@ using Statements = std::vector<const ir::Stmt*>;
 struct Renaming {
   std::map<const ir::Variable*, const ir::Variable*> variables{};
   std::map<std::string, std::string> labels{};
+  // Places that become variables, except where their address is taken.
+  std::map<const ir::Expr*, const ir::Variable*> places{};
 };
 
 class Builder {
@@ -37,6 +39,9 @@ class Builder {
 
   const ir::Variable* variable(const std::string& wish, const ir::Type* type);
   [[nodiscard]] std::string source_name(const ir::Variable& variable) const;
+  void set_source_name(const ir::Variable& variable, const std::string& name) {
+    source_names_[&variable] = name;
+  }
   // Lets a variable made here be declared first and assigned later.
   void make_assignable(const ir::Variable& variable);
 
@@ -74,7 +79,7 @@ class Builder {
   const ir::Variable* copy(const ir::Variable& variable, Renaming& renaming);
 
   // A copy of a loop without its initialisation, which goes on from wherever its counters stand.
-  const ir::Stmt* resumed(const ir::Stmt& loop);
+  const ir::Stmt* resumed(const ir::Stmt& loop, Renaming renaming = {});
 
  private:
   const ir::Expr* find_part(const ir::Expr* place, std::uint64_t offset, const ir::Type& type);

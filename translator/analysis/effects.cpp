@@ -19,6 +19,22 @@ Footprint parallel_requirement(const Term* condition, const TermList& guard) {
           .is_only_for_parallel = true};
 }
 
+Footprint kept_apart(Terms& terms, const std::vector<Footprints>& sides) {
+  constexpr unsigned kSpareDepth = 63;  // Of no loop of the source.
+  Footprint loop{.kind = Footprint::Kind::Loop,
+                 .depth = kSpareDepth,
+                 .count = terms.constant(std::ssize(sides)),
+                 .is_independent = true};
+  for (std::int64_t side = 0; side < std::ssize(sides); ++side) {
+    const Term* is_this = terms.equal(terms.counter(kSpareDepth), terms.constant(side));
+    for (Footprint footprint : sides[side]) {
+      footprint.guard.insert(footprint.guard.begin(), is_this);
+      loop.children.push_back(footprint);
+    }
+  }
+  return loop;
+}
+
 void for_each_access(const Footprints& footprints,
                      const std::function<void(const Footprint&)>& visit) {
   for (const Footprint& footprint : footprints) {

@@ -43,6 +43,9 @@ using Footprints = std::vector<Footprint>;
 // Unless the condition holds, the call runs on one group.
 Footprint parallel_requirement(const Term* condition, const TermList& guard = {});
 
+// A made-up loop with one iteration for each side, so that the call checks that no two conflict.
+Footprint kept_apart(Terms& terms, const std::vector<Footprints>& sides);
+
 void for_each_access(const Footprints& footprints,
                      const std::function<void(const Footprint&)>& visit);
 

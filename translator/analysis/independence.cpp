@@ -152,7 +152,8 @@ Independence judge_loop(Terms& terms, const Builder& builder, const ir::Stmt& lo
   if (!found.objection) {
     const std::optional<ir::Diagnostic> memory = judge.check_memory(accesses);
     found.rests_on_promise = memory && is_vouched_for;
-    if (!is_vouched_for) found.objection = memory;
+    found.meets_in_memory = memory && !is_vouched_for;
+    if (found.meets_in_memory) found.objection = memory;
   }
   if (!found.objection && jumps_out_of(loop)) found.objection = judge.early_exit();
   // Last, so that --reassociate is suggested only where it would be enough.

@@ -13,6 +13,7 @@ namespace avx2cuda::analysis {
 struct Independence {
   std::optional<ir::Diagnostic> objection{};
   std::vector<Reduction> reductions{};
+  bool meets_in_memory = false;   // That is the objection.
   bool rests_on_promise = false;  // Its accesses alone would keep it on one group.
 
   [[nodiscard]] bool reduces(const LoopCell& cell) const;

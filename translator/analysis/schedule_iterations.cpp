@@ -7,22 +7,8 @@
 namespace avx2cuda::analysis {
 namespace {
 
-using ir::ExprKind;
 using ir::StmtKind;
 using Role = LoopCell::Role;
-
-// Whether evaluating it may do more than give a value and move these whole counters.
-bool has_side_effects(const ir::Expr& expr, llvm::ArrayRef<LoopCell> cells = {}) {
-  const auto is_target = [&](const LoopCell& cell) {
-    return cell.counts() && cell.variable == expr.operands[0]->variable &&
-           cell.bytes == Bytes::all_of(*cell.variable);
-  };
-  const bool moves_counter = (expr.kind == ExprKind::Assign || expr.kind == ExprKind::Update) &&
-                             llvm::any_of(cells, is_target);
-  return (expr.kind >= ExprKind::Assign && !moves_counter) ||
-         llvm::any_of(expr.operands,
-                      [&](const ir::Expr* operand) { return has_side_effects(*operand, cells); });
-}
 
 }  // namespace
 
@@ -38,9 +24,7 @@ void Scheduler::enter_iteration(const LoopSummary& summary) {
 void Scheduler::advance_definition(const LoopCell& cell, const Term* iterations) {
   const ir::Variable& variable = *cell.variable;
   if (const Term* value = settable_value(variable)) {
-    define(variable,
-           assembly_.add(
-               {.actions = {{.kind = Action::Kind::Set, .variable = &variable, .term = value}}}));
+    define(variable, set_piece(variable, value));
   } else {
     define(variable, assembly_.add({.actions = advance(cell, iterations),
                                     .needs = {progress_.definitions[&variable]}}));
@@ -87,7 +71,7 @@ Actions Scheduler::advance(const LoopCell& cell, const Term* iterations) {
 }
 
 // Of a complete iteration. What ends it is left out if it only moves the `unused` counters.
-const ir::Stmt* Scheduler::iteration_code(const ir::Stmt& stmt, llvm::ArrayRef<LoopCell> unused) {
+const ir::Stmt* Scheduler::iteration_code(const ir::Stmt& stmt, std::span<const LoopCell> unused) {
   const bool is_tested_last = stmt.kind == StmtKind::DoWhile;
   Statements code;
   if (!is_tested_last && stmt.expr != nullptr && has_side_effects(*stmt.expr))
@@ -129,7 +113,9 @@ Scheduler::Iteration Scheduler::plan_iterations(ParallelLoop& loop, ReductionCod
   piece.actions =
       reductions != nullptr ? accumulating(loop, *reductions, code) : actions_of({code});
   progress_.wanted.push_back(assembly_.add(piece));
-  add_parallel_step(loop, summary.body.footprints, {kernel});
+  Footprints footprints = summary.body.footprints;
+  llvm::append_range(footprints, loop.checks);
+  add_parallel_step(loop, std::move(footprints), {kernel});
   return {progress_.wanted.back(), std::exchange(progress_.definitions, before)};
 }
 

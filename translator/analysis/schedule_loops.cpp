@@ -60,6 +60,7 @@ bool Scheduler::plan_loop(const ir::Stmt& loop) {
       return false;
     }
   } else if (independence.objection) {
+    if (plan_promoted(candidate, before, independence.objection)) return true;
     const std::size_t outcomes = progress_.outcomes.size();
     if (workload.has_loop && attempt([&] { return plan_on_host(loop, before); })) {
       repeat_outcomes(outcomes, count);
@@ -73,11 +74,36 @@ bool Scheduler::plan_loop(const ir::Stmt& loop) {
   } else if (reduces && candidate.is_short) {
     return false;
   }
-  if (!attempt([&] { return plan_spread(candidate); }) &&
-      !attempt([&] { return plan_by_shape(candidate, before); })) {
+  const auto plan_rows = [&] {
     plan_parallel(candidate);
+    return true;
+  };
+  return attempt([&] { return plan_spread(candidate); }) ||
+         attempt([&] { return plan_by_shape(candidate, before, plan_rows); }) || plan_rows();
+}
+
+// Rewriting covers complete iterations only, so nothing may happen after the last of them. And it
+// rests on each call's checks, which a promise would waive.
+bool Scheduler::may_rewrite(const ParallelLoop& loop) const {
+  return !loop.is_short && loop.summary.ends_at_header && !has_side_effects(*loop.stmt.expr) &&
+         loop.vouched_levels == 0 && !bans_.parallel_loops.contains(Bans::site(loop.stmt.location));
+}
+
+std::optional<ir::Diagnostic> Scheduler::plan_rewritten(const ParallelLoop& original,
+                                                        const ir::Stmt& stmt,
+                                                        const LoopSummary& summary,
+                                                        const Footprints& checks) {
+  const Footprints accesses = resolve(terms_, summary.body.footprints, extents_);
+  Footprints checked = resolve(terms_, checks, extents_);
+  llvm::append_range(checked, accesses);
+  const Independence independence =
+      judge_loop(terms_, builder_, stmt, summary, checked, options_, false);
+  if (!independence.objection) {
+    ParallelLoop loop{stmt, summary, independence, accesses, original.outcome};
+    loop.checks = checks;
+    plan_parallel(loop);
   }
-  return true;
+  return independence.objection;
 }
 
 // The loops from `first` on lie inside one that runs `count` times.
@@ -124,9 +150,8 @@ Kernel* Scheduler::loop_kernel(ParallelLoop& loop) {
   ++kernel->rank;
   if (progress_.nest) {
     TermList conditions;
-    llvm::copy_if(executor_.state.guard, std::back_inserter(conditions), [](const Term* condition) {
-      return condition->is_known() && condition->counters == 0;
-    });
+    llvm::copy_if(executor_.state.guard, std::back_inserter(conditions),
+                  std::mem_fn(&Term::is_for_host));
     kernel->inner_counts.push_back(
         terms_.select(terms_.all(conditions), summary.count, terms_.constant(0)));
   }

@@ -7,9 +7,6 @@
 namespace avx2cuda::analysis {
 namespace {
 
-// A counter that no loop of the source has.
-constexpr unsigned kSpareDepth = 63;
-
 Footprints only_writes(Footprints footprints) {
   std::erase_if(footprints, [](const Footprint& footprint) {
     return footprint.kind != Footprint::Kind::Loop && !footprint.writes;
@@ -19,23 +16,6 @@ Footprints only_writes(Footprints footprints) {
     footprint.children = only_writes(footprint.children);
   }
   return footprints;
-}
-
-// Two made-up iterations, which are independent only if the reads miss all the writes.
-Footprint kept_apart(Terms& terms, const Footprints& reads, const Footprints& writes) {
-  const Term* is_first = terms.less(terms.counter(kSpareDepth), terms.constant(1));
-  Footprint pair{.kind = Footprint::Kind::Loop,
-                 .depth = kSpareDepth,
-                 .count = terms.constant(2),
-                 .is_independent = true};
-  for (const bool is_read : {true, false}) {
-    for (Footprint footprint : is_read ? reads : only_writes(writes)) {
-      footprint.guard.insert(footprint.guard.begin(),
-                             is_read ? is_first : terms.negation(is_first));
-      pair.children.push_back(footprint);
-    }
-  }
-  return pair;
 }
 
 }  // namespace
@@ -82,7 +62,8 @@ bool Scheduler::plan_spread(const ParallelLoop& loop) {
   executor_.state = state;
   progress_.definitions = definitions;
   if (!nest.replayed_reads.empty())
-    nest.footprints.push_back(kept_apart(terms_, nest.replayed_reads, nest.footprints));
+    nest.footprints.push_back(
+        kept_apart(terms_, {nest.replayed_reads, only_writes(nest.footprints)}));
   add_parallel_step(loop, nest.footprints, nest.kernels);
   repeat_outcomes(outcomes, summary.count);
   leave_loop(loop, {});
@@ -92,7 +73,7 @@ bool Scheduler::plan_spread(const ParallelLoop& loop) {
 
 // A nest that cannot be spread has one group for each row, which is too few for a few long rows.
 // So the call chooses between that and a host loop that launches the inner loops.
-bool Scheduler::plan_by_shape(ParallelLoop& loop, Peeks::Mark mark) {
+bool Scheduler::plan_by_shape(ParallelLoop& loop, Peeks::Mark mark, const std::function<bool()>& plan_rows) {
   // A round of launches takes about as long as this many iterations on one group.
   constexpr std::int64_t kIterationsPerRound = 128;
   const auto inner = llvm::find_if(loop.accesses, [](const Footprint& footprint) {
@@ -104,17 +85,17 @@ bool Scheduler::plan_by_shape(ParallelLoop& loop, Peeks::Mark mark) {
 
   const Term* has_long_rows =
       terms_.less(terms_.scale(loop.summary.count, kIterationsPerRound), inner->count);
-  bool has_host_loop = false;
+  bool has_both = false;
   plan_alternatives(has_long_rows, {}, loop.stmt.location, [&](int side) {
     const std::size_t outcomes = progress_.outcomes.size();
-    if (side == 1) return has_host_loop ? plan_parallel(loop) : void();
-    has_host_loop = plan_on_host(loop.stmt, mark);
+    has_both = side == 0 ? plan_on_host(loop.stmt, mark) : has_both && plan_rows();
+    if (side == 1) return;
     loop.outcome.reorders_floats = llvm::any_of(llvm::drop_begin(progress_.outcomes, outcomes),
                                                 std::mem_fn(&LoopOutcome::reorders_floats));
     progress_.outcomes.resize(outcomes);
   });
-  loop.outcome.reorders_floats &= has_host_loop;
-  return has_host_loop;
+  loop.outcome.reorders_floats &= has_both;
+  return has_both;
 }
 
 }  // namespace avx2cuda::analysis

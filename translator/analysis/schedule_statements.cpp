@@ -11,8 +11,6 @@ namespace {
 
 using ir::StmtKind;
 
-bool is_for_host(const Term* term) { return term->is_known() && term->counters == 0; }
-
 }  // namespace
 
 void Scheduler::plan(const Statements& list) {
@@ -62,7 +60,7 @@ bool Scheduler::take_apart(const ir::Stmt& stmt) {
 // In a nest, a load may be repeated by each inner iteration if nothing there writes its root.
 bool Scheduler::is_replayable(const Effects& effects) {
   if (effects.writes_memory || effects.workload.has_loop) return false;
-  if (!llvm::all_of(effects.failures, is_for_host)) return false;
+  if (!llvm::all_of(effects.failures, std::mem_fn(&Term::is_for_host))) return false;
   if (!progress_.nest) return effects.footprints.empty();
   bool is_apart = true;
   for_each_access(resolve(terms_, effects.footprints, extents_), [&](const Footprint& read) {
@@ -141,7 +139,7 @@ void Scheduler::plan_branches(const ir::Stmt& stmt) {
     return;
   }
   Variables flags;
-  if (!is_for_host(condition) || progress_.nest)
+  if (!condition->is_for_host() || progress_.nest)
     flags = {flag, plan_condition(*builder_.negation(builder_.load(flag)))};
   plan_alternatives(condition, flags, stmt.location, [&](int side) {
     if (bodies[side] != nullptr) plan(*bodies[side]);
@@ -216,7 +214,7 @@ std::vector<HostVariable> Scheduler::start_host_variables(const std::vector<Loop
     const bool is_pointer = cell.type != nullptr && cell.type->is(ir::TypeKind::Pointer);
     const bool is_number =
         cell.type != nullptr && cell.type->is_integral() && cell.carried->bases.empty();
-    if ((is_pointer || is_number) && is_for_host(cell.initial) && !cell.end->is_data)
+    if ((is_pointer || is_number) && cell.initial->is_for_host() && !cell.end->is_data)
       owners.push_back(&cell);
   }
   const auto is_owned = [&](const Term* carried) {
@@ -268,7 +266,7 @@ bool Scheduler::plan_on_host(const ir::Stmt& loop, Peeks::Mark before) {
   const unsigned long_loops = progress_.long_parallel_loops;
   if (loop.kind == StmtKind::DoWhile) plan(*iteration);
   const Term* condition = value_of(*plan_condition(*loop.expr));
-  if (!is_for_host(condition)) return false;
+  if (!condition->is_for_host()) return false;
   progress_.steps.push_back({.kind = Step::Kind::Exit, .term = condition});
   progress_.open_kernel = nullptr;
   const State state_at_exit = executor_.state;
@@ -283,7 +281,7 @@ bool Scheduler::plan_on_host(const ir::Stmt& loop, Peeks::Mark before) {
   for (auto [variable, cell] : llvm::zip(repeat.variables, owners)) {
     variable.next = as_type(
         terms_, executor_.state.read(terms_, *cell->variable, cell->bytes).value, *cell->type);
-    if (!is_for_host(variable.next)) return false;
+    if (!variable.next->is_for_host()) return false;
   }
   repeat.children = std::exchange(progress_.steps, std::move(outer));
   progress_.steps.push_back(repeat);

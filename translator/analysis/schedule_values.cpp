@@ -41,11 +41,12 @@ bool Scheduler::is_overwritten(const ir::Variable& variable, Time since) {
 
 void Scheduler::define(const ir::Variable& variable, const Piece* piece) {
   const Term* value = piece == nullptr || piece->is_free ? nullptr : settable_value(variable);
-  if (value != nullptr) {
-    piece = assembly_.add(
-        {.actions = {{.kind = Action::Kind::Set, .variable = &variable, .term = value}}});
-  }
-  progress_.definitions[&variable] = piece;
+  progress_.definitions[&variable] = value != nullptr ? set_piece(variable, value) : piece;
+}
+
+const Piece* Scheduler::set_piece(const ir::Variable& variable, const Term* value) {
+  return assembly_.add(
+      {.actions = {{.kind = Action::Kind::Set, .variable = &variable, .term = value}}});
 }
 
 const Piece* Scheduler::store_piece(const ir::Variable& variable, const std::string& field,

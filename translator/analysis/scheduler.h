@@ -82,7 +82,7 @@ class Scheduler {
     unsigned long_parallel_loops = 0;
   };
 
-  // A loop that has been found independent.
+  // A loop that is being considered for a parallel step.
   struct ParallelLoop {
     const ir::Stmt& stmt;
     const LoopSummary& summary;
@@ -91,6 +91,7 @@ class Scheduler {
     LoopOutcome outcome{};
     bool is_short = false;
     unsigned vouched_levels = 0;
+    Footprints checks{};  // Made-up accesses, which the real ones must miss.
   };
 
   // The code of a parallel loop's kernel. A spread nest has none, and so cannot hand anything on.
@@ -123,6 +124,7 @@ class Scheduler {
   bool is_overwritten(const ir::Variable& variable, Time since);
   void define(const ir::Variable& variable, const Piece* piece);
   void define_results(const Piece* piece, const Variables& variables, Time since);
+  const Piece* set_piece(const ir::Variable& variable, const Term* value);
   const Piece* store_piece(const ir::Variable& variable, const std::string& field, Kernel* kernel,
                            std::vector<const Piece*> needs, const Term* condition = nullptr);
   Piece load_piece(const ir::Variable& variable, const std::string& field, const Term* value);
@@ -150,13 +152,21 @@ class Scheduler {
 
   // Nests. Both are trials.
   bool plan_spread(const ParallelLoop& loop);
-  bool plan_by_shape(ParallelLoop& loop, Peeks::Mark mark);
+  bool plan_by_shape(ParallelLoop& loop, Peeks::Mark mark, const std::function<bool()>& plan_rows);
+
+  // Loops that are parallel once they are rewritten.
+  [[nodiscard]] bool may_rewrite(const ParallelLoop& loop) const;
+  // Plans `stmt` as a parallel loop in place of the original, or gives the objection to that.
+  std::optional<ir::Diagnostic> plan_rewritten(const ParallelLoop& original, const ir::Stmt& stmt,
+                                               const LoopSummary& summary, const Footprints& checks);
+  // For accumulators in memory. If it fails, it may give a better objection.
+  bool plan_promoted(ParallelLoop& loop, Peeks::Mark mark, std::optional<ir::Diagnostic>& objection);
 
   // Iterations.
   void enter_iteration(const LoopSummary& summary);
   void advance_definition(const LoopCell& cell, const Term* iterations);
   Actions advance(const LoopCell& cell, const Term* iterations);
-  const ir::Stmt* iteration_code(const ir::Stmt& stmt, llvm::ArrayRef<LoopCell> unused);
+  const ir::Stmt* iteration_code(const ir::Stmt& stmt, std::span<const LoopCell> unused);
   Iteration plan_iterations(ParallelLoop& loop, ReductionCode* reductions);
   void leave_loop(const ParallelLoop& loop, const Iteration& iteration);
 

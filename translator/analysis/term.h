@@ -102,6 +102,8 @@ struct Term {
   [[nodiscard]] bool is_constant() const { return is(TermKind::Sum) && operands.empty(); }
   [[nodiscard]] bool equals(std::int64_t number) const { return is_constant() && value == number; }
   [[nodiscard]] bool is_known() const { return !is_data && carried.empty(); }
+  // Whether it is known, and the same in all iterations of the loops that kernels run.
+  [[nodiscard]] bool is_for_host() const { return is_known() && counters == 0; }
   [[nodiscard]] bool is_flag() const { return range.within({0, 1}); }
   [[nodiscard]] bool depends_on(const Term* carried_term) const;
   [[nodiscard]] bool is_carried_at(unsigned depth) const;

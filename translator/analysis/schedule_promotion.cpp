@@ -1,0 +1,208 @@
+// Loops that accumulate in memory, as in `*total += x[i]`. The accumulator is promoted to a local
+// variable while the loop runs, and each call checks that nothing else in the loop touches it.
+#include <llvm/ADT/STLExtras.h>
+
+#include "analysis/scheduler.h"
+#include "ir/walk.h"
+
+namespace avx2cuda::analysis {
+namespace {
+
+struct Promotion {
+  const ir::Expr* target = nullptr;  // Of an assignment.
+  const Term* address = nullptr;
+  // Conditions for the host. Only under the first is the place known to exist.
+  const Term* is_touched = nullptr;
+  const Term* may_be_touched = nullptr;
+  std::vector<const ir::Expr*> mentions{};
+};
+
+class PromotionFinder {
+ public:
+  PromotionFinder(Terms& terms, Executor& executor, const LoopSummary& summary)
+      : terms_(terms), executor_(executor), summary_(summary) {}
+
+  std::vector<Promotion> find(const ir::Stmt& body) {
+    ir::walk(body, {.on_expr = [&](const ir::Expr& expr) {
+               if (expr.kind == ir::ExprKind::Assign || expr.kind == ir::ExprKind::Update) {
+                 consider(*expr.operands[0]);
+               }
+             }});
+    ir::walk(body, {.on_expr = [&](const ir::Expr& expr) {
+               if (Promotion* promotion = promotion_of(expr)) promotion->mentions.push_back(&expr);
+             }});
+    return found_;
+  }
+
+ private:
+  // Whether it is made of constants, and of variables from before the loop that the loop leaves be.
+  [[nodiscard]] bool is_fixed(const ir::Expr& expr) const {
+    if (has_side_effects(expr)) return false;
+    if (expr.kind == ir::ExprKind::Local) {
+      return executor_.state.has(*expr.variable) &&
+             !llvm::is_contained(variables_of(summary_.cells), expr.variable);
+    }
+    if (expr.kind == ir::ExprKind::Load) {
+      const ir::Expr* whole = expr.operands[0];
+      while (whole->kind == ir::ExprKind::Member) whole = whole->operands[0];
+      if (whole->kind != ir::ExprKind::Local) return false;
+    }
+    return llvm::all_of(expr.operands, [&](const ir::Expr* operand) { return is_fixed(*operand); });
+  }
+
+  // Null unless it is a number at one place in every iteration.
+  const Term* address_of(const ir::Expr& place) {
+    const bool is_number = place.type->is_integral() || place.type->is(ir::TypeKind::Float);
+    const bool is_bit_field = place.field != nullptr && place.field->bit_width != 0;
+    if (!place.is_place() || !is_number || is_bit_field || !is_fixed(place)) return nullptr;
+    return executor_.value_of(place);
+  }
+
+  Promotion* promotion_of(const ir::Expr& place) {
+    const Term* address = address_of(place);
+    const auto same = llvm::find_if(found_, [&](const Promotion& promotion) {
+      const ir::Type& type = *promotion.target->type;
+      return promotion.address == address && type.kind == place.type->kind &&
+             Element::of(type) == Element::of(*place.type);
+    });
+    return same != found_.end() ? &*same : nullptr;
+  }
+
+  void consider(const ir::Expr& target) {
+    const Term* address = address_of(target);
+    if (address == nullptr || !address->is_known() || promotion_of(target) != nullptr) return;
+    Promotion promotion{&target, address, terms_.constant(0), terms_.constant(0)};
+    find_touches(footprints_of(summary_, {}, {}), terms_.constant(1), true, promotion);
+    if (!promotion.is_touched->equals(0)) found_.push_back(promotion);
+  }
+
+  // The footprints happen only under `reached`, and always then if `is_sure`.
+  void find_touches(const Footprints& footprints, const Term* reached, bool is_sure,
+                    Promotion& promotion) {
+    for (const Footprint& footprint : footprints) {
+      TermList conditions = footprint.guard;
+      if (footprint.count != nullptr) {
+        conditions.push_back(terms_.less(terms_.constant(0), footprint.count));
+      }
+      const bool is_foreseen = std::erase_if(conditions, std::not_fn(&Term::is_for_host)) == 0 &&
+                               is_sure && !footprint.is_uncertain;
+      const Term* condition = terms_.both(reached, terms_.all(conditions));
+      find_touches(footprint.children, condition, is_foreseen, promotion);
+      if (footprint.base != promotion.address->operands[0] ||
+          footprint.offset != promotion.address->operands[1] ||
+          !footprint.bytes->equals(size_of(*promotion.target->type))) {
+        continue;
+      }
+      promotion.may_be_touched = terms_.either(promotion.may_be_touched, condition);
+      if (is_foreseen) promotion.is_touched = terms_.either(promotion.is_touched, condition);
+    }
+  }
+
+  Terms& terms_;
+  Executor& executor_;
+  const LoopSummary& summary_;
+  std::vector<Promotion> found_;
+};
+
+// The first iteration pretends to write the places. That keeps the other iterations away from them,
+// and an inner check does the same for its own accesses.
+Footprint left_alone(Terms& terms, const std::vector<Promotion>& promotions,
+                     const LoopSummary& summary) {
+  std::vector<Footprints> sides = {summary.body.footprints};
+  for (const Promotion& promotion : promotions) {
+    sides.push_back({{.location = promotion.target->location,
+                      .guard = {promotion.is_touched},
+                      .base = promotion.address->operands[0],
+                      .offset = promotion.address->operands[1],
+                      .bytes = terms.constant(size_of(*promotion.target->type)),
+                      .writes = true,
+                      .is_uncertain = true}});
+  }
+  Footprint check = kept_apart(terms, sides);
+  check.guard = {terms.less(terms.counter(summary.depth), terms.constant(1))};
+  return check;
+}
+
+// What diagnostics call a place.
+std::string spelling_of(const Builder& builder, const ir::Expr& place) {
+  if (place.variable != nullptr) return builder.source_name(*place.variable);
+  if (place.field != nullptr) return place.field->name;
+  if (place.operands.empty()) return "...";
+  const ir::Expr& operand = *place.operands[0];
+  const std::string whole = spelling_of(builder, operand);
+  if (place.kind == ir::ExprKind::Index) return whole + "[...]";
+  if (place.kind != ir::ExprKind::Deref) return whole;
+  const ir::Variable* pointer = operand.operands.empty() ? nullptr : operand.operands[0]->variable;
+  return pointer != nullptr && pointer->is_reference ? whole : "*" + whole;
+}
+
+struct PromotedCode {
+  Statements before{};
+  Renaming renaming{};
+  Statements after{};
+};
+
+// The loop might never have stored the value, so it goes back only if its bits have changed.
+void promote(Builder& builder, const Promotion& promotion, const ir::Variable* is_touched,
+             PromotedCode& code) {
+  const ir::Type& stored = *promotion.target->type;
+  const Element element = Element::of(stored);
+  const ir::Type* type =
+      stored.is(ir::TypeKind::Bool) ? builder.bool_type() : builder.scalar_type(element);
+  const ir::Variable* running = builder.variable("running", type);
+  const ir::Variable* initial = builder.variable("initial", type);
+  builder.set_source_name(*running, spelling_of(builder, *promotion.target));
+  for (const ir::Expr* mention : promotion.mentions) code.renaming.places[mention] = running;
+
+  const auto bits = [&](const ir::Variable* variable) {
+    return builder.bit_cast(builder.load(variable), builder.scalar_type({.bytes = element.bytes}));
+  };
+  const ir::Expr* value = builder.convert(builder.load(promotion.target), type);
+  code.before.push_back(builder.declare(
+      initial, builder.choose(builder.load(is_touched), value, builder.literal(type, 0))));
+  code.before.push_back(builder.declare(running, builder.load(initial)));
+  const ir::Stmt* store =
+      builder.branch(builder.compare(ir::Op::NotEqual, bits(running), bits(initial)),
+                     {builder.assign(promotion.target, builder.load(running))});
+  code.after.push_back(builder.branch(builder.load(is_touched), {store}));
+}
+
+}  // namespace
+
+bool Scheduler::plan_promoted(ParallelLoop& loop, Peeks::Mark mark,
+                              std::optional<ir::Diagnostic>& objection) {
+  if (!loop.independence.meets_in_memory || !may_rewrite(loop)) return false;
+  const std::vector<Promotion> promotions =
+      PromotionFinder(terms_, executor_, loop.summary).find(*loop.stmt.body);
+  if (promotions.empty()) return false;
+
+  const auto trial = [&] {
+    PromotedCode code;
+    for (const Promotion& promotion : promotions) {
+      if (promotion.is_touched != promotion.may_be_touched) {
+        add_requirements({parallel_requirement(
+            terms_.either(promotion.is_touched, terms_.negation(promotion.may_be_touched)),
+            executor_.state.guard)});
+      }
+      const ir::Variable* is_touched = builder_.variable("is_touched", builder_.bool_type());
+      executor_.set(*is_touched, Bytes::all_of(*is_touched), promotion.is_touched);
+      define(*is_touched, set_piece(*is_touched, promotion.is_touched));
+      promote(builder_, promotion, is_touched, code);
+    }
+    plan(code.before);
+    const ir::Stmt& stmt = *builder_.resumed(loop.stmt, code.renaming);
+    const LoopSummary summary = executor_.summarize(stmt);
+    const std::optional<ir::Diagnostic> remaining =
+        plan_rewritten(loop, stmt, summary, {left_alone(terms_, promotions, summary)});
+    if (remaining) {
+      objection = remaining;
+      return false;
+    }
+    plan(code.after);
+    return true;
+  };
+  return attempt([&] { return plan_by_shape(loop, mark, [&] { return attempt(trial); }); }) ||
+         attempt(trial);
+}
+
+}  // namespace avx2cuda::analysis
