@@ -3,7 +3,8 @@ if(NOT AVX2CUDA_TRANSLATOR)
 endif()
 
 set(flags -mavx2 -mfma)
-avx2cuda_add_ports(loop_ports SOURCES kernels/shapes.c kernels/nests.c kernels/hazards.c
+avx2cuda_add_ports(loop_ports SOURCES kernels/shapes.c kernels/nests.c kernels/neighbours.c
+                                      kernels/indices.c kernels/hazards.c
                    FLAGS ${flags})
 avx2cuda_add_ports(reduction_ports SOURCES kernels/reductions.c kernels/in_memory.c
                    OPTIONS --reassociate FLAGS ${flags})

@@ -43,6 +43,15 @@ TEST_P(Arguments, AStandardVector) {
   EXPECT_EQ(port, cpu);
 }
 
+// A short string keeps its characters inside itself.
+TEST_P(Arguments, AStringThatIsChangedInPlace) {
+  for (const std::size_t size : {0, 5, 203}) {
+    std::string text(size, 'a');
+    PORT(flip_case)(text);
+    EXPECT_EQ(text, std::string(size, 'A'));
+  }
+}
+
 TEST_P(Arguments, CountersInsideStructs) {
   const Twins to(6 * 20 + 16);
   const Buffer from(Memory::AfterGuard, 7 * 17);

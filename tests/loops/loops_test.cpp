@@ -145,6 +145,7 @@ COMPARE(Shapes, sized_by_logarithms, ordinary_trials)
 COMPARE(Shapes, helpers_met_twice, ordinary_trials)
 COMPARE(Shapes, limits_that_mean_none, ordinary_trials)
 COMPARE(Shapes, sized_by_a_broadcast, ordinary_trials)
+COMPARE(Shapes, bumping_out_of_line, ordinary_trials)
 AT_EVERY_WIDTH(Shapes);
 
 using Nests = PortTest;
@@ -193,14 +194,46 @@ COMPARE(InMemory, beside_other_stores, ordinary_trials)
 COMPARE(InMemory, one_for_each_round, ordinary_trials)
 COMPARE(InMemory, decaying, ordinary_trials)
 COMPARE(InMemory, read_by_a_helper, ordinary_trials)
+COMPARE(InMemory, summed_in_a_nest, ordinary_trials)
+COMPARE(InMemory, only_if_asked_for, ordinary_trials)
+COMPARE(InMemory, asked_for_or_found, ordinary_trials)
+COMPARE(InMemory, only_if_found, ordinary_trials)
+COMPARE(InMemory, members_of_every_kind, ordinary_trials)
 AT_EVERY_WIDTH(InMemory);
+
+using Neighbours = PortTest;
+COMPARE(Neighbours, delayed, ordinary_trials)
+COMPARE(Neighbours, delayed_into_a_sum, ordinary_trials)
+COMPARE(Neighbours, delayed_before_a_tail, ordinary_trials)
+COMPARE(Neighbours, delayed_in_place, ordinary_trials)
+COMPARE(Neighbours, delayed_twice, ordinary_trials)
+COMPARE(Neighbours, delayed_and_counted, ordinary_trials)
+COMPARE(Neighbours, flushed_in_strips, ordinary_trials)
+COMPARE(Neighbours, narrow_strips, ordinary_trials)
+COMPARE(Neighbours, strips_up_to_a_mark, ordinary_trials)
+COMPARE(Neighbours, strips_that_stall, shared_trials)
+AT_EVERY_WIDTH(Neighbours);
+
+using Indices = PortTest;
+COMPARE(Indices, clamped_counter, ordinary_trials)
+COMPARE(Indices, clamped_data, ordinary_trials)
+COMPARE(Indices, clamped_by_branches, ordinary_trials)
+COMPARE(Indices, clamped_as_unsigned, ordinary_trials)
+COMPARE(Indices, skipped_outside, ordinary_trials)
+COMPARE(Indices, clamped_in_an_image, ordinary_trials)
+COMPARE(Indices, clamped_lanes, ordinary_trials)
+COMPARE(Indices, clamped_to_everything, shared_trials)
+COMPARE(Indices, clamped_to_every_size, shared_trials)
+COMPARE(Indices, clamped_on_one_side, shared_trials)
+COMPARE(Indices, constants_in_low_lanes, ordinary_trials)
+AT_EVERY_WIDTH(Indices);
 
 using Hazards = PortTest;
 COMPARE(Hazards, ordered_sum, ordinary_trials)
 COMPARE(Hazards, prefix_sum, ordinary_trials)
 COMPARE(Hazards, recurrence, ordinary_trials)
 COMPARE(Hazards, overlapping_stores, ordinary_trials)
-COMPARE(Hazards, delayed, ordinary_trials)
+COMPARE(Hazards, sum_over_a_float_counter, ordinary_trials)
 COMPARE(Hazards, float_counter, ordinary_trials)
 COMPARE(Hazards, signed_saturating_sum, ordinary_trials)
 COMPARE(Hazards, conditional_write, ordinary_trials)

@@ -53,7 +53,8 @@ TEST_P(KernelFile, IsPlannedAsItsCommentsExpect) {
 
 INSTANTIATE_TEST_SUITE_P(, KernelFile,
                          testing::Values("shapes.c", "nests.c", "reductions.c", "in_memory.c",
-                                         "hazards.c", "arguments.cpp"));
+                                         "neighbours.c", "indices.c", "hazards.c",
+                                         "arguments.cpp"));
 
 Outcome run_on(const std::string& code, std::vector<std::string> command) {
   const Workspace workspace;

@@ -79,6 +79,11 @@ std::string Builder::source_name(const ir::Variable& variable) const {
   return found != source_names_.end() ? found->second : variable.name;
 }
 
+const ir::Variable* Builder::origin_of(const ir::Variable& variable) const {
+  const auto found = origins_.find(&variable);
+  return found != origins_.end() ? found->second : nullptr;
+}
+
 void Builder::make_assignable(const ir::Variable& variable) {
   ir::Variable& own = *variables_.at(&variable);
   own.is_const = own.is_reference = false;
@@ -226,6 +231,7 @@ const ir::Variable* Builder::copy(const ir::Variable& variable, Renaming& renami
   ir::Variable* made = program_.make(variable);
   made->name = name(variable.name);
   source_names_[made] = source_name(variable);
+  origins_[made] = variables_.contains(&variable) ? origin_of(variable) : &variable;
   return renaming.variables[&variable] = variables_[made] = made;
 }
 

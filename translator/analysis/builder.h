@@ -42,6 +42,8 @@ class Builder {
   void set_source_name(const ir::Variable& variable, const std::string& name) {
     source_names_[&variable] = name;
   }
+  // The variable of the source that this is a copy of, or null.
+  [[nodiscard]] const ir::Variable* origin_of(const ir::Variable& variable) const;
   // Lets a variable made here be declared first and assigned later.
   void make_assignable(const ir::Variable& variable);
 
@@ -89,6 +91,7 @@ class Builder {
   ir::NamePool names_;
   std::map<const ir::Variable*, ir::Variable*> variables_;
   std::map<const ir::Variable*, std::string> source_names_;
+  std::map<const ir::Variable*, const ir::Variable*> origins_;
 };
 
 }  // namespace avx2cuda::analysis

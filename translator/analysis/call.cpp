@@ -57,6 +57,16 @@ void make_batch_loop(Builder& builder, const ir::Entry& entry, Renaming& renamin
   call.statement = builder.counting_loop(item, builder.load(count), body, function.location);
 }
 
+// No kernel holds the code behind a pointer that the host sets. This statement, which never runs,
+// shows that the pointer is no better aligned than in the source.
+const ir::Stmt* as_if_assigned(Builder& builder, const ir::Variable& pointer) {
+  const ir::Variable* origin = builder.origin_of(pointer);
+  const ir::Expr* odd_address =
+      builder.convert(builder.literal(builder.index_type(), 1), pointer.type);
+  return builder.assign(builder.local(&pointer),
+                        origin != nullptr ? builder.load(origin) : odd_address);
+}
+
 }  // namespace
 
 Call make_call(Builder& builder, const ir::Entry& entry, bool is_batch) {
@@ -129,6 +139,9 @@ void gather_code(Builder& builder, Schedule& schedule) {
         statements.insert(action.stmt);
       } else if (action.kind == Action::Kind::Set || action.home == Home::Result) {
         parameters.insert(action.variable);
+        if (action.kind == Action::Kind::Set && action.variable->type->is(ir::TypeKind::Pointer)) {
+          statements.insert(as_if_assigned(builder, *action.variable));
+        }
       } else {
         locals.insert(action.variable);
       }

@@ -66,6 +66,7 @@ void Effects::append(const Effects& later) {
   extend(writes, later.writes);
   extend(footprints, later.footprints);
   extend(failures, later.failures);
+  extend(refuted, later.refuted);
   unite(observed, later.observed);
   writes_memory |= later.writes_memory;
   workload.operations += later.workload.operations;

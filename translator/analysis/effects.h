@@ -81,6 +81,7 @@ struct Effects {
   Footprints footprints{};
   TermList observed{};  // The Carried terms that reach memory, an address or a failure.
   TermList failures{};  // Known conditions, one of which holds whenever an assertion fails.
+  TermList refuted{};   // Conditions at which its loops would end, and which are therefore false.
   bool writes_memory = false;
   Workload workload{};
 

@@ -66,9 +66,12 @@ const Term* Executor::whole_accesses(const ir::Expr& expr, const TermList& opera
     if (!access.writes) {
       inputs.push_back(load_bytes(pointer, access.bytes, expr.location));
     } else {
-      store_bytes(pointer, access.bytes, terms_.opaque(inputs), expr.location);
+      const Term* value = name == "_mm_storel_epi64" ? terms_.slice(operands.back(), 16, 0, 8)
+                                                     : terms_.opaque(inputs);
+      store_bytes(pointer, access.bytes, value, expr.location);
     }
   }
+  if (name == "_mm_loadl_epi64") return terms_.bundle({inputs[0], terms_.constant(0)}, {8, 8});
   // These two keep half of their first operand, and forget the other.
   const bool loads_low = is_any_of({"_loadl_pi", "_loadl_pd"});
   if (loads_low || is_any_of({"_loadh_pi", "_loadh_pd"})) {
@@ -116,12 +119,13 @@ const Term* Executor::gather(const ir::Expr& expr, const TermList& operands) {
   const std::int64_t size = size_of(*expr.type);
   const Element index =
       signed_element(llvm::StringRef(expr.intrinsic->name).contains("i32gather") ? 4 : 8);
-  TermList indices =
-      lanes_of(terms_, operands[position], size_of(*expr.operands[position]->type), index);
+  const std::int64_t index_bytes = size_of(*expr.operands[position]->type);
+  TermList indices = lanes_of(terms_, operands[position], index_bytes, index);
   indices.resize(has_plain_lanes(operands[position])
                      ? std::min<std::size_t>(indices.size(), size / access.element_bytes)
                      : 1);
-  if (!has_plain_lanes(operands[position])) indices[0] = terms_.opaque({operands[position]}, index);
+  if (!has_plain_lanes(operands[position]))
+    indices[0] = any_lane(terms_, operands[position], index_bytes, index);
   const bool has_plain_mask =
       is_masked && indices.size() > 1 && has_plain_lanes(operands[position + 1]);
   const TermList masks = has_plain_mask ? lanes_of(terms_, operands[position + 1], size,

@@ -197,6 +197,7 @@ std::vector<LoopCell> Executor::discover(const Loop& loop, Continuation& continu
     const Effects effects =
         recording([&] { continuation.header_conditions = iterate(loop).header_conditions; });
     continuation.conditions = state.guard;
+    continuation.refuted = effects.refuted;
     grew = false;
     for (LoopCell& cell : cells) {
       cell.end = state.is_reachable ? value_in(terms_, state, cell) : cell.start;
@@ -252,6 +253,7 @@ LoopSummary Executor::summarize(const Loop& loop) {
   };
   summary.count = trip.count;
   summary.requirements = trip.requirements;
+  summary.body.refuted = trip.refuted;
   summary.has_other_exits =
       state.is_reachable && (trip.count == nullptr || !llvm::all_of(state.guard, is_solved));
   summary.ends_at_header =

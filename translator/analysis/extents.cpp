@@ -13,6 +13,11 @@ using Kind = Footprint::Kind;
 // The indices whose type or mask is taken for a bound on a table's size.
 constexpr Range kWindow{-(std::int64_t{1} << 16), std::int64_t{1} << 16};
 
+// A clamp beyond this, such as INT_MAX, stands for none. Within it, no offset overflows.
+constexpr std::int64_t kFarthestClamp = std::int64_t{1} << 30;
+// The runtime takes an access of this size for one that may reach anywhere.
+constexpr std::int64_t kAllOfMemory = std::int64_t{1} << 60;
+
 // Generated code nests once for each condition, which a long `else if` chain would make too deep.
 constexpr std::size_t kMaxGuards = 12;
 
@@ -24,11 +29,24 @@ class Resolver {
 
   Footprints resolve(const Footprints& footprints) {
     Footprints resolved;
-    for (const Footprint& footprint : footprints) add(footprint, resolved);
+    const std::size_t outer_clamps = clamps_.size();
+    for (const Footprint& footprint : footprints) {
+      for (const Term* condition : footprint.guard) assume(condition);
+      add(footprint, resolved);
+      clamps_.resize(outer_clamps);
+    }
     return tidied(resolved);
   }
 
  private:
+  // What a comparison with a known term says of data.
+  struct Clamp {
+    const Term* value = nullptr;
+    bool is_upper = false;
+    const Term* end = nullptr;
+    const Term* premise = nullptr;  // A known condition, without which it says nothing.
+  };
+
   [[nodiscard]] bool is_usable(const Term* term) const {
     return term != nullptr && term->is_known() && (term->counters & endless_counters_) == 0;
   }
@@ -70,11 +88,75 @@ class Resolver {
     }
   }
 
+  void assume(const Term* condition) {
+    if (is_usable(condition)) return;
+    const bool is_negated = condition->is(TermKind::Sum);
+    const Term* relation = is_negated ? terms_.negation(condition) : condition;
+    if (relation->is(is_negated ? TermKind::BitOr : TermKind::BitAnd) &&
+        llvm::all_of(relation->operands, std::mem_fn(&Term::is_flag))) {
+      for (const Term* part : relation->operands) assume(is_negated ? terms_.negation(part) : part);
+    }
+    const bool is_unsigned = relation->is(TermKind::UnsignedLess);
+    if (!is_unsigned && !relation->is(TermKind::Less)) return;
+    const Term* low = relation->operands[is_negated ? 1 : 0];
+    const Term* high = relation->operands[is_negated ? 0 : 1];
+    const std::int64_t gap = is_negated ? 0 : 1;
+    const Term* premise = is_unsigned ? terms_.less(terms_.constant(-1), high) : terms_.constant(1);
+    if (is_usable(high)) {
+      low = terms_.without_overflow(low);
+      clamps_.push_back({low, true, terms_.add(high, -gap), premise});
+      if (is_unsigned) clamps_.push_back({low, false, terms_.constant(0), premise});
+    } else if (is_usable(low) && !is_unsigned) {
+      clamps_.push_back({terms_.without_overflow(high), false, terms_.add(low, gap), premise});
+    }
+  }
+
+  // The multiple of `part` that could account for all the data in `whole`.
+  [[nodiscard]] std::int64_t times_in(const Term* whole, const Term* part) const {
+    const auto leading_factor = [&](const Term* term) -> std::int64_t {
+      if (!term->is(TermKind::Sum)) return 1;
+      for (const auto& [operand, factor] : llvm::zip(term->operands, term->numbers)) {
+        if (!is_usable(operand)) return std::clamp(factor, -kFarthestClamp, kFarthestClamp);
+      }
+      return 1;
+    };
+    return leading_factor(whole) / leading_factor(part);
+  }
+
+  // Gives the term, and makes it a premise that it is near zero.
+  const Term* if_near(const Term* term) {
+    const Term* is_near = terms_.both(terms_.less(terms_.constant(-kFarthestClamp), term),
+                                      terms_.less(term, terms_.constant(kFarthestClamp)));
+    premises_ = terms_.both(premises_, is_near);
+    return term;
+  }
+
   // A known term that the value cannot go above, or below; else null.
   const Term* limit(const Term* value, bool is_upper) {
     if (is_usable(value)) return value;
     value = terms_.without_overflow(value);
-    if (!value->is(TermKind::Sum)) return limit_of_part(value, is_upper);
+    const Term* own =
+        value->is(TermKind::Sum) ? limit_of_sum(value, is_upper) : limit_of_part(value, is_upper);
+    if (own != nullptr || premises_ == nullptr) return own;
+    for (const Clamp& clamp : llvm::reverse(clamps_)) {
+      const std::int64_t factor = times_in(value, clamp.value);
+      const Term* rest = terms_.subtract(value, terms_.scale(clamp.value, factor));
+      if (!is_usable(rest) || (factor > 0) != (clamp.is_upper == is_upper)) continue;
+      premises_ = terms_.both(premises_, clamp.premise);
+      return terms_.add(rest, terms_.scale(if_near(clamp.end), factor));
+    }
+    return !is_upper && value->range.low == 0 ? terms_.constant(0) : nullptr;
+  }
+
+  const Term* limit_under(const Term* condition, const Term* value, bool is_upper) {
+    const std::size_t outer_clamps = clamps_.size();
+    assume(condition);
+    const Term* end = limit(value, is_upper);
+    clamps_.resize(outer_clamps);
+    return end;
+  }
+
+  const Term* limit_of_sum(const Term* value, bool is_upper) {
     // A loop that starts at data may still end at a known place, so its counter goes first.
     for (const auto& [part, factor] : llvm::zip(value->operands, value->numbers)) {
       if (!part->is(TermKind::Counter) || is_usable(part)) continue;
@@ -118,11 +200,31 @@ class Resolver {
                                  : nullptr;
     }
     if (part->is(TermKind::Wrap)) return limit_of_wrap(*part, is_upper);
+    if (part->is(TermKind::Product) && premises_ != nullptr)
+      return limit_of_product(*part, is_upper);
     if (!part->is(TermKind::Select)) return nullptr;
-    const Term* a = limit(part->operands[1], is_upper);
-    const Term* b = limit(part->operands[2], is_upper);
-    if (a == nullptr || b == nullptr) return nullptr;
+    const Term* a = limit_under(part->operands[0], part->operands[1], is_upper);
+    const Term* b = limit_under(terms_.negation(part->operands[0]), part->operands[2], is_upper);
+    return a != nullptr && b != nullptr ? outermost(a, b, is_upper) : nullptr;
+  }
+
+  const Term* outermost(const Term* a, const Term* b, bool is_upper) {
     return terms_.select(terms_.less(a, b), is_upper ? b : a, is_upper ? a : b);
+  }
+
+  // A row's number times a pitch.
+  const Term* limit_of_product(const Term& product, bool is_upper) {
+    const Term* pitch = terms_.constant(1);
+    TermList data;
+    for (const Term* factor : product.operands) {
+      if (is_usable(factor)) pitch = terms_.multiply(pitch, factor);
+      if (!is_usable(factor)) data.push_back(factor);
+    }
+    const Term* low = data.size() == 1 ? limit(data[0], false) : nullptr;
+    const Term* high = low != nullptr ? limit(data[0], true) : nullptr;
+    if (high == nullptr) return nullptr;
+    const Term* first = terms_.multiply(if_near(low), if_near(pitch));
+    return if_near(outermost(first, terms_.multiply(if_near(high), pitch), is_upper));
   }
 
   const Term* limit_of_wrap(const Term& wrap, bool is_upper) {
@@ -150,12 +252,17 @@ class Resolver {
       return false;
     if (is_usable(access.offset)) return true;
     const auto has_extent = [&](const Term* root) { return extents_.contains(root); };
+    premises_ = terms_.constant(1);
     const Term* low = limit(access.offset, false);
     const Term* high = limit(access.offset, true);
-    if (low == nullptr || high == nullptr || llvm::any_of(access.base->bases, has_extent))
+    const Term* holds = std::exchange(premises_, nullptr);
+    if (low == nullptr || high == nullptr || holds->equals(0) ||
+        llvm::any_of(access.base->bases, has_extent)) {
       return false;
-    access.offset = low;
-    access.bytes = terms_.add(access.bytes, terms_.subtract(high, low));
+    }
+    access.offset = terms_.select(holds, low, terms_.constant(0));
+    access.bytes = terms_.select(holds, terms_.add(access.bytes, terms_.subtract(high, low)),
+                                 terms_.constant(kAllOfMemory));
     access.is_uncertain = access.is_indirect = true;
     return true;
   }
@@ -232,6 +339,9 @@ class Resolver {
   const UserExtents& extents_;
   std::uint64_t endless_counters_ = 0;  // Of the enclosing loops whose trip counts are unknown.
   std::map<unsigned, const Term*> data_counts_;  // What is known of those.
+  std::vector<Clamp> clamps_;
+  // What the limits found so far rest on. While it is null, they may rest on nothing.
+  const Term* premises_ = nullptr;
   bool is_uncertain_ = false;
   bool is_count_unchecked_ = false;  // The next loop has a requirement that the host cannot test.
 };

@@ -38,7 +38,8 @@ class Judge {
           cell.end->depends_on(cell.carried) &&
           summary_.body.reads_older(*cell.variable, cell.bytes, summary_.began);
       if (is_observed || (builds_on_itself && !found.reduces(cell))) {
-        return carried(cell, "is carried from one iteration to the next", kBatchRemedy);
+        return carried(is_observed ? cell : culprit_behind(cell),
+                       "is carried from one iteration to the next", kBatchRemedy);
       }
     }
     for (const Reduction& reduction : found.reductions) {
@@ -116,6 +117,15 @@ class Judge {
   }
 
  private:
+  // An accumulator is not to blame for taking in another value that is carried.
+  [[nodiscard]] const LoopCell& culprit_behind(const LoopCell& cell) const {
+    const auto input = llvm::find_if(summary_.cells, [&](const LoopCell& other) {
+      return other.role == LoopCell::Role::Other && cell.end->depends_on(other.carried) &&
+             !other.end->depends_on(cell.carried);
+    });
+    return input != summary_.cells.end() ? *input : cell;
+  }
+
   // The analysis cannot tell a scratch array from one that carries values.
   [[nodiscard]] bool is_vouched_for(const LoopCell& cell) const {
     return loop_.promise.given &&

@@ -15,6 +15,7 @@ struct TripCount {
   const Term* count = nullptr;  // The first iteration in which one of `solved` fails, or null.
   TermList solved{};
   TermList requirements{};
+  TermList refuted{};  // Conditions in the iterations at which they first fail.
 };
 
 // `conditions` are what must hold for an iteration to complete, in terms of the loop's counter.

@@ -71,6 +71,9 @@ class Model {
 
   const Term* made() {
     if (verb_ == "setzero" || verb_ == "undefined") return terms_.constant(0);
+    if (verb_ == "cvtsi32" || verb_ == "cvtsi64") {
+      return terms_.bundle({in_[0], terms_.constant(0)}, {size_of(0), bytes_ - size_of(0)});
+    }
     if (element_.bytes == 0 || (verb_ != "set" && verb_ != "setr" && verb_ != "set1"))
       return nullptr;
     TermList lanes(bytes_ / element_.bytes, in_[0]);

@@ -44,7 +44,7 @@ const Term* Peeks::peek(Terms& terms, const Term* pointer, const ir::Type& type,
   if (!is_pointer && !type.is(ir::TypeKind::Integer)) return nullptr;
   if (!pointer->is_known() || pointer->counters != 0 || pointer->bases.empty()) return nullptr;
   const Term* offset = pointer->operands[1];
-  const Site site{location.file, location.line, location.column,
+  const Site site{location.file, location.line, location.column, pointer->bases[0]->text,
                   offset->is(TermKind::Sum) ? offset->value : 0};
   if (banned_.contains(site) || (allowed_ && !allowed_->contains(site))) return nullptr;
   if (may_be_written(terms, pointer, static_cast<std::int64_t>(type.size))) {

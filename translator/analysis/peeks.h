@@ -39,8 +39,9 @@ class Peeks {
   [[nodiscard]] bool is_settled() const { return is_settled_; }
 
  private:
-  // Where in the source a load is, and the fixed part of its offset.
-  using Site = std::tuple<std::string_view, unsigned, unsigned, std::int64_t>;
+  // Where in the source a load is, its root, and the fixed part of its offset. All the loads of an
+  // inlined accessor, such as `s[i]`, are at one place in the source.
+  using Site = std::tuple<std::string_view, unsigned, unsigned, std::string, std::int64_t>;
   struct Write {
     const Term* pointer = nullptr;
     const Term* bytes = nullptr;

@@ -92,6 +92,23 @@ const ir::Stmt* Scheduler::iteration_code(const ir::Stmt& stmt, std::span<const 
   return whole;
 }
 
+// Runs a copy of the statement, and then puts the loop's counters back.
+Statements Scheduler::keeping_counters(const LoopSummary& summary, const ir::Stmt& stmt) {
+  Statements code;
+  Statements restores;
+  for (const LoopCell& cell : summary.cells) {
+    if (!cell.counts()) continue;
+    const ir::Expr* place = builder_.part(cell.variable, cell.bytes.offset, cell.type);
+    const ir::Variable* saved = builder_.variable(cell.variable->name + "_saved", place->type);
+    code.push_back(builder_.declare(saved, builder_.load(place)));
+    restores.push_back(builder_.assign(place, builder_.load(saved)));
+  }
+  Renaming renaming;
+  code.push_back(builder_.copy(stmt, renaming));
+  llvm::append_range(code, restores);
+  return code;
+}
+
 Scheduler::Iteration Scheduler::plan_iterations(ParallelLoop& loop, ReductionCode* reductions) {
   const LoopSummary& summary = loop.summary;
   const Definitions before = progress_.definitions;

@@ -60,7 +60,10 @@ bool Scheduler::plan_loop(const ir::Stmt& loop) {
       return false;
     }
   } else if (independence.objection) {
-    if (plan_promoted(candidate, before, independence.objection)) return true;
+    if (plan_promoted(candidate, before, independence.objection) ||
+        attempt([&] { return plan_recomputed(candidate); })) {
+      return true;
+    }
     const std::size_t outcomes = progress_.outcomes.size();
     if (workload.has_loop && attempt([&] { return plan_on_host(loop, before); })) {
       repeat_outcomes(outcomes, count);

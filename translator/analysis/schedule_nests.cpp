@@ -73,7 +73,8 @@ bool Scheduler::plan_spread(const ParallelLoop& loop) {
 
 // A nest that cannot be spread has one group for each row, which is too few for a few long rows.
 // So the call chooses between that and a host loop that launches the inner loops.
-bool Scheduler::plan_by_shape(ParallelLoop& loop, Peeks::Mark mark, const std::function<bool()>& plan_rows) {
+bool Scheduler::plan_by_shape(ParallelLoop& loop, Peeks::Mark mark,
+                              const std::function<bool()>& plan_rows) {
   // A round of launches takes about as long as this many iterations on one group.
   constexpr std::int64_t kIterationsPerRound = 128;
   const auto inner = llvm::find_if(loop.accesses, [](const Footprint& footprint) {

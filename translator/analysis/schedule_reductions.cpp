@@ -24,23 +24,6 @@ Actions joined(std::initializer_list<Actions> lists) {
   return actions;
 }
 
-// Runs a copy of the statement, and then puts the loop's counters back.
-Statements keeping_counters(Builder& builder, const LoopSummary& summary, const ir::Stmt& stmt) {
-  Statements code;
-  Statements restores;
-  for (const LoopCell& cell : summary.cells) {
-    if (!cell.counts()) continue;
-    const ir::Expr* place = builder.part(cell.variable, cell.bytes.offset, cell.type);
-    const ir::Variable* saved = builder.variable(cell.variable->name + "_saved", place->type);
-    code.push_back(builder.declare(saved, builder.load(place)));
-    restores.push_back(builder.assign(place, builder.load(saved)));
-  }
-  Renaming renaming;
-  code.push_back(builder.copy(stmt, renaming));
-  llvm::append_range(code, restores);
-  return code;
-}
-
 }  // namespace
 
 // A probe runs the iteration first on other accumulators.
@@ -49,7 +32,7 @@ Actions Scheduler::accumulating(const ParallelLoop& loop, ReductionCode& code,
   Statements statements;
   if (code.has_probe()) {
     statements = code.before_probe();
-    llvm::append_range(statements, keeping_counters(builder_, loop.summary, *iteration));
+    llvm::append_range(statements, keeping_counters(loop.summary, *iteration));
     llvm::append_range(statements, code.after_probe());
   }
   llvm::append_range(statements, code.enter());
@@ -107,8 +90,8 @@ const Piece* Scheduler::apply_reductions(const ParallelLoop& loop, ReductionCode
         builder_.counting_loop(builder_.variable("repeated", builder_.index_type()),
                                expression_of(summary.count, builder_.index_type(), piece.actions),
                                {iteration_code(loop.stmt, {})}, loop.stmt.location);
-    statements = {builder_.branch(code.must_run_again(),
-                                  keeping_counters(builder_, summary, *in_order), statements)};
+    statements = {
+        builder_.branch(code.must_run_again(), keeping_counters(summary, *in_order), statements)};
     llvm::append_range(piece.needs, needs_of(summary.body, summary.began));
     llvm::append_range(piece.needs, progress_.guards);
     piece.home = serial_kernel(loop.stmt.location);

@@ -158,15 +158,20 @@ class Scheduler {
   [[nodiscard]] bool may_rewrite(const ParallelLoop& loop) const;
   // Plans `stmt` as a parallel loop in place of the original, or gives the objection to that.
   std::optional<ir::Diagnostic> plan_rewritten(const ParallelLoop& original, const ir::Stmt& stmt,
-                                               const LoopSummary& summary, const Footprints& checks);
+                                               const LoopSummary& summary,
+                                               const Footprints& checks);
   // For accumulators in memory. If it fails, it may give a better objection.
-  bool plan_promoted(ParallelLoop& loop, Peeks::Mark mark, std::optional<ir::Diagnostic>& objection);
+  bool plan_promoted(ParallelLoop& loop, Peeks::Mark mark,
+                     std::optional<ir::Diagnostic>& objection);
+  // A trial, for values that one iteration keeps for the next.
+  bool plan_recomputed(const ParallelLoop& loop);
 
   // Iterations.
   void enter_iteration(const LoopSummary& summary);
   void advance_definition(const LoopCell& cell, const Term* iterations);
   Actions advance(const LoopCell& cell, const Term* iterations);
   const ir::Stmt* iteration_code(const ir::Stmt& stmt, std::span<const LoopCell> unused);
+  Statements keeping_counters(const LoopSummary& summary, const ir::Stmt& stmt);
   Iteration plan_iterations(ParallelLoop& loop, ReductionCode* reductions);
   void leave_loop(const ParallelLoop& loop, const Iteration& iteration);
 

@@ -35,13 +35,35 @@ bool ends_loop(Terms& terms, const std::vector<LoopCell>& cells, const Continuat
   Replacements next;
   for (const LoopCell& cell : cells)
     next[cell.carried] = with_replacements(terms, cell.end, outcome);
+  TermList refuted = {terms.constant(0)};
+  for (const Term* condition : continuation.refuted)
+    refuted.push_back(with_replacements(terms, condition, outcome));
   const auto one_fails = [&](const TermList& conditions, const Replacements& replacements) {
     return llvm::any_of(conditions, [&](const Term* condition) {
-      return !condition->is_data && with_replacements(terms, condition, replacements)->equals(0);
+      return !condition->is_data &&
+             llvm::is_contained(refuted, with_replacements(terms, condition, replacements));
     });
   };
   return one_fails(continuation.conditions, outcome) ||
          one_fails(continuation.header_conditions, next);
+}
+
+// A comparison of a trip count with a constant, as one of distances, which can be solved.
+const Term* by_distance(Terms& terms, const Term* comparison) {
+  constexpr Range kSmall{1, std::int64_t{1} << 30};
+  const auto is_small = [&](const Term* term) {
+    return term->is_constant() && term->range.within(kSmall);
+  };
+  for (const int side : {0, 1}) {
+    const Term* count = comparison->operands[side];
+    const Term* most = comparison->operands[1 - side];
+    if (!count->is(TermKind::Steps) || !is_small(count->operands[1]) || !is_small(most)) continue;
+    const std::int64_t step = count->operands[1]->value;
+    return side == 0
+               ? terms.less(count->operands[0], terms.constant(((most->value - 1) * step) + 1))
+               : terms.less(terms.constant(most->value * step), count->operands[0]);
+  }
+  return comparison;
 }
 
 }  // namespace
@@ -66,8 +88,8 @@ const Term* find_full_strips(Terms& terms, std::vector<LoopCell>& cells,
         if (cell.role == LoopCell::Role::Other) continue;
         starts[cell.carried] = value_after(terms, cell, terms.counter(depth));
       }
-      const Term* is_full =
-          with_replacements(terms, if_full == 1 ? comparison : terms.negation(comparison), starts);
+      const Term* holds = with_replacements(terms, by_distance(terms, comparison), starts);
+      const Term* is_full = if_full == 1 ? holds : terms.negation(holds);
       if (is_full->is_data || solve_trip_count(terms, {is_full}, depth, 0).count == nullptr)
         continue;
       cells = std::move(full);

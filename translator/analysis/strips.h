@@ -1,5 +1,7 @@
 // Loops that work in strips of one size, the last of which is cut short or moved back:
 //   while (n > 0) { size = n < 64 ? n : 64; ...; p += size; n -= size; }
+// The strip may also be an inner loop that shares the counter:
+//   while (i < n) { for (k = 0; k < 31 && i < n; ++k) i += 32; }
 #pragma once
 
 #include "analysis/loop_summary.h"
@@ -10,6 +12,7 @@ namespace avx2cuda::analysis {
 struct Continuation {
   TermList conditions{};
   TermList header_conditions{};  // Those among them that are tested before the body.
+  TermList refuted{};            // What the iteration's inner loops show to be false.
 };
 
 // Looks for a comparison that holds in every iteration but the last, and under which cells count.

@@ -1,4 +1,5 @@
 // Arithmetic on terms. Sums of products are kept in one canonical form.
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
@@ -339,7 +340,13 @@ const Term* Terms::bundle(const TermList& parts, const std::vector<std::int64_t>
   if (std::ranges::all_of(parts, [](const Term* part) { return part->equals(0); })) {
     return constant(0);
   }
-  return intern({.kind = TermKind::Bundle, .operands = parts, .numbers = sizes});
+  Term flat{.kind = TermKind::Bundle};
+  for (const auto& [part, size] : llvm::zip(parts, sizes)) {
+    const bool is_nested = part->is(TermKind::Bundle);
+    llvm::append_range(flat.operands, is_nested ? part->operands : TermList{part});
+    llvm::append_range(flat.numbers, is_nested ? part->numbers : std::vector{size});
+  }
+  return intern(flat);
 }
 
 const Term* Terms::slice(const Term* whole, std::int64_t whole_size, std::int64_t offset,

@@ -206,6 +206,9 @@ TripCount solve_trip_count(Terms& terms, const TermList& conditions, unsigned de
       is_entered = terms.both(is_entered, condition);
     } else if (const std::optional<Bound> bound = solver.solve(condition)) {
       bounds.push_back(*bound);
+      if (bound->arrives == nullptr && !condition->is_data) {
+        trip.refuted.push_back(terms.at_iteration(condition, depth, bound->count));
+      }
     } else {
       continue;
     }

@@ -149,6 +149,35 @@ bool has_plain_lanes(const Term* vector) {
                                llvm::none_of(vector->operands, std::mem_fn(&Term::is_data)));
 }
 
+const Term* any_lane(Terms& terms, const Term* vector, std::int64_t bytes, Element element,
+                     unsigned depth) {
+  constexpr unsigned kDeepest = 6;
+  if (has_plain_lanes(vector)) {
+    const TermList lanes = lanes_of(terms, vector, bytes, element);
+    if (llvm::all_equal(lanes)) return lanes[0];
+  }
+  const bool is_alike = vector->element.bytes == element.bytes && !vector->element.is_float;
+  const auto operand = [&](std::size_t k, Element as) {
+    return any_lane(terms, vector->operands[k], bytes, as, depth + 1);
+  };
+  for (const Op op : {Op::Add, Op::Sub, Op::Mul, Op::And}) {
+    if (depth < kDeepest && vector->is_operation(operation_name(op)) &&
+        (is_alike || op == Op::And)) {
+      const Term* a = operand(0, element);
+      return terms.wrap(exact_result(terms, op, element, a, operand(1, element)), element);
+    }
+  }
+  if (depth < kDeepest && is_alike &&
+      (vector->is_operation("min") || vector->is_operation("max"))) {
+    const Term* a = operand(0, vector->element);
+    const Term* b = operand(1, vector->element);
+    const Op wins = vector->is_operation("min") ? Op::Less : Op::Greater;
+    return terms.wrap(terms.select(integer_test(terms, wins, vector->element, a, b), a, b),
+                      element);
+  }
+  return terms.opaque({vector}, element);
+}
+
 const Term* scalar_binary(Terms& terms, Op op, Element element, const Term* a, const Term* b) {
   if (is_comparison(op)) {
     return (element.is_float ? float_test : integer_test)(terms, op, element, a, b);

@@ -35,6 +35,10 @@ TermList lanes_of(Terms& terms, const Term* vector, std::int64_t bytes, Element 
 const Term* vector_of(Terms& terms, const TermList& lanes, Element element);
 // Whether each lane is made of arguments and counters alone.
 bool has_plain_lanes(const Term* vector);
+// Data that stands for each integer lane in turn, and keeps the clamps and masks that they all
+// share.
+const Term* any_lane(Terms& terms, const Term* vector, std::int64_t bytes, Element element,
+                     unsigned depth = 0);
 
 // C's operator on two scalars, or one on integer lanes. Comparisons give a flag.
 const Term* scalar_binary(Terms& terms, ir::Op op, Element element, const Term* a, const Term* b);

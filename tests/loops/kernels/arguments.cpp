@@ -108,3 +108,13 @@ void double_all(std::vector<float>& values) {
     _mm256_storeu_ps(&values[i], _mm256_add_ps(value, value));
   }
 }
+
+// expect: parallel
+void flip_case(std::string& text) {
+  std::size_t i = 0;
+  for (; i + 32 <= text.size(); i += 32) {
+    auto* const place = reinterpret_cast<__m256i*>(&text[i]);
+    _mm256_storeu_si256(place, _mm256_xor_si256(_mm256_loadu_si256(place), _mm256_set1_epi8(32)));
+  }
+  for (; i < text.size(); ++i) text[i] ^= 32;
+}

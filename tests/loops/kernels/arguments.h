@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 struct Image {
@@ -30,3 +31,4 @@ float square(float* product, const float* matrix);
 std::uint64_t sum_bytes(const std::uint8_t* bytes, std::size_t n);
 void float_ramp(float* out, std::size_t n);
 void double_all(std::vector<float>& values);
+void flip_case(std::string& text);

@@ -27,14 +27,14 @@ void overlapping_stores(PARAMETERS) {
   for (long i = 0; i + 8 <= n; i += 6) _mm256_storeu_ps(out + i, blend_of(a + i, b + i));
 }
 
-// expect: serial loop-carried-value 'previous'
-void delayed(PARAMETERS) {
-  __m256 previous = _mm256_setzero_ps();
+// expect: serial loop-carried-value 'position'
+float sum_over_a_float_counter(PARAMETERS) {
+  __m256 sum = _mm256_setzero_ps(), position = sum;
   for (long i = 0; i + 8 <= n; i += 8) {
-    const __m256 x = _mm256_loadu_ps(a + i);
-    _mm256_storeu_ps(out + i, _mm256_sub_ps(x, previous));
-    previous = x;
+    sum = _mm256_add_ps(sum, position);
+    position = _mm256_add_ps(position, _mm256_set1_ps(0.1f * k));
   }
+  return sum_of(sum);
 }
 
 // expect: serial loop-carried-value 'phase'

@@ -65,3 +65,55 @@ void read_by_a_helper(PARAMETERS) {
   for (long i = 0; i + 8 <= n; i += 8)
     *out += first_of(out) > 0 ? -1 : sum_of(_mm256_loadu_ps(a + i));
 }
+
+// expect: parallel
+void summed_in_a_nest(PARAMETERS) {
+  for (long y = 0; y < k % 4; ++y) {
+    for (long x = 0; x + 8 <= n / 3; x += 8) *out += sum_of(_mm256_loadu_ps(b + y * (n / 3) + x));
+  }
+}
+
+// expect: parallel
+void only_if_asked_for(PARAMETERS) {
+  int* const count = k % 2 == 0 ? (int*)out : (int*)out + (1L << 40);
+  for (long i = 0; i + 8 <= n; i += 8) {
+    if (k % 2 == 0) *count += _mm256_movemask_ps(_mm256_loadu_ps(b + i));
+  }
+}
+
+// For an odd k, the host cannot tell whether the place exists.
+// expect: parallel
+void asked_for_or_found(PARAMETERS) {
+  for (long i = 0; i + 8 <= n; i += 8) {
+    if (k % 2 == 0) *out += 1;
+    if (sum_of(_mm256_loadu_ps(b + i)) > 0) *out += 2;
+  }
+}
+
+// expect: serial loop-carried-memory 'out'
+void only_if_found(PARAMETERS) {
+  for (long i = 0; i + 8 <= n; i += 8) {
+    if (sum_of(_mm256_loadu_ps(b + i)) > 0) *out += 1;
+  }
+}
+
+struct Totals {
+  uint8_t checksum;
+  _Bool has_seven;
+  int16_t last;
+  uint32_t rounds;
+};
+
+// expect: parallel
+void members_of_every_kind(PARAMETERS) {
+  if (n < 8) return;
+  struct Totals* const totals = (struct Totals*)out;
+  totals->has_seven = 0;
+  for (long i = 0; i + 8 <= n; i += 8) {
+    const int signs = _mm256_movemask_ps(_mm256_loadu_ps(b + i));
+    totals->checksum += signs;
+    totals->has_seven |= b[i] == 7;
+    totals->last = signs;
+    ++totals->rounds;
+  }
+}

@@ -333,3 +333,10 @@ long sized_by_a_broadcast(PARAMETERS) {
   _mm_store_ps1(margins, _mm_setr_ps(0, 8, 16, 24));
   return margins[3] > 0 ? -1 : blend_all(out, a, b, n, k);
 }
+
+// The cast that puts the pointer off its alignment is in no kernel.
+// expect: parallel
+void bumping_out_of_line(PARAMETERS) {
+  uint32_t* word = (uint32_t*)((char*)out + k % 4);
+  for (long i = 1; i < n; ++i) *word++ = _mm_cvtt_ss2si(_mm_load_ss(b + i));
+}
