@@ -50,13 +50,6 @@ Node Lowering::intrinsic_call(llvm::StringRef name, const clang::CallExpr& sourc
     for (const clang::Expr* argument : source.arguments()) effect(*argument);
     return make_.zero(type_of(source));
   }
-  ++result_.intrinsics[name.str()];
-  const clang::FunctionDecl* callee = source.getDirectCallee();
-  const bool is_alias = callee != nullptr && callee->getName().starts_with("__builtin_");
-  const auto as = [&](Node operand, const ir::Type* type) {
-    return type->is(ir::TypeKind::Vector) ? make_.bit_cast(operand, type)
-                                          : make_.convert(operand, type);
-  };
   Nodes operands;
   for (unsigned i = 0; i < source.getNumArgs(); ++i) {
     const clang::Expr& argument = *source.getArg(i);
@@ -68,17 +61,35 @@ Node Lowering::intrinsic_call(llvm::StringRef name, const clang::CallExpr& sourc
         operand->operands[0]->type->is(ir::TypeKind::Pointer) && operand->type->element->is_const) {
       operand = operand->operands[0];
     }
-    if (is_alias && is_register(intrinsic->parameters[i])) {
-      operand = as(operand, declared_type(intrinsic->parameters[i], unit_));
-    }
     operands.push_back(operand);
   }
-  const ir::Type* result = is_alias && is_register(intrinsic->result)
-                               ? declared_type(intrinsic->result, unit_)
-                               : type_of(source);
-  ir::Expr* expr = make_.node(ir::ExprKind::Intrinsic, result, std::move(operands));
-  expr->intrinsic = intrinsic;
-  return as(expr, type_of(source));
+  const clang::FunctionDecl* callee = source.getDirectCallee();
+  if (callee != nullptr && callee->getName().starts_with("__builtin_")) {
+    return intrinsic_as(type_of(source), *intrinsic, std::move(operands));
+  }
+  return intrinsic_node(type_of(source), *intrinsic, std::move(operands));
+}
+
+Node Lowering::intrinsic_node(const ir::Type* type, const ir::IntrinsicInfo& intrinsic,
+                              Nodes operands) {
+  ++result_.intrinsics[std::string(intrinsic.name)];
+  ir::Expr* expr = make_.node(ir::ExprKind::Intrinsic, type, std::move(operands));
+  expr->intrinsic = &intrinsic;
+  return expr;
+}
+
+Node Lowering::intrinsic_as(const ir::Type* type, const ir::IntrinsicInfo& intrinsic,
+                            Nodes operands) {
+  const auto as = [&](Node operand, const ir::Type* target) {
+    return target->is(ir::TypeKind::Vector) ? make_.bit_cast(operand, target)
+                                            : make_.convert(operand, target);
+  };
+  for (auto [operand, parameter] : llvm::zip(operands, intrinsic.parameters)) {
+    if (is_register(parameter)) operand = as(operand, declared_type(parameter, unit_));
+  }
+  const ir::Type* own =
+      is_register(intrinsic.result) ? declared_type(intrinsic.result, unit_) : type;
+  return as(intrinsic_node(own, intrinsic, std::move(operands)), type);
 }
 
 Node Lowering::immediate(const clang::Expr& argument, const ir::IntrinsicInfo& intrinsic,

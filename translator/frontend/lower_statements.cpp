@@ -13,13 +13,6 @@ bool ends_in_jump(const ir::Stmt& stmt) {
   return is_jump(stmt);
 }
 
-bool has_instruction(llvm::StringRef assembly) {
-  return llvm::any_of(llvm::split(assembly, '\n'), [](llvm::StringRef line) {
-    line = line.trim();
-    return !line.empty() && !line.starts_with("#");
-  });
-}
-
 }  // namespace
 
 bool has_label(const clang::Stmt* stmt) {
@@ -216,18 +209,6 @@ void Lowering::return_statement(const clang::ReturnStmt& source, Statements& out
     result = initial_value(*operand, result_.source->getReturnType());
   }
   out.push_back(make_.statement(StmtKind::Return, result));
-}
-
-// An empty one only hides values from the optimiser.
-void Lowering::assembly(const clang::GCCAsmStmt& source, Statements& out) {
-  bool has_result = source.isAsmGoto();
-  for (unsigned i = 0; i < source.getNumOutputs(); ++i) {
-    has_result |= !source.isOutputPlusConstraint(i);
-  }
-  if (has_result || has_instruction(source.getAsmString()->getString())) {
-    return refuse(refusal::kInlineAssembly, "inline assembly with an effect cannot be ported");
-  }
-  for (const clang::Stmt* operand : source.children()) statement(operand, out);
 }
 
 std::string Lowering::label_name(const clang::LabelDecl& label) {

@@ -68,10 +68,12 @@ class Lowering {
   void switch_statement(const clang::SwitchStmt& source, Statements& out);
   void case_label(const clang::SwitchCase& source, Statements& out);
   void return_statement(const clang::ReturnStmt& source, Statements& out);
-  void assembly(const clang::GCCAsmStmt& source, Statements& out);
   void add_effect(Node effect, Statements& out);
   std::string label_name(const clang::LabelDecl& label);
   Node statement_expression(const clang::StmtExpr& source);
+
+  // lower_assembly.cpp
+  void assembly(const clang::GCCAsmStmt& source, Statements& out);
 
   // lower_loops.cpp
   void loop(const clang::Stmt& source, Statements& out);
@@ -168,6 +170,9 @@ class Lowering {
 
   // lower_intrinsics.cpp
   Node intrinsic_call(llvm::StringRef name, const clang::CallExpr& source);
+  Node intrinsic_node(const ir::Type* type, const ir::IntrinsicInfo& intrinsic, Nodes operands);
+  // For operands and a result that may have other elements or signs than the intrinsic declares.
+  Node intrinsic_as(const ir::Type* type, const ir::IntrinsicInfo& intrinsic, Nodes operands);
   Node immediate(const clang::Expr& argument, const ir::IntrinsicInfo& intrinsic,
                  unsigned position);
   Node shuffle(const clang::ShuffleVectorExpr& source);

@@ -73,6 +73,37 @@ __attribute__((target("sse4.2,bmi,bmi2,lzcnt"))) uint64_t case_intrinsics_by_oth
   return h;
 }
 
+#define MIX_AFTER(Vector, text)                                            \
+  {                                                                        \
+    const Vector a = *(Vector*)cells, b = *(Vector*)(cells + 8);           \
+    Vector c = *(Vector*)(cells + 16);                                     \
+    __asm__(text : [c] "+x"(c) : [a] "x"(a), [b] "xm"(b));                 \
+    for (size_t i = 0; i < sizeof c / 8; ++i) mix(&h, ((uint64_t*)&c)[i]); \
+  }
+
+uint64_t case_single_instructions(int k) {
+  uint64_t h = 0;
+  _Alignas(32) float cells[24];
+  for (int i = 0; i < 24; ++i) cells[i] = (i * 7 + k) % 11 / 3.0f - 1.5f;
+  MIX_AFTER(__m128, "subps %[b], %[c]")
+  MIX_AFTER(__m128d, "divpd %[b],%[c]\n\t")
+  MIX_AFTER(__m256, "vsubps %[b], %[a], %[c]")
+  MIX_AFTER(__m256d, "VDIVPD %1, %0, %0;")
+  MIX_AFTER(__m256i, "vxorps %[b], %[a], %[c]")
+  MIX_AFTER(__m256, "vfmadd231ps %[b], %[a], %[c]")
+  MIX_AFTER(__m128d, "vfmsub132pd %[b], %[a], %[c]")
+  MIX_AFTER(__m256, "vfnmadd213ps %[b], %[a], %[c]")
+  // The second source wins at a NaN and at a tie.
+  cells[k] = NAN, cells[8 + (k + 1) % 8] = NAN;
+  cells[(k + 2) % 8] = 0.0f, cells[8 + (k + 2) % 8] = -0.0f;
+  MIX_AFTER(__m256, "vminps %[b], %[a], %[c]")
+  MIX_AFTER(__m128, "maxps %[a], %[c]")
+  __m128 sums[2];
+  __asm__("vaddps %1, %1, %0" : "=x"(sums[k % 2]) : "x"(*(__m128*)(cells + 16)));
+  mix_float(&h, sums[k % 2][1]);
+  return h;
+}
+
 uint64_t case_vector_built_in_functions(int k) {
   uint64_t h = 0;
   const float cells[8] = {1, -2, k, -k, 2.5f, k - 3.5f, 7, -8};
