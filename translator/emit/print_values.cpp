@@ -242,7 +242,11 @@ Printer::Value Printer::extract(const ir::Expr& expr) const {
   }
   const Value object = natural_value(whole, Form::Register);
   const Form form = has_register_form(*whole.type) ? object.form : Form::Memory;
-  const Place part = member(lvalue(object.code, *whole.type, form), *expr.field);
+  // nvcc 13 stops with an internal error at a member of a bare statement expression.
+  const Code named = object.code.text.find("({") == std::string::npos
+                         ? object.code
+                         : cast("const " + types_.name(*whole.type, form) + "&", object.code);
+  const Place part = member(lvalue(named, *whole.type, form), *expr.field);
   // A member of a temporary has no address to load from.
   return is_member(*whole.type->record, *expr.field) ? Value{part.code, part.form} : read(part);
 }
