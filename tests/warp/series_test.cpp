@@ -71,29 +71,24 @@ AVX2CUDA_DEVICE void try_pair(int group, const float* values, int count, Mistake
   try_functions(values[group / count], values[group % count], mistakes);
 }
 
-class Series : public testing::Test {
- protected:
-  void TearDown() override {
-    for (std::size_t i = 0; i < names_.size(); ++i) {
-      const Mistake& mistake = mistakes_.data()[i];
-      EXPECT_FALSE(mistake.happened)
-          << names_[i] << " of " << std::hexfloat << mistake.x << ", " << mistake.y;
-    }
-  }
-
-  [[nodiscard]] Mistake* mistakes() const { return mistakes_.data(); }
-
- private:
+template <auto Body, class... Arguments>
+void expect_no_mistakes(int groups, Arguments... arguments) {
 #define NAME_OF(name) #name,
-  std::vector<const char*> names_ = {OF_ONE(NAME_OF) OF_TWO(NAME_OF)};
-  Buffer<Mistake> mistakes_{names_.size()};
-};
-
-TEST_F(Series, KeepTheirBoundOverAllFloats) {
-  launch<Single, try_range>((1ULL << 32) / kFloatsPerGroup / kFloatStep, mistakes());
+  const std::vector<const char*> names = {OF_ONE(NAME_OF) OF_TWO(NAME_OF)};
+  const Buffer<Mistake> mistakes(names.size());
+  launch<Single, Body>(groups, arguments..., mistakes.data());
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const Mistake& mistake = mistakes.data()[i];
+    EXPECT_FALSE(mistake.happened)
+        << names[i] << " of " << std::hexfloat << mistake.x << ", " << mistake.y;
+  }
 }
 
-TEST_F(Series, FollowAnnexFAtEveryPairOfSpecialValues) {
+TEST(Series, KeepTheirBoundOverAllFloats) {
+  expect_no_mistakes<try_range>((1ULL << 32) / kFloatsPerGroup / kFloatStep);
+}
+
+TEST(Series, FollowAnnexFAtEveryPairOfSpecialValues) {
   std::vector<float> values;
   for (const float size : {0.0F, 0x1p-149F, 0x1p-126F, 0.5F, 1.0F, 1.5F, 2.0F, 3.0F, 0x1.fffffep23F,
                            0x1p24F, 0x1.fffffep127F, HUGE_VALF, NAN}) {
@@ -101,7 +96,7 @@ TEST_F(Series, FollowAnnexFAtEveryPairOfSpecialValues) {
   }
   const Buffer<float> in(values);
   const auto count = static_cast<int>(values.size());
-  launch<Single, try_pair>(count * count, in.data(), count, mistakes());
+  expect_no_mistakes<try_pair>(count * count, in.data(), count);
 }
 
 }  // namespace
