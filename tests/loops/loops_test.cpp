@@ -128,6 +128,7 @@ COMPARE(Shapes, narrowing_tails, ordinary_trials)
 COMPARE(Shapes, masked_tail, ordinary_trials)
 COMPARE(Shapes, masked_throughout, ordinary_trials)
 COMPARE(Shapes, peeled_to_alignment, ordinary_trials)
+COMPARE(Shapes, peeled_by_elements, ordinary_trials)
 COMPARE(Shapes, one_after_another, ordinary_trials)
 COMPARE(Shapes, under_conditions, ordinary_trials)
 COMPARE(Shapes, under_a_switch, ordinary_trials)
@@ -146,6 +147,7 @@ COMPARE(Shapes, helpers_met_twice, ordinary_trials)
 COMPARE(Shapes, limits_that_mean_none, ordinary_trials)
 COMPARE(Shapes, sized_by_a_broadcast, ordinary_trials)
 COMPARE(Shapes, bumping_out_of_line, ordinary_trials)
+COMPARE(Shapes, sized_through_an_optional_pointer, ordinary_trials)
 AT_EVERY_WIDTH(Shapes);
 
 using Nests = PortTest;
@@ -224,6 +226,7 @@ COMPARE(Indices, clamped_in_an_image, ordinary_trials)
 COMPARE(Indices, clamped_lanes, ordinary_trials)
 COMPARE(Indices, clamped_to_everything, shared_trials)
 COMPARE(Indices, clamped_to_every_size, shared_trials)
+COMPARE(Indices, near_and_clamped_to_everything, shared_trials)
 COMPARE(Indices, clamped_on_one_side, shared_trials)
 COMPARE(Indices, constants_in_low_lanes, ordinary_trials)
 AT_EVERY_WIDTH(Indices);

@@ -1,5 +1,7 @@
 #include <llvm/ADT/STLExtras.h>
 
+#include <bit>
+
 #include "analysis/executor.h"
 #include "analysis/values.h"
 
@@ -14,15 +16,29 @@ std::int64_t pointee_bytes(const ir::Type& pointer) {
   return pointer.element->is(TypeKind::Void) ? 1 : size_of(*pointer.element);
 }
 
-// A staged copy has the low 8 bits of the caller's address. This says whether the operator gives a
-// result that is still an address, or that those bits alone decide.
+// A staged copy has the caller's address modulo this.
+constexpr std::int64_t kAlignment = 256;
+
+// Whether the operator gives a result that is still an address, or that its low bits alone decide.
 bool keeps_low_address_bits(Op op, const Term* a, const Term* b) {
-  constexpr std::int64_t kAlignment = 256;
   if (a->bases.empty() && b->bases.empty()) return true;
   const Term* other = a->bases.empty() ? a : b;
   if (op == Op::And) return other->range.within({-kAlignment, kAlignment - 1});
   if (op == Op::Rem) return b->is_constant() && b->value > 0 && kAlignment % b->value == 0;
   return op == Op::Add || op == Op::Sub || op == Op::Or || op == Op::Xor || is_comparison(op);
+}
+
+// The right operand of a scalar operation, if it is a literal below `limit`; else 0.
+std::uint64_t literal_below(const ir::Expr& expr, std::uint64_t limit) {
+  if (expr.kind != ExprKind::Binary || !expr.type->is(TypeKind::Integer)) return 0;
+  const ir::Expr& right = *expr.operands[1];
+  return right.kind == ExprKind::Integer && right.bits < limit ? right.bits : 0;
+}
+
+// The same as a power of two that is the divisor of an unsigned `op`.
+std::uint64_t binary_divisor(const ir::Expr& expr, Op op) {
+  const std::uint64_t divisor = literal_below(expr, kAlignment);
+  return expr.op == op && !expr.type->is_signed && std::has_single_bit(divisor) ? divisor : 0;
 }
 
 }  // namespace
@@ -58,6 +74,9 @@ const Term* Executor::evaluate(const ir::Expr& expr) {
     }
     case ExprKind::Update:
       return update(expr);
+    case ExprKind::Binary:
+      if (const Term* bits = bits_of_quotient(expr)) return bits;
+      break;
     case ExprKind::Statements:
       run(*expr.body);
       return expr.operands.empty() ? terms_.constant(0) : evaluate(*expr.operands[0]);
@@ -115,6 +134,27 @@ const Term* Executor::combine(const ir::Expr& expr, const TermList& operands) {
     default:
       return terms_.operation("shuffle", Element::of(type), operands);
   }
+}
+
+// `address / 4 & 7` needs only an address's low bits, but its first step needs them all. So the
+// mask goes first. Null for any other expression.
+const Term* Executor::bits_of_quotient(const ir::Expr& expr) {
+  const std::uint64_t modulus = binary_divisor(expr, Op::Rem);
+  const std::uint64_t mask = expr.op == Op::And ? literal_below(expr, kAlignment / 2)
+                                                : std::max<std::uint64_t>(modulus, 1) - 1;
+  const ir::Expr* quotient = expr.operands[0];
+  while (quotient->kind == ExprKind::Convert && quotient->type->is(TypeKind::Integer)) {
+    quotient = quotient->operands[0];
+  }
+  const std::uint64_t divisor = quotient->op == Op::Shr ? 1U << literal_below(*quotient, 8)
+                                                        : binary_divisor(*quotient, Op::Div);
+  if (mask == 0 || divisor < 2 || mask * divisor >= kAlignment || quotient->type->size != 8) {
+    return nullptr;
+  }
+  const auto apply = [&](Op op, const Term* value, std::uint64_t number) {
+    return binary(op, *quotient->type, value, terms_.constant(static_cast<std::int64_t>(number)));
+  };
+  return apply(Op::Div, apply(Op::And, evaluate(*quotient->operands[0]), mask * divisor), divisor);
 }
 
 const Term* Executor::choose(const ir::Expr& expr) {

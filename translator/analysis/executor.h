@@ -108,6 +108,7 @@ class Executor {
   // Expressions.
   const Term* evaluate(const ir::Expr& expr);
   const Term* combine(const ir::Expr& expr, const TermList& operands);
+  const Term* bits_of_quotient(const ir::Expr& expr);
   const Term* choose(const ir::Expr& expr);
   const Term* update(const ir::Expr& expr);
   const Term* aggregate(const ir::Expr& expr, const TermList& operands);

@@ -15,6 +15,8 @@ constexpr Range kWindow{-(std::int64_t{1} << 16), std::int64_t{1} << 16};
 
 // A clamp beyond this, such as INT_MAX, stands for none. Within it, no offset overflows.
 constexpr std::int64_t kFarthestClamp = std::int64_t{1} << 30;
+// No buffer has this many elements.
+constexpr std::int64_t kFarthestIndex = std::int64_t{1} << 44;
 // The runtime takes an access of this size for one that may reach anywhere.
 constexpr std::int64_t kAllOfMemory = std::int64_t{1} << 60;
 
@@ -124,11 +126,17 @@ class Resolver {
   }
 
   // Gives the term, and makes it a premise that it is near zero.
-  const Term* if_near(const Term* term) {
-    const Term* is_near = terms_.both(terms_.less(terms_.constant(-kFarthestClamp), term),
-                                      terms_.less(term, terms_.constant(kFarthestClamp)));
+  const Term* if_near(const Term* term, std::int64_t distance = kFarthestClamp) {
+    const Term* is_near = terms_.both(terms_.less(terms_.constant(-distance), term),
+                                      terms_.less(term, terms_.constant(distance)));
     premises_ = terms_.both(premises_, is_near);
     return term;
+  }
+
+  // A limit that no data reaches may be INT64_MAX, which would wrap around as an offset.
+  const Term* if_finite(const Term* end) {
+    const bool is_checked = end != nullptr && premises_ != nullptr && end->counters == 0;
+    return is_checked ? if_near(end, kFarthestIndex) : end;
   }
 
   // A known term that the value cannot go above, or below; else null.
@@ -192,7 +200,7 @@ class Resolver {
     if (part->is(TermKind::Counter) || part->highest != nullptr) {
       if (!is_upper) return terms_.constant(0);
       const Term* reach = part->highest != nullptr ? part->highest : reach_of(part, 1);
-      return reach != nullptr ? limit(reach, true) : nullptr;
+      return reach != nullptr ? if_finite(limit(reach, true)) : nullptr;
     }
     if (part->is(TermKind::Steps)) {
       const Term* distance = is_upper ? limit(part->operands[0], true) : terms_.constant(0);
@@ -205,7 +213,7 @@ class Resolver {
     if (!part->is(TermKind::Select)) return nullptr;
     const Term* a = limit_under(part->operands[0], part->operands[1], is_upper);
     const Term* b = limit_under(terms_.negation(part->operands[0]), part->operands[2], is_upper);
-    return a != nullptr && b != nullptr ? outermost(a, b, is_upper) : nullptr;
+    return a != nullptr && b != nullptr ? outermost(if_finite(a), if_finite(b), is_upper) : nullptr;
   }
 
   const Term* outermost(const Term* a, const Term* b, bool is_upper) {

@@ -105,13 +105,14 @@ class PromotionFinder {
 };
 
 // The first iteration pretends to write the places. That keeps the other iterations away from them,
-// and an inner check does the same for its own accesses.
+// and an inner check does the same for its own accesses. It also stands for the original's
+// accesses, should the call run on one group.
 Footprint left_alone(Terms& terms, const std::vector<Promotion>& promotions,
                      const LoopSummary& summary) {
   std::vector<Footprints> sides = {summary.body.footprints};
   for (const Promotion& promotion : promotions) {
     sides.push_back({{.location = promotion.target->location,
-                      .guard = {promotion.is_touched},
+                      .guard = {promotion.may_be_touched},
                       .base = promotion.address->operands[0],
                       .offset = promotion.address->operands[1],
                       .bytes = terms.constant(size_of(*promotion.target->type)),

@@ -75,6 +75,9 @@ Range range_of(const Term& term) {
       return sum_range(term);
     case TermKind::Counter:
       return kNonNegative;
+    case TermKind::Address:
+      // A variable is never at null, which each cast to a derived class asks.
+      return term.operands[0]->is(TermKind::Object) ? Range{1, std::int64_t{1} << 62} : Range{};
     case TermKind::Product:
     case TermKind::ShiftLeft:
       return {};

@@ -119,11 +119,14 @@ long until_a_mark(PARAMETERS) {
   return i;
 }
 
+// From 0 to 7, which the float hides from the analysis.
+static long unknown_shift(float x, long k) { return (long)((x > 0) * (float)(k % 8)); }
+
 // expect: parallel unknown-extent 'out'
 void vouched_scatter(PARAMETERS) {
 #pragma omp parallel for
   for (long i = 0; i < n / 16; ++i) {
-    _mm256_storeu_ps(out + 16 * i + (n > 0 ? (long)(a[i] > 0) * (k % 8) : 0), _mm256_set1_ps(i));
+    _mm256_storeu_ps(out + 16 * i + (n > 0 ? unknown_shift(a[i], k) : 0), _mm256_set1_ps(i));
   }
 }
 
@@ -164,7 +167,7 @@ void vouched_nest(PARAMETERS) {
 #pragma omp parallel for collapse(2)
   for (long y = 0; y < n / 64; ++y) {
     for (long x = 0; x < k % 5; ++x) {
-      _mm256_storeu_ps(out + 64 * y + 16 * x + (long)(a[y] > 0) * (k % 8), _mm256_set1_ps(x + y));
+      _mm256_storeu_ps(out + 64 * y + 16 * x + unknown_shift(a[y], k), _mm256_set1_ps(x + y));
     }
   }
 }
@@ -174,7 +177,7 @@ void vouched_nest(PARAMETERS) {
 void vouched_rows(PARAMETERS) {
 #pragma avx2cuda parallel
   for (long y = 0; y < n / 64; ++y) {
-    float* row = out + 64 * y + (long)(a[y] > 0) * (k % 8);
+    float* row = out + 64 * y + unknown_shift(a[y], k);
     for (long x = 8; x < k && x < 48; x += 8)
       _mm256_storeu_ps(row + x, blend_of(row + x - k % 9, b));
   }

@@ -89,6 +89,12 @@ void clamped_to_every_size(PARAMETERS) {
   }
 }
 
+// expect: parallel
+void near_and_clamped_to_everything(PARAMETERS) {
+  const long last = k % 2 == 0 ? INT64_MAX : n;
+  for (long i = 8; i < n; ++i) out[i] = a[least(i - (index_at(b, i) & 7), last)];
+}
+
 // expect: parallel unknown-extent 'b'
 void clamped_on_one_side(PARAMETERS) {
   for (long i = 0; i < n; ++i) out[i] = b[greatest(index_at(a, i) % n, 0)];

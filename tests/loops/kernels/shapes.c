@@ -138,6 +138,15 @@ void peeled_to_alignment(PARAMETERS) {
   while (n-- > 0) *out++ = *a++ + 2;
 }
 
+// expect: parallel
+void peeled_by_elements(PARAMETERS) {
+  long head = (8 - ((long)((uintptr_t)out / sizeof *out) & 7)) & 7;
+  if (head > n) head = n;
+  const float marks = ((uintptr_t)a >> 2) % 4 + 4 * ((intptr_t)b >> 3 & 5);
+  for (long i = 0; i < head; ++i) out[i] = a[i] + marks;
+  for (long i = head; i + 8 <= n; i += 8) _mm256_store_ps(out + i, blend_of(a + i, b + i));
+}
+
 static float fill(float* out, const float* a, long n, float scale) {
   float last = -1;
   for (long i = 0; i + 8 <= n; i += 8) {
@@ -339,4 +348,12 @@ long sized_by_a_broadcast(PARAMETERS) {
 void bumping_out_of_line(PARAMETERS) {
   uint32_t* word = (uint32_t*)((char*)out + k % 4);
   for (long i = 1; i < n; ++i) *word++ = _mm_cvtt_ss2si(_mm_load_ss(b + i));
+}
+
+static long size_or_none(const long* size) { return size != NULL ? *size : 0; }
+
+// expect: parallel
+long sized_through_an_optional_pointer(PARAMETERS) {
+  const long sizes[2] = {k, n};
+  return blend_all(out, a, b, size_or_none(sizes + 1) + size_or_none(NULL), k);
 }

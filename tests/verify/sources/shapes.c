@@ -56,7 +56,7 @@ void promised_rows(float* image, int width, int height) {
 void promised_fields(float* image, const float* choices, int width, int height) {
 #pragma omp parallel for
   for (int y = 0; y < height; ++y) {
-    float* row = image + (2 * y + (choices[y] > 0)) * width;
+    float* row = image + (2 * y + (int)(choices[y] > 0 ? 1.5F : 0.5F * (choices[y] < -1))) * width;
     for (int x = 0; x < width; x += 8) _mm256_storeu_ps(row + x, _mm256_set1_ps(y));
   }
 }
