@@ -10,7 +10,9 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <mutex>
+#include <thread>
 
 #include "driver/gpu_probe.h"
 #include "driver/progress.h"
@@ -178,6 +180,8 @@ llvm::Expected<std::string> Toolchain::run(const std::vector<std::string>& comma
   const int status = llvm::sys::ExecuteAndWait(
       command.front(), std::vector<StringRef>(command.begin(), command.end()), variables,
       {StringRef(), StringRef(log), StringRef(log)}, 0, 0, &problem);
+  // A signal to all the processes of a job may end the compiler before it reaches this one.
+  if (status < 0) std::this_thread::sleep_for(std::chrono::milliseconds(500));
   halt_if_interrupted();
   auto printed = read_file(log.str().str());
   if (status == 0) return printed;
