@@ -31,6 +31,8 @@ class LaunchPass final : public Pass {
     return survey_.verdict != Verdict::Parallel && request_.part == Part::Everything;
   }
 
+  bool gives_up() override { return survey_.verdict == Verdict::Untrusted; }
+
   bool serial(FunctionRef<void()> /*footprint*/, bool /*always*/) override {
     return next_step() != nullptr;
   }

@@ -69,6 +69,12 @@ class SurveyPass final : public Pass {
 
   bool fallback() override { return false; }
 
+  // Not at once, since later rounds may show pointers that the call must be refused for.
+  bool gives_up() override {
+    constexpr int kMostUntrustedRounds = 1 << 14;
+    return footprint_.verdict() == Verdict::Untrusted && ++untrusted_rounds_ > kMostUntrustedRounds;
+  }
+
   bool serial(FunctionRef<void()> footprint, bool always) override {
     footprint_.record_step(1, [&](const Index&) { footprint(); }, Promise::None, false);
     Step& step = add_step();
@@ -197,6 +203,7 @@ class SurveyPass final : public Pass {
   Footprint& footprint_;
   std::size_t max_steps_;
   std::size_t partial_bytes_ = 0;
+  int untrusted_rounds_ = 0;
 };
 
 }  // namespace

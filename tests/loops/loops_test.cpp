@@ -213,6 +213,7 @@ COMPARE(Neighbours, delayed_and_counted, ordinary_trials)
 COMPARE(Neighbours, flushed_in_strips, ordinary_trials)
 COMPARE(Neighbours, narrow_strips, ordinary_trials)
 COMPARE(Neighbours, strips_up_to_a_mark, ordinary_trials)
+COMPARE(Neighbours, strips_of_any_size, shared_trials)
 COMPARE(Neighbours, strips_that_stall, shared_trials)
 AT_EVERY_WIDTH(Neighbours);
 
@@ -227,6 +228,9 @@ COMPARE(Indices, clamped_lanes, ordinary_trials)
 COMPARE(Indices, clamped_to_everything, shared_trials)
 COMPARE(Indices, clamped_to_every_size, shared_trials)
 COMPARE(Indices, near_and_clamped_to_everything, shared_trials)
+COMPARE(Indices, tested_for_room, shared_trials)
+COMPARE(Indices, clamped_to_what_is_left, shared_trials)
+COMPARE(Indices, searched_without_an_end, shared_trials)
 COMPARE(Indices, clamped_on_one_side, shared_trials)
 COMPARE(Indices, constants_in_low_lanes, ordinary_trials)
 AT_EVERY_WIDTH(Indices);

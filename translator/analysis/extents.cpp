@@ -135,22 +135,32 @@ class Resolver {
 
   // A limit that no data reaches may be INT64_MAX, which would wrap around as an offset.
   const Term* if_finite(const Term* end) {
-    const bool is_checked = end != nullptr && premises_ != nullptr && end->counters == 0;
-    return is_checked ? if_near(end, kFarthestIndex) : end;
+    return end != nullptr && premises_ != nullptr ? if_near(end, kFarthestIndex) : end;
+  }
+
+  [[nodiscard]] const Term* known_part(const Term* value) const {
+    if (!value->is(TermKind::Sum)) return terms_.constant(0);
+    const Term* total = terms_.constant(value->value);
+    for (const auto& [part, factor] : llvm::zip(value->operands, value->numbers)) {
+      if (is_usable(part)) total = terms_.add(total, terms_.scale(part, factor));
+    }
+    return total;
   }
 
   // A known term that the value cannot go above, or below; else null.
   const Term* limit(const Term* value, bool is_upper) {
     if (is_usable(value)) return value;
     value = terms_.without_overflow(value);
-    const Term* own =
-        value->is(TermKind::Sum) ? limit_of_sum(value, is_upper) : limit_of_part(value, is_upper);
+    if (is_usable(value)) return value;
+    const Term* own = value->is(TermKind::Sum) ? limit_of_sum(value, is_upper)
+                                               : if_finite(limit_of_part(value, is_upper));
     if (own != nullptr || premises_ == nullptr) return own;
     for (const Clamp& clamp : llvm::reverse(clamps_)) {
       const std::int64_t factor = times_in(value, clamp.value);
       const Term* rest = terms_.subtract(value, terms_.scale(clamp.value, factor));
       if (!is_usable(rest) || (factor > 0) != (clamp.is_upper == is_upper)) continue;
       premises_ = terms_.both(premises_, clamp.premise);
+      if_finite(known_part(clamp.value));
       return terms_.add(rest, terms_.scale(if_near(clamp.end), factor));
     }
     return !is_upper && value->range.low == 0 ? terms_.constant(0) : nullptr;
@@ -170,6 +180,7 @@ class Resolver {
       if (!part->is(TermKind::Counter) || is_usable(part)) continue;
       const Term* reach = (factor > 0) == is_upper ? reach_of(part, factor) : terms_.constant(0);
       if (reach == nullptr) return nullptr;
+      if (!reach->equals(0)) if_finite(limit_of_part(part, true));
       return limit(terms_.add(terms_.subtract(value, terms_.scale(part, factor)), reach), is_upper);
     }
     const Term* total = terms_.constant(value->value);
@@ -194,13 +205,12 @@ class Resolver {
   }
 
   const Term* limit_of_part(const Term* part, bool is_upper) {
-    if (is_usable(part)) return part;
     if (part->range.within(kWindow))
       return terms_.constant(is_upper ? part->range.high : part->range.low);
     if (part->is(TermKind::Counter) || part->highest != nullptr) {
       if (!is_upper) return terms_.constant(0);
       const Term* reach = part->highest != nullptr ? part->highest : reach_of(part, 1);
-      return reach != nullptr ? if_finite(limit(reach, true)) : nullptr;
+      return reach != nullptr ? limit(reach, true) : nullptr;
     }
     if (part->is(TermKind::Steps)) {
       const Term* distance = is_upper ? limit(part->operands[0], true) : terms_.constant(0);
@@ -213,7 +223,7 @@ class Resolver {
     if (!part->is(TermKind::Select)) return nullptr;
     const Term* a = limit_under(part->operands[0], part->operands[1], is_upper);
     const Term* b = limit_under(terms_.negation(part->operands[0]), part->operands[2], is_upper);
-    return a != nullptr && b != nullptr ? outermost(if_finite(a), if_finite(b), is_upper) : nullptr;
+    return a != nullptr && b != nullptr ? outermost(a, b, is_upper) : nullptr;
   }
 
   const Term* outermost(const Term* a, const Term* b, bool is_upper) {

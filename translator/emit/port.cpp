@@ -165,6 +165,7 @@ class SchedulePrinter {
       code_.line(code_.print(variable.term) + " = " + code_.print(variable.initial) + ";");
     }
     code_.block("for (;;)", [&] {
+      code_.line("if (s.gives_up()) return;");
       print(step.children);
       std::string updates;
       for (const analysis::HostVariable& variable : step.variables) {

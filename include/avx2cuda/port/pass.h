@@ -62,6 +62,7 @@ class Pass {
                         FunctionRef<void(const Index&)> footprint,
                         FunctionRef<void(LaunchSite&)> launches, Promise promise) = 0;
   virtual void when(const Index& condition, FunctionRef<void()> body) = 0;
+  virtual bool gives_up() = 0;
 
   virtual void same_object(const Pointer& /*a*/, const Pointer& /*b*/) {}
   virtual void extent(const Pointer& /*root*/, const Index& /*bytes*/) {}

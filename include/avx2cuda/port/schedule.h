@@ -97,6 +97,8 @@ class Schedule {
   void require(const Index& condition) { pass_.require(condition, false); }
   // If this is false anywhere, the footprints hold but the fallback must run.
   void require_for_parallel(const Index& condition) { pass_.require(condition, true); }
+  // Asked in each round of a host loop, which may never end once that trust is lost.
+  bool gives_up() { return pass_.gives_up(); }
 
  private:
   template <class Body>

@@ -95,6 +95,34 @@ void near_and_clamped_to_everything(PARAMETERS) {
   for (long i = 8; i < n; ++i) out[i] = a[least(i - (index_at(b, i) & 7), last)];
 }
 
+// expect: parallel
+void tested_for_room(PARAMETERS) {
+  const long end = k % 2 == 0 ? INT64_MAX : n;
+  for (long i = 8; i < n; ++i) {
+    const long place = i - (unsigned)index_at(b, i) % (unsigned)i;
+    if (place >= 0 && end - place > 0) out[i] = a[place];
+  }
+}
+
+// expect: parallel
+void clamped_to_what_is_left(PARAMETERS) {
+  const long end = k % 2 == 0 ? INT64_MAX : n;
+  for (long i = 32; i < n; ++i) out[i] = a[least(i - (index_at(b, i) & 31), end - i)];
+}
+
+// expect: parallel
+void searched_without_an_end(PARAMETERS) {
+  const long end = k % 2 == 0 ? INT64_MAX : n;
+  for (long i = 8; i < n; ++i) {
+    float sum = 0;
+    for (long j = i - (index_at(b, i) & 7); j < end; ++j) {
+      sum += a[j];
+      if (j * j >= i * i) break;
+    }
+    out[i] = sum / 8;
+  }
+}
+
 // expect: parallel unknown-extent 'b'
 void clamped_on_one_side(PARAMETERS) {
   for (long i = 0; i < n; ++i) out[i] = b[greatest(index_at(a, i) % n, 0)];
