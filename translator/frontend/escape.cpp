@@ -19,8 +19,10 @@ bool can_hold_address(const ir::Type& type) {
                       [](const ir::Field& field) { return can_hold_address(*field.type); });
 }
 
+// Whether it points to a record through which an address is either followed or out of reach.
 bool points_to_record(const ir::Expr& expr) {
-  return expr.type->is(ir::TypeKind::Pointer) && expr.type->element->record != nullptr;
+  if (!expr.type->is(ir::TypeKind::Pointer) || expr.type->element->record == nullptr) return false;
+  return can_hold_address(*expr.type->element) || is_empty_record(*expr.type->element);
 }
 
 }  // namespace
@@ -68,8 +70,9 @@ class EscapeAnalysis::Trace {
       if (step.kind == ExprKind::PointerAdd) steps_.insert(step.operands[0]);
     } else if (exposes_bytes(expr)) {
       outcome_.is_stored |= llvm::any_of(expr.operands, [&](const ir::Expr* operand) {
-        return operand->type->is(ir::TypeKind::Pointer) &&
-               can_hold_address(*operand->type->element) && lead_in(*operand) == Lead::Holder;
+        // memcpy may run on from one member into the next.
+        return operand->type->is(ir::TypeKind::Pointer) && lead_in(*operand) == Lead::Holder &&
+               (expr.kind == ExprKind::Builtin || can_hold_address(*operand->type->element));
       });
     }
   }

@@ -62,3 +62,22 @@ struct Indirect {
 void check_through_locals(int** out, char* bytes, Note* note) {
   Indirect{out}, Indirect{1}, Indirect{bytes}, Indirect{note};
 }
+
+struct Tagged {
+  int tag;
+  const char* name;
+};
+
+void check_copied_from_a_member(Tagged* out) {  // error: kept-address on the GPU
+  const Tagged tagged{1, name_of(1)};
+  __builtin_memcpy(&out->tag, &tagged.tag, sizeof tagged);
+}
+
+struct Bytes {
+  char each[8];
+};
+
+void check_copied_as_bytes(Tagged* out) {  // error: kept-address on the GPU
+  const char* name = name_of(1);
+  *reinterpret_cast<Bytes*>(&out->name) = *reinterpret_cast<const Bytes*>(&name);
+}
