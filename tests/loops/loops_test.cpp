@@ -201,6 +201,7 @@ COMPARE(InMemory, only_if_asked_for, ordinary_trials)
 COMPARE(InMemory, asked_for_or_found, ordinary_trials)
 COMPARE(InMemory, only_if_found, ordinary_trials)
 COMPARE(InMemory, members_of_every_kind, ordinary_trials)
+COMPARE(InMemory, counted_down_in_the_test, ordinary_trials)
 AT_EVERY_WIDTH(InMemory);
 
 using Neighbours = PortTest;
@@ -210,6 +211,7 @@ COMPARE(Neighbours, delayed_before_a_tail, ordinary_trials)
 COMPARE(Neighbours, delayed_in_place, ordinary_trials)
 COMPARE(Neighbours, delayed_twice, ordinary_trials)
 COMPARE(Neighbours, delayed_and_counted, ordinary_trials)
+COMPARE(Neighbours, delayed_and_counted_down, ordinary_trials)
 COMPARE(Neighbours, flushed_in_strips, ordinary_trials)
 COMPARE(Neighbours, narrow_strips, ordinary_trials)
 COMPARE(Neighbours, strips_up_to_a_mark, ordinary_trials)

@@ -85,11 +85,12 @@ bool Scheduler::plan_loop(const ir::Stmt& loop) {
          attempt([&] { return plan_by_shape(candidate, before, plan_rows); }) || plan_rows();
 }
 
-// Rewriting covers complete iterations only, so nothing may happen after the last of them. And it
-// rests on each call's checks, which a promise would waive.
+// Rewriting covers complete iterations only, so only counters may change after the last of them.
+// And it rests on each call's checks, which a promise would waive.
 bool Scheduler::may_rewrite(const ParallelLoop& loop) const {
-  return !loop.is_short && loop.summary.ends_at_header && !has_side_effects(*loop.stmt.expr) &&
-         loop.vouched_levels == 0 && !bans_.parallel_loops.contains(Bans::site(loop.stmt.location));
+  return !loop.is_short && loop.summary.ends_at_header &&
+         !has_side_effects(*loop.stmt.expr, loop.summary.cells) && loop.vouched_levels == 0 &&
+         !bans_.parallel_loops.contains(Bans::site(loop.stmt.location));
 }
 
 std::optional<ir::Diagnostic> Scheduler::plan_rewritten(const ParallelLoop& original,

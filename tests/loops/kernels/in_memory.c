@@ -117,3 +117,10 @@ void members_of_every_kind(PARAMETERS) {
     ++totals->rounds;
   }
 }
+
+// expect: parallel
+long counted_down_in_the_test(PARAMETERS) {
+  size_t left = n < 0 ? 0 : n / 8;
+  for (; left--; b += 8) *(int*)out += _mm256_movemask_ps(_mm256_loadu_ps(b)) * (int)left;
+  return left;
+}

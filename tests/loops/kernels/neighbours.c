@@ -125,3 +125,13 @@ void strips_of_any_size(PARAMETERS) {
       _mm256_storeu_ps(out + i, blend_of(a + i, b + i));
   }
 }
+
+// expect: parallel
+long delayed_and_counted_down(PARAMETERS) {
+  int previous = k;
+  while (n-- > 0) {
+    *out++ = previous;
+    previous = _mm_cvtt_ss2si(_mm_load_ss(a++)) + n;
+  }
+  return 1000 * n + previous;
+}
