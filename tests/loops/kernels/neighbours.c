@@ -119,7 +119,7 @@ void strips_that_stall(PARAMETERS) {
 // For an even k, the strip's size stands for none, and is more than the host can count to.
 // expect: parallel
 void strips_of_any_size(PARAMETERS) {
-  const size_t size = n < 0 ? 0 : n / 8 * 8, most = k % 2 == 0 ? SIZE_MAX : 40;
+  const size_t size = n < 0 ? 0 : n / 8 * 8, most = k % 2 == 0 ? SIZE_MAX : k;
   for (size_t i = 0; i < size;) {
     for (size_t step = 0; step < most && i < size; ++step, i += 8)
       _mm256_storeu_ps(out + i, blend_of(a + i, b + i));
