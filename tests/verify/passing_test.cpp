@@ -65,6 +65,21 @@ TEST(Verify, TheOriginalHasTheConstantsOfItsStartUp) {
   EXPECT_THAT(report_of(run, "estimated"), HasSubstr("within the tolerance for rcp/rsqrt"));
 }
 
+TEST(Verify, WritesOneFileForAnOriginalWithExceptionTables) {
+  const Workspace folder;
+  folder.write("guarded.cpp", R"(
+    static int may_throw(int x) { return x ^ 5; }
+    void guarded(int* x, int n) noexcept { for (int i = 0; i < n; ++i) x[i] = may_throw(x[i]); })");
+  const Outcome written = folder.tool({"verify", "guarded.cpp", "--function", "guarded",
+                                       "--backend", "emulator", "--emit", "program.cpp"});
+  ASSERT_EQ(written.status, 0) << written;
+  const Outcome built =
+      folder.run({"g++", "-std=c++20", "-fno-strict-aliasing", "-fwrapv", "-ffp-contract=off",
+                  "program.cpp", "-lboost_context", "-o", "program"});
+  ASSERT_EQ(built.status, 0) << built;
+  EXPECT_THAT(folder.run({"./program"}).out, HasSubstr("guarded: passed"));
+}
+
 TEST(Verify, UsesGivenValuesAndWritesAProgram) {
   const Workspace folder;
   const std::vector<float> denormals(40, 1e-40F);

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include "verify/start_up.h"
 
@@ -129,6 +131,16 @@ void resolve_declaration(llvm::Module& module, llvm::GlobalValue& value) {
   }
 }
 
+// A port throws nothing. The tables would bring labels that clash in a program of one file.
+void remove_exception_handling(llvm::Function& function) {
+  for (llvm::BasicBlock& block : function) {
+    if (auto* call = llvm::dyn_cast<llvm::InvokeInst>(block.getTerminator()))
+      llvm::changeToCall(call);
+  }
+  llvm::EliminateUnreachableBlocks(function);
+  function.setPersonalityFn(nullptr);
+}
+
 void keep_literal(llvm::Function& function) {
   function.removeFnAttr(llvm::Attribute::AlwaysInline);
   function.addFnAttr(llvm::Attribute::NoInline);
@@ -181,6 +193,9 @@ void isolate_originals(llvm::Module& module, const std::vector<Target*>& targets
                       "the original cannot be called from outside its file; choose a function that "
                       "calls it");
     }
+  }
+  for (llvm::Function& function : module) {
+    if (function.hasPersonalityFn()) remove_exception_handling(function);
   }
   erase_unreachable(module, thunks);
   for (llvm::GlobalValue* value : reachable_globals(thunks)) {
