@@ -1,8 +1,9 @@
 // Exact division and square roots of whole vectors.
 //
 // The GPU has no instruction for either: each is an estimate, a few corrections, and a branch to a
-// slow routine for NaNs and extreme exponents. A branch for each element keeps a thread's elements
-// from overlapping, so here one test covers them all, and NaNs need no detour.
+// slow routine for NaNs, zeros and extreme exponents. Vector code meets NaNs in ordinary use, as it
+// computes lanes that it then drops. Here one test covers a thread's elements, and NaNs and the
+// root of zero need no detour.
 #pragma once
 
 #include <avx2cuda/float_ops.h>
@@ -38,14 +39,15 @@ AVX2CUDA_DEVICE float moderate_quotient(float a, float b) {
   return machine::fma(machine::fma(machine::neg(b), quotient, a), reciprocal, quotient);
 }
 
+// The addition changes only a zero, whose estimate would be infinite.
 AVX2CUDA_DEVICE float moderate_root(float x) {
-  return refine_root(x, machine::approximate_rsqrt(x));
+  return refine_root(x, machine::approximate_rsqrt(machine::add(x, 0x1p-126F)));
 }
 
 // Whether each float that this lane holds is a NaN or of moderate size.
-template <class V, class... Rest>
-AVX2CUDA_DEVICE bool are_moderate(V first, Rest... rest) {
-  float least = from_bits<float>(first.w[0]);
+template <class V>
+AVX2CUDA_DEVICE bool are_moderate(V a, V b) {
+  float least = from_bits<float>(a.w[0]);
   float most = least;
   const auto include = [&](Word word) {
     least = machine::least_magnitude(least, from_bits<float>(word));
@@ -53,10 +55,24 @@ AVX2CUDA_DEVICE bool are_moderate(V first, Rest... rest) {
   };
   AVX2CUDA_UNROLL
   for (int s = 0; s < V::kLaneWords; ++s) {
-    if (s > 0) include(first.w[s]);
-    (include(rest.w[s]), ...);
+    if (s > 0) include(a.w[s]);
+    include(b.w[s]);
   }
   return !V::active() || (!fp::less(least, kLeastModerate) && !fp::less(kMostModerate, most));
+}
+
+template <class V>
+AVX2CUDA_DEVICE bool are_zero_or_moderate(V a) {
+  // Doubling drops the sign, and a zero then wraps around to the top.
+  const auto rank = [](Word word) { return 2 * word - 1; };
+  Word least = ~0U;
+  float most = 0;
+  AVX2CUDA_UNROLL
+  for (int s = 0; s < V::kLaneWords; ++s) {
+    least = rank(a.w[s]) < least ? rank(a.w[s]) : least;
+    most = machine::most_magnitude(most, from_bits<float>(a.w[s]));
+  }
+  return !V::active() || (least >= rank(to_bits(kLeastModerate)) && !fp::less(kMostModerate, most));
 }
 
 // Element by element, so that those that nothing reads cost nothing.
@@ -70,25 +86,25 @@ AVX2CUDA_DEVICE V separate_roots(V a) {
   return map<T>([](T x) { return fp::sqrt<typename V::GroupType>(x); }, a);
 }
 
-// With fewer elements in a thread, the shared test costs more than it saves.
+// With fewer elements in a thread, or strict mode's NaNs to rebuild, this costs more than it saves.
 template <class T, class V>
 inline constexpr bool kSharesRangeTest =
-    sizeof(T) == 4 && V::kLaneWords >= 4 && V::GroupType::math != Math::Fast;
+    sizeof(T) == 4 && V::kLaneWords >= 4 && V::GroupType::math == Math::Precise;
 
-template <class T, class V, class G = typename V::GroupType>
+template <class T, class V>
 AVX2CUDA_DEVICE V quotients(V a, V b) {
   if constexpr (kSharesRangeTest<T, V>) {
     if (__builtin_expect(are_moderate(a, b), 1))
-      return map<T>([](T x, T y) { return with_x86_nan<G>(moderate_quotient(x, y), x, y); }, a, b);
+      return map<T>([](T x, T y) { return moderate_quotient(x, y); }, a, b);
   }
   return separate_quotients<T>(a, b);
 }
 
-template <class T, class V, class G = typename V::GroupType>
+template <class T, class V>
 AVX2CUDA_DEVICE V roots(V a) {
   if constexpr (kSharesRangeTest<T, V>) {
-    if (__builtin_expect(are_moderate(a), 1))
-      return map<T>([](T x) { return with_x86_nan<G>(moderate_root(x), x); }, a);
+    if (__builtin_expect(are_zero_or_moderate(a), 1))
+      return map<T>([](T x) { return moderate_root(x); }, a);
   }
   return separate_roots<T>(a);
 }
