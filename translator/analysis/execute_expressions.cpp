@@ -289,7 +289,7 @@ const Term* Executor::compare_pointers(Op op, const Term* a, const Term* b) {
     return scalar_binary(terms_, op, kAddress, a->operands[1], b->operands[1]);
   }
   const Term* same = terms_.equal(terms_.address(a), terms_.address(b));
-  const bool is_fixed = same->is_known() && same->counters == 0 && !same->has_host_variable;
+  const bool is_fixed = same->is_for_host() && !same->has_host_variable;
   relate(a, b, is_fixed && (op == Op::Equal || op == Op::NotEqual) ? same : nullptr);
   return scalar_binary(terms_, op, kAddress, terms_.address(a), terms_.address(b));
 }

@@ -140,11 +140,8 @@ class Resolver {
 
   [[nodiscard]] const Term* known_part(const Term* value) const {
     if (!value->is(TermKind::Sum)) return terms_.constant(0);
-    const Term* total = terms_.constant(value->value);
-    for (const auto& [part, factor] : llvm::zip(value->operands, value->numbers)) {
-      if (is_usable(part)) total = terms_.add(total, terms_.scale(part, factor));
-    }
-    return total;
+    const Term* known = terms_.share_of(*value, [&](const Term* part) { return is_usable(part); });
+    return terms_.add(known, value->value);
   }
 
   // A known term that the value cannot go above, or below; else null.

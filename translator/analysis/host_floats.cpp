@@ -58,7 +58,7 @@ class FloatWriter {
   }
 
   std::string integer(const Term* value, bool is_signed) {
-    if (!value->is_known() || value->counters != 0 || !value->bases.empty()) return "";
+    if (!value->is_for_host() || !value->bases.empty()) return "";
     integers.push_back(value);
     return is_signed ? "$" : "static_cast<::std::uint64_t>($)";
   }

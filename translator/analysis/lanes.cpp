@@ -114,7 +114,7 @@ std::optional<TermList> word_aligned_bases(Terms& terms, const Workload& workloa
     if (access.bytes->equals(1)) return;
     is_aligned =
         is_aligned && is_word_aligned(terms, access.offset, access.bytes) &&
-        access.base->is_known() && access.base->counters == 0 &&
+        access.base->is_for_host() &&
         llvm::all_of(access.base->bases, [](const Term* root) { return root->value >= 4; });
     unite(bases, {access.base});
   });

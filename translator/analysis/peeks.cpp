@@ -42,7 +42,7 @@ const Term* Peeks::peek(Terms& terms, const Term* pointer, const ir::Type& type,
                         const ir::Location& location, bool is_in_loop) {
   const bool is_pointer = type.is(ir::TypeKind::Pointer);
   if (!is_pointer && !type.is(ir::TypeKind::Integer)) return nullptr;
-  if (!pointer->is_known() || pointer->counters != 0 || pointer->bases.empty()) return nullptr;
+  if (!pointer->is_for_host() || pointer->bases.empty()) return nullptr;
   const Term* offset = pointer->operands[1];
   const Site site{location.file, location.line, location.column, pointer->bases[0]->text,
                   offset->is(TermKind::Sum) ? offset->value : 0};

@@ -164,6 +164,8 @@ class Terms {
   const Term* select(const Term* condition, const Term* a, const Term* b);
   const Term* minimum(const Term* a, const Term* b) { return select(less(a, b), a, b); }
   const Term* wrap(const Term* a, Element element);
+  // What the chosen operands of a Sum contribute to it.
+  const Term* share_of(const Term& whole, const std::function<bool(const Term*)>& is_chosen);
   // The same value modulo 2^(8 * bytes), without the wraps that do not change that.
   const Term* unwrap(const Term* a, unsigned bytes);
   const Term* wrap_undefined(const Term* a, Element element);

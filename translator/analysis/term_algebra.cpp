@@ -156,6 +156,14 @@ const Term* Terms::divide_exactly(const Term* a, std::int64_t divisor) {
   return sum(form.constant / divisor, parts);
 }
 
+const Term* Terms::share_of(const Term& whole, const std::function<bool(const Term*)>& is_chosen) {
+  const Term* total = constant(0);
+  for (const auto& [operand, factor] : llvm::zip(whole.operands, whole.numbers)) {
+    if (is_chosen(operand)) total = add(total, scale(operand, factor));
+  }
+  return total;
+}
+
 const Term* Terms::product(const Term* a, const Term* b) {
   TermList factors;
   for (const Term* side : {a, b}) {

@@ -94,8 +94,7 @@ class Solver {
     std::int64_t widest = 0;
     const bool may_overflow =
         llvm::SubOverflow(high->range.high, low->range.low, widest) != 0 || widest > kNever - end;
-    if (!has_several_exits_ || !may_overflow || !gap->is_known() || gap->counters != 0 ||
-        !high->bases.empty()) {
+    if (!has_several_exits_ || !may_overflow || !gap->is_for_host() || !high->bases.empty()) {
       return gap;
     }
     const Term* holds =

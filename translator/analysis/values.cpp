@@ -214,8 +214,7 @@ const Term* scalar_conversion(Terms& terms, const Term* value, const ir::Type& f
 // Sizes often come from a logarithm, so the host computes the count where it can.
 const Term* count_zeros(Terms& terms, const Term* value, unsigned bits, bool is_leading) {
   const Term* width = terms.constant(bits);
-  if (!value->is_known() || value->counters != 0 || !value->bases.empty())
-    return terms.bounded({value}, width);
+  if (!value->is_for_host() || !value->bases.empty()) return terms.bounded({value}, width);
   // With the trailing zeros as ones, and nothing else, their number is the length.
   if (!is_leading)
     value = terms.both(terms.add(value, -1), terms.subtract(terms.constant(-1), value));

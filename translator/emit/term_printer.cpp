@@ -197,10 +197,7 @@ std::string KernelTerms::print(const Term* term) {
   const auto print_operand = [&](const Term* operand) { return print(operand); };
   if (!term->is(TermKind::Sum)) return operation_text(*term, "plain::", print_operand);
 
-  const Term* fixed = terms_.constant(0);
-  for (const auto& [operand, factor] : llvm::zip(term->operands, term->numbers)) {
-    if (operand->counters == 0) fixed = terms_.add(fixed, terms_.scale(operand, factor));
-  }
+  const Term* fixed = terms_.share_of(*term, [](const Term* part) { return part->counters == 0; });
   if (fixed->is_constant()) return sum_text(*term, print_operand);
   fixed = terms_.add(fixed, term->value);
   return print(fixed) + " + " + print(terms_.subtract(term, fixed));
