@@ -93,6 +93,12 @@ uint64_t case_single_instructions(int k) {
   MIX_AFTER(__m256, "vfmadd231ps %[b], %[a], %[c]")
   MIX_AFTER(__m128d, "vfmsub132pd %[b], %[a], %[c]")
   MIX_AFTER(__m256, "vfnmadd213ps %[b], %[a], %[c]")
+  MIX_AFTER(__m128, "mulps %[a], %[c]")
+  MIX_AFTER(__m256d, "vandpd %[b], %[a], %[c]")
+  MIX_AFTER(__m128i, "orps %[b], %[c]")
+  MIX_AFTER(__m256d, "vfnmsub231pd %[b], %[a], %[c]")
+  MIX_AFTER(__m256, "vfmaddsub132ps %[b], %[a], %[c]")
+  MIX_AFTER(__m128, "vfmsubadd213ps %[b], %[a], %[c]")
   // The second source wins at a NaN and at a tie.
   cells[k] = NAN, cells[8 + (k + 1) % 8] = NAN;
   cells[(k + 2) % 8] = 0.0f, cells[8 + (k + 2) % 8] = -0.0f;
