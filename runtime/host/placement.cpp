@@ -117,7 +117,12 @@ bool clip(const Root& root, RootPlacement& place) {
     return false;
   }
   const Range readable = readable_around(anchor(root, place), place.touched());
-  if (readable.empty()) return false;
+  if (readable.empty()) {
+    throw Failure{AVX2CUDA_ERROR_UNKNOWN_EXTENT, root.name,
+                  "it points outside its buffer, and the function may touch any of " +
+                      std::to_string(maybe.size()) +
+                      " bytes through it; pass device memory or memory from avx2cuda_alloc"};
+  }
   place.maybe = common(maybe, covering(readable, place.exact));
   return true;
 }

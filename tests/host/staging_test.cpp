@@ -175,6 +175,22 @@ TEST_F(Staging, ASearchMayHaveABoundFarBeyondItsBuffer) {
   EXPECT_EQ(find_byte(text.data(), Count{1} << 50, 7), text.data() + 2);
 }
 
+TEST_F(Staging, ASearchsBoundMayHappenToLieInAnotherObject) {
+  constexpr Count kSpan = Count{1} << 33;
+  const Array<Byte> sparse(Kind::Plain, kSpan);
+  ASSERT_EQ(mprotect(sparse.data() + kPage, kSpan - (2 * kPage), PROT_NONE), 0);
+  sparse.data()[2] = 7;
+  avx2cuda_set_memory_limit(kMiB);
+  EXPECT_EQ(find_byte(sparse.data(), kSpan, 7), sparse.data() + 2);
+}
+
+TEST_F(Staging, AVastRangeFromAPointerOutsideItsBufferIsRefused) {
+  const Array<Byte> pages(Kind::Plain, 3 * kPage);
+  ASSERT_EQ(mprotect(pages.data(), 2 * kPage, PROT_NONE), 0);
+  find_byte(pages.data() + kPage + 8, Count{1} << 34, 7);
+  expect_error(AVX2CUDA_ERROR_UNKNOWN_EXTENT, "text", "outside its buffer");
+}
+
 TEST_F(Staging, APointerToTheEndOfABufferIsOfItsKind) {
   for (const Kind kind : kKinds) {
     for (const Count size : {Count{100}, 2 * kMiB}) {

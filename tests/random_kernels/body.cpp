@@ -250,9 +250,11 @@ std::string Body::hazard() {
       const bool has_bins = !dialect_.is_vector && dialect_.element != Element::Float;
       const std::string bin =
           has_bins && dice_.one_in(2) ? "(" + load() + " & 7)" : dice_.pick({"0", "s"});
-      return fill(
-          dialect_.store,
-          {"c", bin, fill(dice_.pick(dialect_.binary), {fill(dialect_.load, {"c", bin}), load()})});
+      // --reassociate may reorder a float sum or product, which would then differ.
+      const std::string operation =
+          dice_.pick(dialect_.element == Element::Float ? dialect_.extremes : dialect_.binary);
+      return fill(dialect_.store,
+                  {"c", bin, fill(operation, {fill(dialect_.load, {"c", bin}), load()})});
     }
     case 8: {  // An index that wraps around.
       const std::string ring = shared_.fresh("ring");

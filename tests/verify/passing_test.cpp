@@ -22,7 +22,7 @@ TEST(Verify, GuessesTheInputsOfManyKindsOfFunction) {
   EXPECT_THAT(report_of(run, "add_bytes"), testing::MatchesRegex("passed: 2. cases, bit-exact\n"));
   for (const char* name :
        {"scale8", "unnamed_pitch", "up_to", "safe_move", "scale_image", "scale_channels",
-        "opaque_sum", "rotate", "rare_mode", "copy_and_mark", "item_sum (batch)"}) {
+        "opaque_sum", "rotate", "rare_mode", "copy_and_mark", "masked_dots", "item_sum (batch)"}) {
     EXPECT_THAT(report_of(run, name),
                 AllOf(StartsWith("passed"), Not(HasSubstr("tolerance")), Not(HasSubstr("note"))))
         << name;

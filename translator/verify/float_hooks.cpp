@@ -1,5 +1,6 @@
 // Shows each floating-point result of an original to avx2cuda_verify_operation.
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicsX86.h>
 
 #include "ir/builtin.h"
 #include "verify/folded_calls.h"
@@ -21,7 +22,7 @@ std::optional<Hooked> classify_x86(llvm::StringRef name) {
   };
   if (has({".rcp.", ".rsqrt."})) return Hooked{Operation::Estimate};
   if (has({".vfmaddsub."})) return Hooked{Operation::Alternating};
-  if (has({".hadd.", ".hsub.", "addsub.", ".dpp", ".dp.p"})) return Hooked{Operation::Compound};
+  if (has({".hadd.", ".hsub.", "addsub."})) return Hooked{Operation::Compound};
   if (has({".round.", "pd2.ps", "pd2ps", "sd2ss"})) return Hooked{Operation::Exact};
   return std::nullopt;
 }
@@ -135,9 +136,48 @@ std::vector<llvm::Instruction*> reload_sincos_results(llvm::Function& function) 
   return results;
 }
 
+// Which of several NaNs survives a `dpps` differs between CPUs. As products and sums, it shows
+// each choice.
+void expand_dot_product(llvm::CallInst& call) {
+  auto* type = llvm::cast<llvm::FixedVectorType>(call.getType());
+  const unsigned count = type->getNumElements();
+  const unsigned terms = 128 / type->getScalarSizeInBits();
+  const std::uint64_t mask = llvm::cast<llvm::ConstantInt>(call.getArgOperand(2))->getZExtValue();
+  llvm::IRBuilder<> builder(&call);
+  const auto shuffled = [&](llvm::Value* value, const auto& source_of) {
+    std::vector<int> sources;
+    for (unsigned i = 0; i < count; ++i) sources.push_back(static_cast<int>(source_of(i)));
+    return builder.CreateShuffleVector(value, llvm::Constant::getNullValue(type), sources);
+  };
+  const auto masked = [&](llvm::Value* value, std::uint64_t bits) {
+    return shuffled(value, [&](unsigned i) { return (bits >> (i % terms) & 1) != 0 ? i : count; });
+  };
+  llvm::Value* sum =
+      masked(builder.CreateFMul(call.getArgOperand(0), call.getArgOperand(1)), mask >> 4);
+  for (unsigned distance = 1; distance < terms; distance *= 2) {
+    sum = builder.CreateFAdd(shuffled(sum, [&](unsigned i) { return i & ~distance; }),
+                             shuffled(sum, [&](unsigned i) { return i | distance; }));
+  }
+  call.replaceAllUsesWith(masked(sum, mask));
+  call.eraseFromParent();
+}
+
+void expand_dot_products(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    if (call == nullptr) continue;
+    const llvm::Intrinsic::ID id = call->getIntrinsicID();
+    if (id == llvm::Intrinsic::x86_sse41_dpps || id == llvm::Intrinsic::x86_sse41_dppd ||
+        id == llvm::Intrinsic::x86_avx_dp_ps_256) {
+      expand_dot_product(*call);
+    }
+  }
+}
+
 }  // namespace
 
 void hook_float_operations(llvm::Function& function) {
+  expand_dot_products(function);
   std::vector<std::pair<llvm::Instruction*, Hooked>> operations;
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
     if (const auto hooked = classify(instruction)) operations.emplace_back(&instruction, *hooked);

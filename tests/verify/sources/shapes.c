@@ -170,4 +170,12 @@ float item_sum(const float* item, int words) {
   return _mm_cvtss_f32(_mm_hadd_ps(_mm_loadu_ps(item), _mm_setzero_ps())) + (float)words;
 }
 
+void masked_dots(const float* x, const double* y, float* out, double* wide_out, int n) {
+  for (int i = 0; i + 8 <= n; i += 8) {
+    const __m256 v = _mm256_loadu_ps(x + i);
+    _mm256_storeu_ps(out + i, _mm256_dp_ps(v, _mm256_permute_ps(v, 0x1b), 0xdb));
+    _mm_storeu_pd(wide_out + i, _mm_dp_pd(_mm_loadu_pd(y + i), _mm_loadu_pd(y + i + 2), 0x32));
+  }
+}
+
 __m256 in_registers(__m256 x) { return _mm256_add_ps(x, x); }
