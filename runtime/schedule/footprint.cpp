@@ -124,7 +124,9 @@ void Footprint::access(const Pointer& at, const Index& bytes, bool write, Certai
 // be served by an earlier write.
 void Footprint::append(const Access& access) {
   const Piece& piece = access.piece;
-  if (piece.rank > 1 || piece.dimensions[0].count > 1) {
+  // Each such read may be the start of a table, whose first pointer is checked.
+  const bool may_start_table = piece.maybe && (*roots_)[piece.root].holds_pointers;
+  if (!may_start_table && (piece.rank > 1 || piece.dimensions[0].count > 1)) {
     const std::size_t window = std::min(accesses_.size() - mergeable_from_, kMergeWindow);
     for (Access& earlier : std::span(accesses_).last(window)) {
       if (try_merge(earlier.piece, piece)) return;

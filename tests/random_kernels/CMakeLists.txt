@@ -39,7 +39,9 @@ function(add_random_batch first_seed count lanes)
   avx2cuda_add_ports(${stem} SOURCES ${path}.c LANES ${lanes}
                      OPTIONS --math strict --reassociate --function kernel_* FLAGS ${flags})
   add_dependencies(${stem}_translation ${stem}_sources)
-  _avx2cuda_compile_original(${path}_originals.c ${CMAKE_CURRENT_BINARY_DIR} "${flags}")
+  # Without this flag, Clang moves negations across operations that the tests round in one direction.
+  _avx2cuda_compile_original(${path}_originals.c ${CMAKE_CURRENT_BINARY_DIR}
+                             "${flags};-frounding-math")
   # So that it is built once, before the programs that link it.
   target_sources(${stem} PRIVATE ${object})
   list(APPEND objects ${object})
@@ -53,6 +55,8 @@ add_random_batch(0 12 auto)
 add_random_batch(100 6 8)
 # A pointer whose only described bytes lie outside its buffer.
 add_random_batch(603478 1 4)
+# Tables of pointers among other bytes that are only perhaps read.
+add_random_batch(501093 1 2)
 
 list(TRANSFORM ports APPEND _emulator OUTPUT_VARIABLE libraries)
 avx2cuda_add_test(random_kernels_test SOURCES ${objects}
