@@ -3,10 +3,8 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <cstring>
-#include <functional>
 #include <memory>
 #include <random>
 #include <stdexcept>
@@ -14,6 +12,7 @@
 #include <thread>
 #include <vector>
 
+#include "../timing.h"
 #include "inverse4x4/inverse.h"
 #include "inverse_cuda.h"
 
@@ -24,12 +23,8 @@ constexpr std::size_t kMostBytes = std::size_t{256} << 20;
 constexpr int kLargeRounds = 15;
 constexpr int kSmallRounds = 2001;
 
-using Action = std::function<void()>;
+using bench::Action, bench::check, bench::time_both, bench::Times;
 using Floats = std::unique_ptr<float[], void (*)(void*)>;
-
-void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-}
 
 Floats pageable_floats() { return {static_cast<float*>(std::malloc(kMostBytes)), std::free}; }
 
@@ -43,28 +38,6 @@ Floats pinned_floats() {
 
 Floats device_floats() {
   return {static_cast<float*>(avx2cuda_device_alloc(kMostBytes)), avx2cuda_device_free};
-}
-
-struct Times {
-  double baseline;
-  double port;
-};
-
-// Medians in microseconds. The two take turns, so that drift affects both alike.
-Times time_both(const Action& baseline, const Action& port, int rounds) {
-  constexpr int kWarmUpRounds = 2;
-  std::vector<double> times[2];
-  for (int round = -kWarmUpRounds; round < rounds; ++round) {
-    for (const int side : {0, 1}) {
-      const auto start = std::chrono::steady_clock::now();
-      (side == 0 ? baseline : port)();
-      const std::chrono::duration<double, std::micro> time =
-          std::chrono::steady_clock::now() - start;
-      if (round >= 0) times[side].push_back(time.count());
-    }
-  }
-  for (std::vector<double>& side : times) std::sort(side.begin(), side.end());
-  return {times[0][rounds / 2], times[1][rounds / 2]};
 }
 
 __global__ void empty_kernel() {}

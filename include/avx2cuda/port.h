@@ -2,7 +2,7 @@
 //   static constexpr const char* name;
 //   struct Arguments;
 //   using Result = ...;
-//   static void schedule(avx2cuda::Schedule&, Arguments&);
+//   static void schedule(avx2cuda::Schedule&, const Arguments&);
 #pragma once
 
 #include <avx2cuda/port/erased_port.h>
@@ -16,20 +16,26 @@ namespace detail {
 inline namespace AVX2CUDA_BACKEND {
 
 template <class Port>
-void run_schedule(Pass& pass, const void* arguments) {
-  auto copy = *static_cast<const typename Port::Arguments*>(arguments);
-  Schedule schedule(pass);
-  Port::schedule(schedule, copy);
+void run_schedule(Recorder& recorder, const void* arguments) {
+  Schedule schedule(recorder);
+  Port::schedule(schedule, *static_cast<const typename Port::Arguments*>(arguments));
+}
+
+template <class Arguments>
+void with_copy(const void* arguments, FunctionRef<void(void*)> use) {
+  Arguments copy = *static_cast<const Arguments*>(arguments);
+  use(&copy);
 }
 
 template <class Port>
 ErasedPort erase_port() {
+  using Arguments = typename Port::Arguments;
   using Result = typename Port::Result;
-  if constexpr (std::is_void_v<Result>) {
-    return {Port::name, 0, false, run_schedule<Port>};
-  } else {
-    return {Port::name, sizeof(Result), std::is_pointer_v<Result>, run_schedule<Port>};
-  }
+  ErasedPort port{
+      Port::name,          0, std::is_pointer_v<Result>, run_schedule<Port>, sizeof(Arguments),
+      with_copy<Arguments>};
+  if constexpr (!std::is_void_v<Result>) port.result_bytes = sizeof(Result);
+  return port;
 }
 
 }  // namespace AVX2CUDA_BACKEND

@@ -3,8 +3,8 @@ find_package(Threads REQUIRED)
 # Each back end's archive holds these objects too, so that it is all the host code a port needs.
 add_library(avx2cuda_host_objects OBJECT
   api.cpp argument_checks.cpp buffer.cpp bulk_copy.cpp byte_set.cpp call.cpp channel.cpp
-  chunking.cpp crew.cpp heap.cpp layout.cpp placement.cpp process.cpp safe_read.cpp stage.cpp
-  staged_call.cpp surroundings.cpp trace.cpp workspace.cpp)
+  chunking.cpp crew.cpp heap.cpp layout.cpp placement.cpp process.cpp residence.cpp safe_read.cpp
+  stage.cpp staged_call.cpp surroundings.cpp trace.cpp workspace.cpp)
 # It stands in for memcpy, so it is optimised in debug builds too.
 set_source_files_properties(bulk_copy.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_link_libraries(avx2cuda_host_objects PRIVATE avx2cuda_warp avx2cuda_schedule)
@@ -24,7 +24,7 @@ avx2cuda_add_runtime(avx2cuda_runtime_emulator emulator_backend.cpp fault_trap.c
 target_link_libraries(avx2cuda_runtime_emulator PUBLIC avx2cuda_emulator)
 
 if(AVX2CUDA_HAS_CUDA)
-  avx2cuda_add_runtime(avx2cuda_runtime_cuda cuda_backend.cpp cuda_errors.cpp
+  avx2cuda_add_runtime(avx2cuda_runtime_cuda cuda_backend.cpp cuda_errors.cpp cuda_graphs.cpp
                        cuda_stream_blocks.cpp)
   target_link_libraries(avx2cuda_runtime_cuda PUBLIC CUDA::cudart_static)
 endif()

@@ -9,15 +9,14 @@
 namespace avx2cuda::detail {
 namespace {
 
-Failure unknown_extent(const Survey& survey, const Root& root) {
+Failure unknown_extent(const Queue& queue, const Root& root) {
   const std::string name = root.name;
   std::string cause = "it is plain host memory, and ";
   if (root.needs_address) {
     cause += "the function keeps its address, so a copy will not do whatever --extent says; ";
-  } else if (survey.verdict == Verdict::Untrusted && survey.setback.where != nullptr) {
-    cause += std::string("with these arguments the bytes that the loop at ") +
-             survey.setback.where + " touches cannot be worked out; translate with --extent " +
-             name + "=EXPR, or ";
+  } else if (queue.verdict == Verdict::Untrusted && queue.setback.where != nullptr) {
+    cause += std::string("with these arguments the bytes that the loop at ") + queue.setback.where +
+             " touches cannot be worked out; translate with --extent " + name + "=EXPR, or ";
   } else {
     cause +=
         "the bytes that the function touches through it cannot be worked out; translate with "
@@ -26,6 +25,12 @@ Failure unknown_extent(const Survey& survey, const Root& root) {
   }
   return {AVX2CUDA_ERROR_UNKNOWN_EXTENT, name,
           cause + "pass device memory or memory from avx2cuda_alloc"};
+}
+
+Failure plain_rows(const Root& table) {
+  return {AVX2CUDA_ERROR_UNKNOWN_EXTENT, table.name,
+          "it holds a pointer to plain host memory, and the function follows pointers that only "
+          "its kernels can find; let them point to device memory or memory from avx2cuda_alloc"};
 }
 
 // A pointer that a kernel loads cannot be checked in general, but the usual mistake can: a table of
@@ -37,10 +42,7 @@ void check_pointer_table(Backend& backend, const Root& root, Range table) {
   safe_read(reinterpret_cast<std::byte*>(words), table);
   for (const Address word : words) {
     if (is_plausible(word) && backend.kind_of(word) == MemoryKind::Plain && is_readable(word)) {
-      throw Failure{AVX2CUDA_ERROR_UNKNOWN_EXTENT, root.name,
-                    "it holds a pointer to plain host memory, and the function follows pointers "
-                    "that it loads, which --extent cannot describe; let them point to device "
-                    "memory or memory from avx2cuda_alloc"};
+      throw plain_rows(root);
     }
   }
 }
@@ -89,26 +91,32 @@ void check_bounds(Backend& backend, const Root& root, const RootPlacement& place
                     std::to_string(allocation.size()) + " bytes"};
 }
 
-void check_extents(const Survey& survey, const Placement& placement) {
-  for (std::size_t index = 0; index < survey.roots.size(); ++index) {
+void check_extents(const Queue& queue, const Placement& placement) {
+  for (std::size_t index = 0; index < queue.roots.size(); ++index) {
     const RootPlacement& place = placement.roots[index];
-    if (place.used && place.kind == MemoryKind::Plain && survey.roots[index].unknown_extent()) {
-      throw unknown_extent(survey, survey.roots[index]);
+    if (place.used && place.kind == MemoryKind::Plain && queue.roots[index].unknown_extent()) {
+      throw unknown_extent(queue, queue.roots[index]);
     }
   }
 }
 
-void check_pointer_tables(Backend& backend, const Survey& survey, const Placement& placement) {
+void check_pointer_tables(Backend& backend, const Queue& queue, const Placement& placement) {
   constexpr std::size_t kPiecesChecked = 4096;
   // A peeked pointer may be loaded too. Moved to a copy, it would lead past the copy's extent.
   const bool moves_pointers = !backend.reaches_plain_memory();
-  const std::span pieces(survey.pieces);
+  for (const Peek& peek : queue.peeks) {
+    if (moves_pointers && peek.new_root >= 0 && queue.roots[peek.new_root].is_inspected()) {
+      const RootPlacement& row = placement.roots[peek.new_root];
+      if (row.used && row.kind == MemoryKind::Plain) throw plain_rows(queue.roots[peek.root]);
+    }
+  }
+  const std::span pieces(queue.pieces);
   for (const Piece& piece : pieces.first(std::min(pieces.size(), kPiecesChecked))) {
     const RootPlacement& place = placement.roots[piece.root];
-    const Root& root = survey.roots[piece.root];
+    const Root& root = queue.roots[piece.root];
     if (!root.holds_pointers || piece.write || !place.used || place.kind == MemoryKind::Device)
       continue;
-    if (!moves_pointers && std::ranges::count(survey.peeks, piece.root, &Peek::root) > 0) continue;
+    if (!moves_pointers && std::ranges::count(queue.peeks, piece.root, &Peek::root) > 0) continue;
     const Piece row = normalized(piece);
     // Bytes that only might be read can lie past the table's end; its first entry does not.
     const std::int64_t width = piece.maybe ? std::min<std::int64_t>(row.width, 8) : row.width;
@@ -117,13 +125,13 @@ void check_pointer_tables(Backend& backend, const Survey& survey, const Placemen
 }
 
 // A kernel finds a peeked pointer in memory, so it can only be moved if that memory is a copy.
-void check_peeked_pointers(const Survey& survey, const Placement& placement) {
-  for (const Peek& peek : survey.peeks) {
+void check_peeked_pointers(const Queue& queue, const Placement& placement) {
+  for (const Peek& peek : queue.peeks) {
     if (peek.new_root >= 0 && placement.roots[peek.new_root].staged &&
         !placement.roots[peek.root].staged) {
-      throw Failure{AVX2CUDA_ERROR_HOST_MEMORY, survey.roots[peek.new_root].name,
+      throw Failure{AVX2CUDA_ERROR_HOST_MEMORY, queue.roots[peek.new_root].name,
                     std::string("it points to plain host memory, but the GPU uses '") +
-                        survey.roots[peek.root].name +
+                        queue.roots[peek.root].name +
                         "', which holds it, in place; let it point to device memory or memory "
                         "from avx2cuda_alloc"};
     }

@@ -15,10 +15,10 @@ void require_accessible_in(Backend& backend, avx2cuda_stream stream, MemoryKind 
 void check_bounds(Backend& backend, const Root& root, const RootPlacement& place, Address inside);
 
 // Plain memory needs an extent.
-void check_extents(const Survey& survey, const Placement& placement);
+void check_extents(const Queue& queue, const Placement& placement);
 
 // Pointers that kernels load must not lead to plain memory, unless a staged copy holds them.
-void check_pointer_tables(Backend& backend, const Survey& survey, const Placement& placement);
-void check_peeked_pointers(const Survey& survey, const Placement& placement);
+void check_pointer_tables(Backend& backend, const Queue& queue, const Placement& placement);
+void check_peeked_pointers(const Queue& queue, const Placement& placement);
 
 }  // namespace avx2cuda::detail

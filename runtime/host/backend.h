@@ -51,7 +51,7 @@ class Backend {
   // Also waits for the default stream, before the CPU or another thread touches the user's data.
   virtual void wait_for_earlier_work() = 0;
 
-  virtual void launch(const ErasedPort& port, const void* arguments, const Survey& survey,
+  virtual void launch(const ErasedPort& port, const void* arguments, const Queue& queue,
                       const LaunchRequest& request) = 0;
 
   // Marks the calling thread's work for a profiler.

@@ -18,7 +18,7 @@ std::int64_t capacity_for(std::int64_t bytes) {
 
 std::byte* allocate_or_trim(Backend& backend, Space space, std::int64_t bytes) {
   const auto allocate = [&] {
-    return space == Space::Plain ? map_pages(bytes) : backend.allocate(space, bytes);
+    return space == Space::Plain ? map_fenced_pages(bytes) : backend.allocate(space, bytes);
   };
   if (std::byte* memory = allocate()) return memory;
   process().trim();
@@ -45,7 +45,7 @@ void Buffer::reserve(std::int64_t bytes) {
 void Buffer::release() {
   if (data_ == nullptr) return;
   if (space_ == Space::Plain) {
-    munmap(data_, capacity_);
+    unmap_fenced_pages(data_, capacity_);
   } else {
     backend_.release(space_, data_, capacity_);
   }

@@ -1,4 +1,4 @@
-// A set of host bytes, built from the pieces of a survey.
+// A set of host bytes, built from the pieces of a queue.
 #pragma once
 
 #include <algorithm>

@@ -3,6 +3,8 @@
 #include <avx2cuda/port/stream_memory.h>
 
 #include <cstring>
+#include <map>
+#include <optional>
 #include <utility>
 
 #include "host/argument_checks.h"
@@ -12,121 +14,260 @@
 #include "host/surroundings.h"
 #include "host/trace.h"
 #include "host/workspace.h"
+#include "schedule/machine.h"
 
 namespace avx2cuda::detail {
 namespace {
 
-class Probe final : public MemoryProbe {
+// What both kinds of call share.
+class RunningCall : public Machine {
  public:
-  Probe(Backend& backend, bool can_wait, Tally* tally)
-      : backend_(backend), can_wait_(can_wait), tally_(tally) {}
+  RunningCall(Backend& backend, const ErasedPort& port, const void* arguments)
+      : trace_(backend, port.name),
+        lease_(backend),
+        workspace_(lease_.workspace()),
+        queue_(workspace_.queue),
+        call_{backend, port, arguments, queue_, workspace_.placement, trace_.tally()} {
+    request_.tally = trace_.tally();
+  }
 
-  bool can_peek() const override { return can_wait_; }
+  bool is_survey() const override { return false; }
+  Range allocation(std::uintptr_t address) override {
+    return call_.backend.allocation(static_cast<Address>(address));
+  }
+
+  void refuse(const FallenLoop& loop) override {
+    trace_.note_fallbacks(queue_);
+    throw Failure{AVX2CUDA_ERROR_NOT_PARALLEL, "",
+                  describe(loop) + ", and --require-parallel forbids that"};
+  }
+
+ protected:
+  ~RunningCall() = default;
+
+  void record() {
+    record_call(call_.port, call_.arguments, *this, queue_);
+    trace_.note_fallbacks(queue_);
+    if (queue_.verdict == Verdict::Parallel || queue_.whole.fallback == Fallback::Allowed) return;
+    if (const std::vector<FallenLoop> loops = fallbacks_in(queue_); !loops.empty())
+      refuse(loops.front());
+  }
+
+  Trace trace_;
+  Lease lease_;
+  Workspace& workspace_;
+  Queue& queue_;
+  Call call_;
+  LaunchRequest request_;
+};
+
+class WaitingCall final : public RunningCall {
+ public:
+  using RunningCall::RunningCall;
+
+  void run(void* result) {
+    try {
+      record();
+      place();
+      launch(false);
+      workspace_.residence.move_out(workspace_.station);
+      if (!call_.placement.stages) call_.backend.wait();
+    } catch (...) {
+      workspace_.residence.forget();
+      if (has_launched_) workspace_.station.channel.abandon();
+      throw;
+    }
+    if (request_.result == nullptr || result == nullptr) return;
+    if (call_.port.result_is_pointer && is_moved_) {
+      auto& pointer = *static_cast<Address*>(request_.result);
+      pointer = workspace_.station.stage.to_host(call_, pointer);
+    }
+    std::memcpy(result, request_.result, call_.port.result_bytes);
+  }
+
+  bool can_wait() const override { return true; }
+  bool is_plain(std::uintptr_t address) override { return kind_of(address) == MemoryKind::Plain; }
+  bool is_on_device(std::uintptr_t address) override {
+    return address == 0 || kind_of(address) == MemoryKind::Device;
+  }
 
   bool peek(std::uintptr_t address, void* out, std::size_t bytes) override {
-    if (address == 0 || address > INT64_MAX / 2) return false;
+    if (address == 0 || address >= kFrameAddress) return false;
     const Range range{static_cast<Address>(address), static_cast<Address>(address + bytes)};
-    const MemoryKind kind = backend_.kind_of(range.begin);
+    const MemoryKind kind = settle(range);
     if (kind == MemoryKind::Foreign) return false;
-    if (kind != MemoryKind::Plain && !std::exchange(waited_, true)) {
-      backend_.wait_for_earlier_work();
-    }
     if (kind != MemoryKind::Device) return safe_read(static_cast<std::byte*>(out), range);
-    if (range.end > backend_.allocation(range.begin).end) return false;
-    backend_.copy(out, bytes_at(range.begin), range.size());
-    backend_.wait();
-    if (tally_ != nullptr) tally_->bytes_to_host += range.size();
+    if (range.end > call_.backend.allocation(range.begin).end) return false;
+    download(out, range);
     return true;
   }
 
-  Range allocation(std::uintptr_t address) override {
-    return backend_.allocation(static_cast<Address>(address));
+  View view(std::uintptr_t address) override {
+    constexpr std::int64_t kDownloadBytes = 256 * 1024;
+    const auto at = static_cast<Address>(address);
+    if (is_in_frame(address)) return view_of_frame();
+    if (!is_plausible(at)) return {};
+    const Range page{round_down(at, kPageBytes), round_down(at, kPageBytes) + kPageBytes};
+    const MemoryKind kind = settle(page, at);
+    if (kind == MemoryKind::Foreign) return {};
+    if (kind != MemoryKind::Device)
+      return is_readable(at) ? View{page, bytes_at(page.begin)} : View{};
+    const Address first = round_down(at, kDownloadBytes);
+    const Range block = common({first, first + kDownloadBytes}, call_.backend.allocation(at));
+    std::vector<std::byte>& copy = downloads_[block.begin];
+    if (copy.empty() && !block.empty()) {
+      copy.resize(block.size());
+      download(copy.data(), block);
+    }
+    return {block, copy.data()};
+  }
+
+  bool launch_early(Queue& /*queue*/, bool is_needed) override {
+    // Host data would cross the bus again for the next steps.
+    constexpr std::size_t kStepsWorthACopy = 1024;
+    const auto may_move = [&](const Root& root) { return !is_on_device(root.address); };
+    if (queue_.frame_holds_pointers && std::ranges::any_of(queue_.roots, may_move)) return false;
+    if (!is_needed && is_staged_ && queue_.steps.size() < kStepsWorthACopy) return false;
+    place();
+    is_staged_ = call_.placement.stages;
+    if (!is_needed && is_staged_ && queue_.steps.size() < kStepsWorthACopy) return false;
+    launch(is_needed);
+    has_waited_ = false;
+    downloads_.clear();
+    return true;
+  }
+
+  void read_frame(std::size_t offset, void* out, std::size_t bytes) override {
+    const Address field = address_of(request_.frame) + static_cast<Address>(offset);
+    workspace_.fetched.reserve(sizeof(std::uint64_t));
+    download(workspace_.fetched.data(), {field, field + static_cast<Address>(bytes)});
+    std::memcpy(out, workspace_.fetched.data(), bytes);
   }
 
  private:
-  Backend& backend_;
-  bool can_wait_;
-  Tally* tally_;
-  bool waited_ = false;
+  MemoryKind kind_of(std::uintptr_t address) {
+    return is_in_frame(address) ? MemoryKind::Device
+                                : call_.backend.kind_of(static_cast<Address>(address));
+  }
+
+  View view_of_frame() {
+    if (!has_launched_) return {};
+    const Range all{0, static_cast<Address>(queue_.frame_bytes)};
+    std::vector<std::byte>& copy = downloads_[kFrameAddress];
+    if (copy.empty()) {
+      copy.resize(all.size());
+      download(copy.data(), shifted(all, address_of(request_.frame)));
+    }
+    return {shifted(all, kFrameAddress), copy.data()};
+  }
+
+  // Makes the bytes show what launched kernels have written.
+  MemoryKind settle(Range bytes, std::optional<Address> inside = {}) {
+    if (workspace_.residence.has_changed(bytes)) workspace_.residence.move_out(workspace_.station);
+    const MemoryKind kind = call_.backend.kind_of(inside.value_or(bytes.begin));
+    if (kind != MemoryKind::Plain && kind != MemoryKind::Foreign &&
+        !std::exchange(has_waited_, true))
+      call_.backend.wait_for_earlier_work();
+    return kind;
+  }
+
+  void download(void* to, Range from) {
+    call_.backend.copy(to, bytes_at(from.begin), from.size());
+    call_.backend.wait();
+    if (call_.tally != nullptr) call_.tally->bytes_to_host += from.size();
+  }
+
+  std::byte* ready(Buffer& buffer, std::size_t bytes) {
+    if (bytes == 0) return nullptr;
+    const auto size = static_cast<std::int64_t>(bytes);
+    if (has_launched_ && size > buffer.capacity()) call_.backend.wait();
+    buffer.reserve(size);
+    if (call_.backend.is_hostile()) poison(buffer.data(), size);
+    return buffer.data();
+  }
+
+  void place() {
+    cover_surroundings(call_.backend, queue_);
+    place_call(call_.backend, queue_, workspace_.placement);
+  }
+
+  void launch(bool keeps_data) {
+    if (!has_launched_) {
+      request_.stream = call_.backend.thread_stream();
+      request_.frame = ready(workspace_.frame, queue_.frame_bytes);
+      request_.result = ready(workspace_.result, call_.port.result_bytes);
+    }
+    request_.partials = ready(workspace_.partials, queue_.partial_bytes);
+    has_launched_ = is_moved_ = true;
+    if (workspace_.residence.launch(call_, request_, workspace_.station, keeps_data)) return;
+    is_moved_ = call_.placement.stages;
+    if (is_moved_) return run_staged(call_, request_, workspace_.station, lease_.crew());
+    call_.backend.launch(call_.port, call_.arguments, queue_, request_);
+  }
+
+  std::map<Address, std::vector<std::byte>> downloads_;  // of device memory, for inspectors
+  bool has_waited_ = false;
+  bool has_launched_ = false;
+  bool is_staged_ = false;
+  bool is_moved_ = false;  // the last launches had other addresses than the caller's
 };
 
-std::byte* ready(Backend& backend, Buffer& buffer, std::size_t bytes) {
-  if (bytes == 0) return nullptr;
-  buffer.reserve(static_cast<std::int64_t>(bytes));
-  if (backend.is_hostile()) poison(buffer.data(), static_cast<std::int64_t>(bytes));
-  return buffer.data();
-}
-
-void check_fallbacks(const Survey& survey, Trace& trace) {
-  trace.note_fallbacks(survey);
-  if (!survey.forbids_fallback) return;
-  if (const std::vector<Fallback> fallbacks = fallbacks_in(survey); !fallbacks.empty()) {
-    throw Failure{AVX2CUDA_ERROR_NOT_PARALLEL, "",
-                  describe(fallbacks.front()) + ", and --require-parallel forbids that"};
-  }
-}
-
-void call_and_wait(Backend& backend, const ErasedPort& port, const void* arguments, void* result) {
-  Trace trace(backend, port.name);
-  const Lease lease(backend);
-  Workspace& workspace = lease.workspace();
-  Probe probe(backend, true, trace.tally());
-  survey_port(port, arguments, probe, workspace.survey);
-  check_fallbacks(workspace.survey, trace);
-  if (workspace.survey.copies_surroundings) cover_surroundings(backend, workspace.survey);
-  place_call(backend, workspace.survey, workspace.placement);
-
-  const Call call{backend, port, arguments, workspace.survey, workspace.placement, trace.tally()};
-  LaunchRequest request;
-  request.tally = trace.tally();
-  request.stream = backend.thread_stream();
-  request.scratch = ready(backend, workspace.scratch, call.survey.scratch_bytes);
-  request.result = ready(backend, workspace.result, port.result_bytes);
-  try {
-    if (call.placement.stages) {
-      run_staged(call, request, workspace.station, lease.crew());
-    } else {
-      backend.launch(port, arguments, call.survey, request);
-      backend.wait();
-    }
-  } catch (...) {
-    workspace.station.channel.abandon();
-    throw;
+class EnqueuedCall final : public RunningCall {
+ public:
+  EnqueuedCall(Backend& backend, const ErasedPort& port, const void* arguments, void* result,
+               avx2cuda_stream stream)
+      : RunningCall(backend, port, arguments), stream_(stream) {
+    request_.stream = stream;
+    request_.result = result;
   }
 
-  if (request.result == nullptr || result == nullptr) return;
-  if (port.result_is_pointer && call.placement.stages) {
-    auto& pointer = *static_cast<Address*>(request.result);
-    pointer = workspace.station.stage.to_host(call, pointer);
-  }
-  std::memcpy(result, request.result, port.result_bytes);
-}
-
-void enqueue(Backend& backend, const ErasedPort& port, const void* arguments, void* result,
-             avx2cuda_stream stream) {
-  Trace trace(backend, port.name);
-  const Lease lease(backend);
-  Workspace& workspace = lease.workspace();
-  Probe probe(backend, false, trace.tally());
-  survey_port(port, arguments, probe, workspace.survey);
-  check_fallbacks(workspace.survey, trace);
-  place_enqueued_call(backend, stream, workspace.survey, workspace.placement);
-  if (const Address address = address_of(result)) {
-    require_accessible_in(backend, stream, backend.kind_of(address), address, "result");
+  void run() {
+    record();
+    launch_early(queue_, true);
   }
 
-  const std::int64_t scratch_bytes =
-      round_up(static_cast<std::int64_t>(workspace.survey.scratch_bytes), kDeviceAlignment);
-  const auto unwanted_result_bytes =
-      static_cast<std::int64_t>(result == nullptr ? port.result_bytes : 0);
-  const StreamMemory memory(backend, stream, scratch_bytes + unwanted_result_bytes);
-  LaunchRequest request;
-  request.tally = trace.tally();
-  request.stream = stream;
-  request.scratch = memory.data();
-  request.result = unwanted_result_bytes > 0 ? memory.data() + scratch_bytes : result;
-  backend.launch(port, arguments, workspace.survey, request);
-}
+  bool can_wait() const override { return false; }
+  bool peek(std::uintptr_t /*address*/, void* /*out*/, std::size_t /*bytes*/) override {
+    return false;
+  }
+
+  bool launch_early(Queue& /*queue*/, bool /*is_needed*/) override {
+    Backend& backend = call_.backend;
+    place_enqueued_call(backend, stream_, queue_, workspace_.placement);
+    if (!memory_) reserve();
+    std::optional<StreamMemory> more;
+    if (queue_.partial_bytes > partial_bytes_)
+      more.emplace(backend, stream_, static_cast<std::int64_t>(queue_.partial_bytes));
+    LaunchRequest request = request_;
+    if (more) request.partials = more->data();
+    backend.launch(call_.port, call_.arguments, queue_, request);
+    return true;
+  }
+
+ private:
+  // One block holds the frame, the partial results so far, and a result that nobody wants.
+  void reserve() {
+    Backend& backend = call_.backend;
+    if (const Address address = address_of(request_.result))
+      require_accessible_in(backend, stream_, backend.kind_of(address), address, "result");
+    const auto padded = [](std::size_t bytes) {
+      return round_up(static_cast<std::int64_t>(bytes), kDeviceAlignment);
+    };
+    partial_bytes_ = queue_.partial_bytes;
+    const std::int64_t scratch_bytes = padded(queue_.frame_bytes) + padded(partial_bytes_);
+    const std::int64_t unwanted_bytes =
+        request_.result == nullptr ? padded(call_.port.result_bytes) : 0;
+    std::byte* memory = memory_.emplace(backend, stream_, scratch_bytes + unwanted_bytes).data();
+    if (memory == nullptr) return;
+    request_.frame = memory;
+    request_.partials = memory + padded(queue_.frame_bytes);
+    if (unwanted_bytes > 0) request_.result = memory + scratch_bytes;
+  }
+
+  avx2cuda_stream stream_;
+  std::optional<StreamMemory> memory_;
+  std::size_t partial_bytes_ = 0;
+};
 
 }  // namespace
 
@@ -141,12 +282,13 @@ StreamMemory::~StreamMemory() {
 
 void call_port(Backend& backend, const ErasedPort& port, const void* arguments, void* result) {
   if (result != nullptr) std::memset(result, 0, port.result_bytes);
-  attempt_and_report(port.name, [&] { call_and_wait(backend, port, arguments, result); });
+  attempt_and_report(port.name, [&] { WaitingCall(backend, port, arguments).run(result); });
 }
 
 avx2cuda_status enqueue_port(Backend& backend, const ErasedPort& port, const void* arguments,
                              void* result, avx2cuda_stream stream) {
-  return attempt_and_report(port.name, [&] { enqueue(backend, port, arguments, result, stream); });
+  return attempt_and_report(port.name,
+                            [&] { EnqueuedCall(backend, port, arguments, result, stream).run(); });
 }
 
 }  // namespace avx2cuda::detail

@@ -59,7 +59,7 @@ void Station::run(const Call& call, LaunchRequest request) {
   for (const Transfer& transfer : stage.layout().uploads()) channel.upload(stage, transfer);
   request.addresses = stage.addresses();
   request.stream = call.backend.thread_stream();
-  call.backend.launch(call.port, call.arguments, call.survey, request);
+  call.backend.launch(call.port, call.arguments, call.queue, request);
   for (const Transfer& transfer : stage.layout().downloads()) channel.download(stage, transfer);
   channel.finish();
 }

@@ -36,7 +36,7 @@ struct ChunkCost {
 };
 
 ChunkCost sample_cost(const Call& call, int index, Layout& layout) {
-  const Step& step = call.survey.steps[index];
+  const Step& step = call.queue.steps[index];
   const std::int64_t first = (step.count - 1) / step.granule / 2 * step.granule;
   const auto bytes_of_granules = [&](std::int64_t granules) {
     const Range iterations{first, std::min(first + (granules * step.granule), step.count)};
@@ -59,7 +59,7 @@ std::int64_t round_off(std::int64_t count) {
 }  // namespace
 
 Chunking cut_step(const Call& call, int index, std::int64_t limit, Layout& layout) {
-  const Step& step = call.survey.steps[index];
+  const Step& step = call.queue.steps[index];
   Chunking chunking;
   layout.arrange(call, part_of_call({}, Part::Step, index));
   chunking.step_bytes = layout.data_bytes();

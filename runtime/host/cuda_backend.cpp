@@ -10,6 +10,7 @@
 
 #include "host/backend.h"
 #include "host/cuda_errors.h"
+#include "host/cuda_graphs.h"
 #include "host/cuda_stream_blocks.h"
 #include "host/process.h"
 #include "host/workspace.h"
@@ -253,10 +254,16 @@ class CudaBackend final : public Backend {
     check(cudaStreamSynchronize(cudaStreamPerThread));
   }
 
-  void launch(const ErasedPort& port, const void* arguments, const Survey& survey,
+  void launch(const ErasedPort& port, const void* arguments, const Queue& queue,
               const LaunchRequest& request) override {
     cudaGetLastError();  // an error that the user left unread is not this launch's
-    launch_port(port, arguments, survey, request);
+    if (Graphs::could_serve(queue, request) &&
+        !is_capturing(static_cast<avx2cuda_stream>(request.stream))) {
+      const BesideCapture scope;
+      auto* graphs = object_of<Graphs*>(enter(), [](Graphs*& made) { made = new Graphs; });
+      if (graphs->launch(port, arguments, queue, request)) return;
+    }
+    launch_queue(port, arguments, queue, request);
     check(cudaGetLastError());
   }
 

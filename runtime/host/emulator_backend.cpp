@@ -26,9 +26,11 @@ class EmulatorBackend final : public Backend {
   Range allocation(Address address) override { return process().find(address).bytes; }
   bool reaches_plain_memory() override { return true; }
 
-  std::byte* allocate(Space /*space*/, std::int64_t bytes) override { return map_pages(bytes); }
+  std::byte* allocate(Space /*space*/, std::int64_t bytes) override {
+    return map_fenced_pages(bytes);
+  }
   void release(Space /*space*/, std::byte* memory, std::int64_t bytes) noexcept override {
-    munmap(memory, bytes);
+    unmap_fenced_pages(memory, bytes);
   }
   std::byte* allocate_in(avx2cuda_stream /*stream*/, std::int64_t bytes) override {
     auto* memory = static_cast<std::byte*>(
@@ -49,10 +51,10 @@ class EmulatorBackend final : public Backend {
   void wait() override {}
   void wait_for_earlier_work() override {}
 
-  void launch(const ErasedPort& port, const void* arguments, const Survey& survey,
+  void launch(const ErasedPort& port, const void* arguments, const Queue& queue,
               const LaunchRequest& request) override {
     try {
-      trap_memory_faults([&] { launch_port(port, arguments, survey, request); });
+      trap_memory_faults([&] { launch_queue(port, arguments, queue, request); });
     } catch (const std::bad_alloc&) {
       throw;
     } catch (const std::exception& fault) {

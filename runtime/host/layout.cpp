@@ -23,11 +23,11 @@ const Region* Layout::region_of(int root) const {
 }
 
 void Layout::gather_pieces(const Call& call, const LaunchRequest& request) {
-  const Survey& survey = call.survey;
+  const Queue& queue = call.queue;
   pieces_.clear();
   const std::span<const Piece> pieces = request.part == Part::Everything
-                                            ? std::span(survey.pieces)
-                                            : survey.pieces_of(survey.steps[request.step]);
+                                            ? std::span(queue.pieces)
+                                            : queue.pieces_of(queue.steps[request.step]);
   for (const Piece& piece : pieces) {
     if (!call.placement.roots[piece.root].staged) continue;
     if (request.part != Part::Chunk) {
@@ -36,7 +36,7 @@ void Layout::gather_pieces(const Call& call, const LaunchRequest& request) {
       pieces_.push_back(*part);
     }
   }
-  for (const Peek& peek : survey.peeks) {
+  for (const Peek& peek : queue.peeks) {
     if (peek.readable && call.placement.roots[peek.root].staged) {
       pieces_.push_back({.root = peek.root, .offset = peek.offset, .width = peek.bytes});
     }
@@ -44,7 +44,7 @@ void Layout::gather_pieces(const Call& call, const LaunchRequest& request) {
 }
 
 void Layout::find_regions(const Call& call) {
-  const std::vector<Root>& roots = call.survey.roots;
+  const std::vector<Root>& roots = call.queue.roots;
   // A pointer just outside what it reaches joins its region, and so keeps its order among the rest.
   const std::int64_t reach = call.port.result_is_pointer ? 1024 * kMiB : kPageBytes;
   leader_hulls_.assign(roots.size(), {});
@@ -80,12 +80,10 @@ void Layout::find_regions(const Call& call) {
     // An unused pointer into a region moves with it.
     const Range& hull = leader_hulls_[place.leader];
     const Address inside = hull.empty() ? address_of(roots[place.leader]) : hull.begin;
-    for (int index = 0; const Region& region : regions_) {
-      if (inside != 0 && region.host.begin <= inside && inside <= region.host.end) {
-        root_regions_[root] = index;
-      }
-      ++index;
-    }
+    const auto region = std::ranges::lower_bound(regions_, inside, {},
+                                                 [](const Region& each) { return each.host.end; });
+    if (inside != 0 && region != regions_.end() && region->host.begin <= inside)
+      root_regions_[root] = static_cast<int>(region - regions_.begin());
   }
 }
 
@@ -109,7 +107,7 @@ void Layout::collect_bytes(const Call& call) {
   const auto sets = {&reads_, &writes_, &maybe_touched_, &maybe_written_};
   for (ByteSet* set : sets) set->clear();
   for (const Piece& piece : pieces_) {
-    const Address root = address_of(call.survey.roots[piece.root]);
+    const Address root = address_of(call.queue.roots[piece.root]);
     if (piece.maybe) {
       maybe_touched_.add(piece, root, kBridgedGap);
       if (piece.write) maybe_written_.add(piece, root, kBridgedGap);
@@ -142,15 +140,16 @@ bool Layout::bounces(const Call& call) {
 }
 
 Layout::Directions Layout::direct_copies(const Call& call, const Region& region) const {
+  if (!call.placement.stages_pinned) return {};
   const Range host = region.host;
   const auto holds_region = [&](const RootPlacement& place) {
     return place.pinned.begin <= host.begin && host.end <= place.pinned.end;
   };
   const auto needs_patch = [&](const Peek& peek) {
-    return peek.new_root >= 0 && host.overlaps(bytes_of(peek, call.survey));
+    return peek.new_root >= 0 && host.overlaps(bytes_of(peek, call.queue));
   };
   if (std::ranges::none_of(call.placement.roots, holds_region) ||
-      std::ranges::any_of(call.survey.peeks, needs_patch) || !maybe_written_.bounds(host).empty()) {
+      std::ranges::any_of(call.queue.peeks, needs_patch) || !maybe_written_.bounds(host).empty()) {
     return {};
   }
   const auto has_few_runs = [&](const ByteSet& set) {

@@ -14,7 +14,7 @@ struct Call {
   Backend& backend;
   const ErasedPort& port;
   const void* arguments;
-  const Survey& survey;
+  const Queue& queue;
   const Placement& placement;
   Tally* tally;  // may be null
 };

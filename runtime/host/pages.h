@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "schedule/survey.h"
+#include "schedule/queue.h"
 
 namespace avx2cuda::detail {
 
@@ -23,7 +23,7 @@ inline constexpr Address kAddressLimit = Address{1} << 57;
 
 // False of null, and of numbers that no allocation has for an address.
 inline bool is_plausible(Address address) {
-  return address >= 16 * kPageBytes && address < kAddressLimit;
+  return address >= 16 * kPageBytes && address < kAddressLimit && !is_in_frame(address);
 }
 
 inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
@@ -43,6 +43,21 @@ inline std::byte* map_pages(std::size_t bytes, int extra_flags = MAP_NORESERVE) 
   void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | extra_flags, -1, 0);
   return pages == MAP_FAILED ? nullptr : static_cast<std::byte*>(pages);
+}
+
+// With an unreadable page on each side, so that the runtime's own buffers never count among the
+// surroundings of the caller's.
+inline std::byte* map_fenced_pages(std::int64_t bytes) {
+  const std::int64_t size = round_up(bytes, kPageBytes);
+  std::byte* pages = map_pages(size + (2 * kPageBytes));
+  if (pages == nullptr) return nullptr;
+  mprotect(pages, kPageBytes, PROT_NONE);
+  mprotect(pages + kPageBytes + size, kPageBytes, PROT_NONE);
+  return pages + kPageBytes;
+}
+
+inline void unmap_fenced_pages(std::byte* memory, std::int64_t bytes) {
+  munmap(memory - kPageBytes, round_up(bytes, kPageBytes) + (2 * kPageBytes));
 }
 
 // Fills memory with a pattern that is a NaN as float and as double, and a wild index or pointer.

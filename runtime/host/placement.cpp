@@ -10,18 +10,26 @@
 namespace avx2cuda::detail {
 namespace {
 
-bool shares_object(const Survey& survey, const Root& root) {
-  return std::ranges::count(survey.roots, root.object, &Root::object) > 1;
+// No root from this one on shares an object. Those of a table, which can be many, come last.
+int related_roots(const Queue& queue) {
+  int end = static_cast<int>(queue.roots.size());
+  while (end > 0 && queue.roots[end - 1].object == end - 1) --end;
+  return end;
 }
 
-void measure(const Survey& survey, Placement& placement) {
-  placement.roots.assign(survey.roots.size(), {});
+bool shares_object(const Queue& queue, const Root& root) {
+  return std::ranges::count(queue.roots, root.object, &Root::object) > 1;
+}
+
+void measure(const Queue& queue, Placement& placement) {
+  placement.roots.assign(queue.roots.size(), {});
   placement.stages = placement.stages_pinned = placement.stages_plain = placement.clipped = false;
-  for (const Piece& piece : survey.pieces) {
-    const Root& root = survey.roots[piece.root];
+  for (const Piece& piece : queue.pieces) {
+    const Root& root = queue.roots[piece.root];
+    if (is_in_frame(root.address)) continue;
     if (!is_plausible(address_of(root))) {
       // The original can only have survived such a pointer by leaving it alone.
-      if (piece.maybe || survey.verdict == Verdict::Untrusted) continue;
+      if (piece.maybe || queue.verdict == Verdict::Untrusted) continue;
       throw Failure{AVX2CUDA_ERROR_INVALID_ARGUMENT, root.name,
                     std::string(root.address == 0 ? "it is null" : "it is no valid address") +
                         ", but the function " + (piece.write ? "writes" : "reads") + " through it"};
@@ -30,9 +38,9 @@ void measure(const Survey& survey, Placement& placement) {
     Range& range = piece.maybe ? place.maybe : place.exact;
     range = covering(range, shifted(hull(piece), address_of(root)));
   }
-  for (const Peek& peek : survey.peeks) {
+  for (const Peek& peek : queue.peeks) {
     Range& range = placement.roots[peek.root].exact;
-    if (peek.readable) range = covering(range, bytes_of(peek, survey));
+    if (peek.readable) range = covering(range, bytes_of(peek, queue));
   }
 }
 
@@ -45,11 +53,11 @@ Address anchor(const Root& root, const RootPlacement& place) {
 
 // The anchor can still miss the buffer, as a pointer to its end does. Device memory is unreadable,
 // so it must not be taken for a gap in plain memory, which would be staged as garbage.
-void look_around(Backend& backend, const Survey& survey, const Root& root, RootPlacement& place) {
+void look_around(Backend& backend, const Queue& queue, const Root& root, RootPlacement& place) {
   const Address address = anchor(root, place);
   const Range maybe = place.maybe;
   if (maybe.empty()) {
-    const bool may_be_end = !is_readable(address) || shares_object(survey, root);
+    const bool may_be_end = !is_readable(address) || shares_object(queue, root);
     if (may_be_end) place.kind = backend.kind_of(address - 1);
     return;
   }
@@ -64,9 +72,9 @@ void look_around(Backend& backend, const Survey& survey, const Root& root, RootP
   place.used = root.unknown_extent();
 }
 
-void classify(Backend& backend, const Survey& survey, Placement& placement) {
-  measure(survey, placement);
-  for (int index = 0; const Root& root : survey.roots) {
+void classify(Backend& backend, const Queue& queue, Placement& placement) {
+  measure(queue, placement);
+  for (int index = 0; const Root& root : queue.roots) {
     RootPlacement& place = placement.roots[index];
     place.leader = index++;
     place.used =
@@ -74,25 +82,25 @@ void classify(Backend& backend, const Survey& survey, Placement& placement) {
     if (!place.used) continue;
     // Bytes that are only perhaps touched may lie outside the buffer, and say less than the root.
     const bool is_unsure =
-        survey.verdict == Verdict::Untrusted || (root.unknown_extent() && place.exact.empty());
+        queue.verdict == Verdict::Untrusted || (root.unknown_extent() && place.exact.empty());
     const Address address = is_unsure ? address_of(root) : anchor(root, place);
     place.kind = backend.kind_of(address);
     if (place.kind == MemoryKind::Plain && place.exact.empty()) {
-      look_around(backend, survey, root, place);
+      look_around(backend, queue, root, place);
     }
     if (place.kind == MemoryKind::Foreign) require_accessible(place.kind, root.name);
-    if (survey.verdict != Verdict::Untrusted) check_bounds(backend, root, place, address);
+    if (queue.verdict != Verdict::Untrusted) check_bounds(backend, root, place, address);
   }
 }
 
 // Pinned memory is faster copied than used in place, but a copy must be the only way to its bytes.
-bool pinned_stays_in_place(const Survey& survey, const Placement& placement) {
-  if (survey.unknown_pointers) return true;
-  for (std::size_t index = 0; index < survey.roots.size(); ++index) {
+bool pinned_stays_in_place(const Queue& queue, const Placement& placement) {
+  if (queue.unknown_pointers) return true;
+  for (std::size_t index = 0; index < queue.roots.size(); ++index) {
     const RootPlacement& place = placement.roots[index];
-    if (place.kind == MemoryKind::Pinned && survey.roots[index].unknown_extent()) return true;
+    if (place.kind == MemoryKind::Pinned && queue.roots[index].unknown_extent()) return true;
   }
-  return std::ranges::any_of(survey.peeks, [&](const Peek& peek) {
+  return std::ranges::any_of(queue.peeks, [&](const Peek& peek) {
     return peek.new_root >= 0 && placement.roots[peek.root].kind == MemoryKind::Device;
   });
 }
@@ -129,85 +137,108 @@ bool clip(const Root& root, RootPlacement& place) {
 
 Range gap_between(Range a, Range b) { return {std::min(a.end, b.end), std::max(a.begin, b.begin)}; }
 
-void tie(Placement& placement, const RootPlacement& a, const RootPlacement& b) {
-  const int from = std::max(a.leader, b.leader);
-  const int to = std::min(a.leader, b.leader);
-  for (RootPlacement& place : placement.roots) {
-    if (place.leader == from) place.leader = to;
+int leader_of(Placement& placement, int root) {
+  int& leader = placement.roots[root].leader;
+  return leader == root ? root : leader = leader_of(placement, leader);
+}
+
+void tie(Placement& placement, int a, int b) {
+  const auto [kept, joined] = std::minmax({leader_of(placement, a), leader_of(placement, b)});
+  placement.roots[joined].leader = kept;
+}
+
+bool can_move(const Root& root, const RootPlacement& place) {
+  return root.address != 0 && (!place.used || place.staged);
+}
+
+void tie_equal_roots(const Queue& queue, Placement& placement) {
+  std::vector<int>& sorted = placement.sorted_roots;
+  sorted.resize(queue.roots.size());
+  std::iota(sorted.begin(), sorted.end(), 0);
+  std::ranges::sort(sorted, {}, [&](int root) {
+    return std::pair(queue.roots[root].address, !placement.roots[root].staged);
+  });
+  for (int first = sorted.front(); const int root : sorted) {
+    if (queue.roots[root].address != queue.roots[first].address) first = root;
+    if (placement.roots[first].staged && can_move(queue.roots[root], placement.roots[root]))
+      tie(placement, root, first);
   }
 }
 
-// Makes equal pointers, and pointers that the code subtracts or orders, move together.
-void tie_roots(const Survey& survey, Placement& placement) {
-  for (std::size_t index = 0; index < survey.roots.size(); ++index) {
-    const Root& root = survey.roots[index];
+// Makes pointers that the code subtracts or orders move together.
+void tie_related_roots(const Queue& queue, Placement& placement) {
+  const int related = related_roots(queue);
+  for (int index = 0; index < related; ++index) {
+    const Root& root = queue.roots[index];
     const RootPlacement& place = placement.roots[index];
-    if (root.address == 0 || (place.used && !place.staged)) continue;
+    if (!can_move(root, place)) continue;
     const Address address = std::clamp(address_of(root), -kAddressLimit, kAddressLimit);
     const Range here = place.used ? place.touched() : Range{address, address};
-    const RootPlacement* nearest = nullptr;
+    int nearest = kNoRoot;
     std::int64_t nearest_gap = INT64_MAX;
-    for (std::size_t other = 0; other < survey.roots.size(); ++other) {
+    for (int other = 0; other < related; ++other) {
       const RootPlacement& mate = placement.roots[other];
-      const bool equal = survey.roots[other].address == root.address;
-      if (other == index || !mate.used || (!equal && survey.roots[other].object != root.object)) {
-        continue;
-      }
+      if (other == index || !mate.used || queue.roots[other].object != root.object) continue;
       const Range gap = gap_between(here, mate.touched());
-      if (mate.staged && mate.leader != place.leader && (equal || can_be_one_object(gap))) {
-        tie(placement, place, mate);
+      if (mate.staged && leader_of(placement, other) != leader_of(placement, index) &&
+          can_be_one_object(gap)) {
+        tie(placement, index, other);
       }
       if (gap.size() < nearest_gap) {
         nearest_gap = gap.size();
-        nearest = &mate;
+        nearest = other;
       }
     }
     // A pointer that is only a bound costs nothing to move, however far out it lies.
-    const bool alone =
-        std::ranges::count(placement.roots, place.leader, &RootPlacement::leader) == 1;
-    if (!place.used && alone && nearest != nullptr && nearest->staged) {
-      tie(placement, place, *nearest);
+    const auto is_tied = [&](int other) {
+      return other != index && leader_of(placement, other) == leader_of(placement, index);
+    };
+    if (!place.used && nearest != kNoRoot && placement.roots[nearest].staged &&
+        std::ranges::none_of(placement.sorted_roots, is_tied)) {
+      tie(placement, index, nearest);
     }
   }
 }
 
 }  // namespace
 
-void place_enqueued_call(Backend& backend, avx2cuda_stream stream, const Survey& survey,
+void place_enqueued_call(Backend& backend, avx2cuda_stream stream, const Queue& queue,
                          Placement& placement) {
-  classify(backend, survey, placement);
-  for (std::size_t index = 0; index < survey.roots.size(); ++index) {
+  classify(backend, queue, placement);
+  for (std::size_t index = 0; index < queue.roots.size(); ++index) {
     const RootPlacement& place = placement.roots[index];
-    const Root& root = survey.roots[index];
+    const Root& root = queue.roots[index];
     if (place.used)
       require_accessible_in(backend, stream, place.kind, anchor(root, place), root.name);
   }
 }
 
-void place_call(Backend& backend, const Survey& survey, Placement& placement) {
-  classify(backend, survey, placement);
-  check_extents(survey, placement);
-  if (survey.unknown_pointers) {
+void place_call(Backend& backend, const Queue& queue, Placement& placement) {
+  classify(backend, queue, placement);
+  check_extents(queue, placement);
+  if (queue.unknown_pointers) {
     backend.wait_for_earlier_work();
-    check_pointer_tables(backend, survey, placement);
+    check_pointer_tables(backend, queue, placement);
     // Where a stray pointer to a staged buffer would not fault, it would silently miss the copy.
     if (backend.reaches_plain_memory()) return;
   }
 
-  const bool stage_pinned = !pinned_stays_in_place(survey, placement);
-  for (std::size_t index = 0; index < survey.roots.size(); ++index) {
+  const bool stage_pinned = !pinned_stays_in_place(queue, placement);
+  for (std::size_t index = 0; index < queue.roots.size(); ++index) {
     RootPlacement& place = placement.roots[index];
     const bool pinned = place.kind == MemoryKind::Pinned;
     place.staged = place.used && (pinned ? stage_pinned : place.kind == MemoryKind::Plain);
     if (!place.staged) continue;
     placement.stages = true;
     (pinned ? placement.stages_pinned : placement.stages_plain) = true;
-    if (pinned) place.pinned = backend.allocation(anchor(survey.roots[index], place));
-    if (clip(survey.roots[index], place)) placement.clipped = true;
+    if (pinned) place.pinned = backend.allocation(anchor(queue.roots[index], place));
+    if (clip(queue.roots[index], place)) placement.clipped = true;
   }
   if (!placement.stages) return;
-  check_peeked_pointers(survey, placement);
-  tie_roots(survey, placement);
+  check_peeked_pointers(queue, placement);
+  tie_equal_roots(queue, placement);
+  tie_related_roots(queue, placement);
+  for (const int root : placement.sorted_roots) leader_of(placement, root);
 }
 
 }  // namespace avx2cuda::detail

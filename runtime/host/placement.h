@@ -21,6 +21,7 @@ struct RootPlacement {
 
 struct Placement {
   std::vector<RootPlacement> roots;
+  std::vector<int> sorted_roots;  // by address
   bool stages = false;
   bool stages_pinned = false;
   bool stages_plain = false;
@@ -28,14 +29,14 @@ struct Placement {
 };
 
 // Both throw a Failure for an argument that cannot be used. An enqueued call stages nothing.
-void place_call(Backend& backend, const Survey& survey, Placement& placement);
-void place_enqueued_call(Backend& backend, avx2cuda_stream stream, const Survey& survey,
+void place_call(Backend& backend, const Queue& queue, Placement& placement);
+void place_enqueued_call(Backend& backend, avx2cuda_stream stream, const Queue& queue,
                          Placement& placement);
 
 inline Address address_of(const Root& root) { return static_cast<Address>(root.address); }
 
-inline Range bytes_of(const Peek& peek, const Survey& survey) {
-  return shifted({0, peek.bytes}, address_of(survey.roots[peek.root]) + peek.offset);
+inline Range bytes_of(const Peek& peek, const Queue& queue) {
+  return shifted({0, peek.bytes}, address_of(queue.roots[peek.root]) + peek.offset);
 }
 
 }  // namespace avx2cuda::detail

@@ -68,18 +68,19 @@ void Stage::prepare(const Call& call) {
   if (backend_.is_hostile()) set_traps();
 
   addresses_.clear();
-  for (int index = 0; const Root& root : call.survey.roots) {
+  for (int index = 0; const Root& root : call.queue.roots) {
     const Region* region = layout_.region_of(index++);
     const std::int64_t distance =
         region == nullptr ? 0 : address_of(device_.data()) + region->offset - region->host.begin;
     addresses_.push_back(root.address + distance);
   }
   patches_.clear();
-  for (const Peek& peek : call.survey.peeks) {
+  for (const Peek& peek : call.queue.peeks) {
     if (peek.new_root < 0 || !peek.readable) continue;
-    patches_.push_back({bytes_of(peek, call.survey), call.survey.roots[peek.new_root].address,
+    patches_.push_back({bytes_of(peek, call.queue), call.queue.roots[peek.new_root].address,
                         addresses_[peek.new_root]});
   }
+  std::ranges::sort(patches_, {}, [](const Patch& patch) { return patch.bytes.begin; });
 }
 
 void Stage::set_traps() {
@@ -103,6 +104,19 @@ void Stage::set_traps() {
   }
 }
 
+// One that the function has overwritten stays as it is.
+void Stage::replace_pointers(Range host, std::byte* bounce, Form from, Form to) const {
+  auto patch = std::ranges::upper_bound(patches_, host.begin, {},
+                                        [](const Patch& each) { return each.bytes.end; });
+  for (; patch != patches_.end() && patch->bytes.begin < host.end; ++patch) {
+    const Range part = common(patch->bytes, host);
+    const std::int64_t offset = part.begin - patch->bytes.begin;
+    std::byte* place = bounce + (part.begin - host.begin);
+    if (std::memcmp(place, part_of((*patch).*from, offset), part.size()) == 0)
+      std::memcpy(place, part_of((*patch).*to, offset), part.size());
+  }
+}
+
 void Stage::gather(const Transfer& transfer, std::byte* bounce) const {
   const Range host = transfer.host;
   const auto place_of = [&](Range bytes) { return bounce + (bytes.begin - host.begin); };
@@ -115,24 +129,13 @@ void Stage::gather(const Transfer& transfer, std::byte* bounce) const {
   if (!layout_.maybe_written().bounds(host).empty()) {
     std::memcpy(sent_.data() + transfer.offset, bounce, host.size());
   }
-  for (const Patch& patch : patches_) {
-    const Range part = common(patch.bytes, host);
-    if (part.empty()) continue;
-    std::memcpy(place_of(part), part_of(patch.staged, part.begin - patch.bytes.begin), part.size());
-  }
+  replace_pointers(host, bounce, &Patch::original, &Patch::staged);
 }
 
 void Stage::scatter(const Transfer& transfer, std::byte* bounce) const {
   const Range host = transfer.host;
   const auto place_of = [&](Range bytes) { return bounce + (bytes.begin - host.begin); };
-  for (const Patch& patch : patches_) {
-    const Range part = common(patch.bytes, host);
-    const std::int64_t offset = part.begin - patch.bytes.begin;
-    if (!part.empty() &&
-        std::memcmp(place_of(part), part_of(patch.staged, offset), part.size()) == 0) {
-      std::memcpy(place_of(part), part_of(patch.original, offset), part.size());
-    }
-  }
+  replace_pointers(host, bounce, &Patch::staged, &Patch::original);
   if (const Range maybe = layout_.maybe_written().bounds(host); !maybe.empty()) {
     store_changes(bytes_at(maybe.begin), place_of(maybe),
                   sent_.data() + transfer.offset + (maybe.begin - host.begin), maybe.size());
@@ -144,7 +147,7 @@ void Stage::scatter(const Transfer& transfer, std::byte* bounce) const {
 Address Stage::to_host(const Call& call, Address result) const {
   for (std::size_t root = 0; root < addresses_.size(); ++root) {
     if (static_cast<Address>(addresses_[root]) == result) {
-      return address_of(call.survey.roots[root]);
+      return address_of(call.queue.roots[root]);
     }
   }
   for (const Region& region : layout_.regions()) {
@@ -160,7 +163,7 @@ Address Stage::to_host(const Call& call, Address result) const {
   for (int root = 0; !in_buffer && root < std::ssize(addresses_); ++root) {
     if (layout_.region_of(root) == nullptr && addresses_[root] != 0) return result;
   }
-  if (call.survey.unknown_pointers && !in_buffer) return result;
+  if (call.queue.unknown_pointers && !in_buffer) return result;
   throw Failure{AVX2CUDA_ERROR_UNKNOWN_EXTENT, "",
                 "the function returned a pointer far from any byte that it touched, which cannot "
                 "be traced back to plain host memory; pass device memory"};

@@ -41,7 +41,10 @@ class Stage {
     std::uintptr_t staged;
   };
 
+  using Form = std::uintptr_t Patch::*;
+
   void set_traps();
+  void replace_pointers(Range host, std::byte* bounce, Form from, Form to) const;
 
   Backend& backend_;
   Layout layout_;

@@ -55,7 +55,7 @@ class ChunkJob final : public Crew::Job {
            std::int64_t limit)
       : call_(call),
         request_(request),
-        step_(call.survey.steps[request.step]),
+        step_(call.queue.steps[request.step]),
         chunking_(chunking),
         share_(limit / chunking.members) {}
 
@@ -126,18 +126,19 @@ class StagedCall {
 
   // Steps that run apart see the same data at different addresses, so no pointer may outlive one.
   bool can_stream() const {
-    return call_.survey.verdict == Verdict::Parallel && !call_.port.result_is_pointer &&
-           !call_.survey.frame_holds_pointers && !call_.placement.clipped;
+    return call_.queue.verdict == Verdict::Parallel && !call_.port.result_is_pointer &&
+           !call_.queue.frame_holds_pointers && !call_.queue.needs_one_copy &&
+           !call_.placement.clipped;
   }
 
   // It does not if steps share data, which would cross the bus for each of them.
   bool streaming_pays(std::int64_t bytes) {
     constexpr std::size_t kMostSteps = 32;
-    if (call_.survey.steps.size() > kMostSteps) return false;
+    if (call_.queue.steps.size() > kMostSteps) return false;
     std::int64_t moved = 0;
     std::int64_t chunked = 0;
-    for (int step = 0; step < std::ssize(call_.survey.steps); ++step) {
-      if (!call_.survey.steps[step].launches) continue;
+    for (int step = 0; step < std::ssize(call_.queue.steps); ++step) {
+      if (!call_.queue.steps[step].launches) continue;
       const Chunking chunking = cut_step(call_, step, limit_, own_.stage.layout());
       moved += chunking.step_bytes;
       if (moved > bytes + (bytes / 4)) return false;
@@ -148,8 +149,8 @@ class StagedCall {
 
   void stream() {
     call_.backend.wait_for_earlier_work();
-    for (int index = 0; index < std::ssize(call_.survey.steps); ++index) {
-      const Step& step = call_.survey.steps[index];
+    for (int index = 0; index < std::ssize(call_.queue.steps); ++index) {
+      const Step& step = call_.queue.steps[index];
       if (!step.launches) continue;
       Chunking chunking = cut_step(call_, index, limit_, own_.stage.layout());
       const LaunchRequest request = part_of_call(request_, Part::Step, index);
@@ -167,7 +168,7 @@ class StagedCall {
       ChunkJob job(call_, request, chunking, limit_);
       crew_.run(job, chunking.chunks, chunking.members, own_);
       if (step.reduces) {
-        call_.backend.launch(call_.port, call_.arguments, call_.survey,
+        call_.backend.launch(call_.port, call_.arguments, call_.queue,
                              part_of_call(request_, Part::Finish, index));
         call_.backend.wait();
       }
@@ -188,7 +189,7 @@ class StagedCall {
     stage.prepare(call_);
     move_together(stage.layout().uploads(), &Channel::upload);
     request.addresses = stage.addresses();
-    call_.backend.launch(call_.port, call_.arguments, call_.survey, request);
+    call_.backend.launch(call_.port, call_.arguments, call_.queue, request);
     call_.backend.wait();
     move_together(stage.layout().downloads(), &Channel::download);
   }

@@ -15,13 +15,13 @@ Range readable_bytes_around(Address address) {
 
 }  // namespace
 
-void cover_surroundings(Backend& backend, Survey& survey) {
-  if (survey.unknown_pointers) return;
-  if (survey.verdict == Verdict::Untrusted) {
-    for (Piece& piece : survey.pieces) piece.maybe = true;
+void cover_surroundings(Backend& backend, Queue& queue) {
+  if (queue.unknown_pointers) return;
+  if (queue.verdict == Verdict::Untrusted) {
+    for (Piece& piece : queue.pieces) piece.maybe = true;
   }
-  for (int index = 0; index < std::ssize(survey.roots); ++index) {
-    Root& root = survey.roots[index];
+  for (int index = 0; index < std::ssize(queue.roots); ++index) {
+    Root& root = queue.roots[index];
     const Address address = address_of(root);
     if (!root.unknown_extent() || root.needs_address || !is_plausible(address) ||
         backend.kind_of(address) != MemoryKind::Plain ||
@@ -30,14 +30,13 @@ void cover_surroundings(Backend& backend, Survey& survey) {
     }
     const Range bytes = readable_bytes_around(address);
     if (bytes.empty()) continue;
-    survey.pieces.push_back({.root = index,
-                             .write = root.writes_anywhere,
-                             .maybe = true,
-                             .offset = bytes.begin - address,
-                             .width = bytes.size()});
+    queue.pieces.push_back({.root = index,
+                            .write = root.writes_anywhere,
+                            .maybe = true,
+                            .offset = bytes.begin - address,
+                            .width = bytes.size()});
     root.reads_anywhere = root.writes_anywhere = false;
-    // The piece belongs to no step, so the steps must share one copy.
-    survey.frame_holds_pointers = true;
+    queue.needs_one_copy = true;
   }
 }
 

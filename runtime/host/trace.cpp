@@ -56,8 +56,8 @@ Trace::~Trace() {
   });
 }
 
-void Trace::note_fallbacks(const Survey& survey) {
-  if (file_ >= 0) fallbacks_ = fallbacks_in(survey);
+void Trace::note_fallbacks(const Queue& queue) {
+  if (file_ >= 0) fallbacks_ = fallbacks_in(queue);
 }
 
 std::string Trace::as_text() const {
@@ -67,13 +67,13 @@ std::string Trace::as_text() const {
                      amount_of(tally_.max_groups, "group", "groups") + "; " +
                      amount_of(tally_.bytes_to_device, "byte", "bytes") + " to the device, " +
                      std::to_string(tally_.bytes_to_host) + " to the host\n";
-  for (const Fallback& fallback : fallbacks_) text += head + describe(fallback) + "\n";
+  for (const FallenLoop& fallback : fallbacks_) text += head + describe(fallback) + "\n";
   return text;
 }
 
 std::string Trace::as_json() const {
   std::string list;
-  for (const Fallback& fallback : fallbacks_) {
+  for (const FallenLoop& fallback : fallbacks_) {
     const std::size_t colon = fallback.where.rfind(':');
     list += (list.empty() ? "" : ", ") + JsonObject()
                                              .string("file", fallback.where.substr(0, colon))

@@ -16,7 +16,7 @@ class Trace {
 
   // Null if nothing is to be reported.
   Tally* tally() { return file_ < 0 ? nullptr : &tally_; }
-  void note_fallbacks(const Survey& survey);
+  void note_fallbacks(const Queue& queue);
 
  private:
   std::string as_text() const;
@@ -26,7 +26,7 @@ class Trace {
   const char* function_;
   int file_;
   Tally tally_;
-  std::vector<Fallback> fallbacks_;
+  std::vector<FallenLoop> fallbacks_;
 };
 
 }  // namespace avx2cuda::detail

@@ -4,18 +4,26 @@
 #include <memory>
 
 #include "host/crew.h"
+#include "host/residence.h"
 
 namespace avx2cuda::detail {
 
 struct Workspace {
   explicit Workspace(Backend& backend)
-      : station(backend), scratch(backend, Space::Device), result(backend, Space::Pinned) {}
+      : station(backend),
+        frame(backend, Space::Device),
+        partials(backend, Space::Device),
+        result(backend, Space::Pinned),
+        fetched(backend, Space::Pinned) {}
 
-  Survey survey;
+  Queue queue;
   Placement placement;
   Station station;
-  Buffer scratch;
+  Residence residence;
+  Buffer frame;
+  Buffer partials;
   Buffer result;
+  Buffer fetched;
 };
 
 struct Pool;

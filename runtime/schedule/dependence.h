@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "schedule/survey.h"
+#include "schedule/queue.h"
 
 namespace avx2cuda::detail {
 

@@ -3,42 +3,47 @@
 #include <algorithm>
 
 namespace avx2cuda::detail {
-namespace {
 
-std::string cause_of(const Survey& survey) {
-  const auto [first, second] = survey.setback.roots;
-  if (first < 0) return survey.setback.cause;
-  const std::string name = std::string("'") + survey.roots[first].name + "'";
+std::string cause_of(const Setback& setback, const Queue& queue) {
+  const auto [first, second] = setback.roots;
+  if (first == kNoRoot) return setback.cause;
+  if (first == kLoadedPointer) return "iterations may meet behind pointers that it loads";
+  const std::string name = std::string("'") + queue.roots[first].name + "'";
   return "iterations may meet " +
          (first == second ? "in " + name
-                          : "where " + name + " overlaps '" + survey.roots[second].name + "'");
+                          : "where " + name + " overlaps '" + queue.roots[second].name + "'");
 }
 
-}  // namespace
-
-std::vector<Fallback> fallbacks_in(const Survey& survey) {
-  std::vector<Fallback> fallbacks;
-  if (survey.verdict == Verdict::Parallel) return fallbacks;
-  const char* culprit = survey.setback.where;
-  for (const Step& step : survey.steps) {
-    // An untrusted survey does not know which loops are empty.
-    if (step.where == nullptr || (!step.launches && survey.verdict != Verdict::Untrusted) ||
-        std::ranges::count(fallbacks, step.where, &Fallback::where) != 0) {
+std::vector<FallenLoop> fallbacks_in(const Queue& queue) {
+  if (queue.verdict == Verdict::Parallel || queue.is_cut_short) return queue.fallen_loops;
+  std::vector<FallenLoop> loops;
+  const char* culprit = queue.setback.where;
+  const std::string cause = cause_of(queue.setback, queue);
+  for (const Step& step : queue.steps) {
+    // An untrusted queue does not know which loops are empty.
+    if (step.where == nullptr || (!step.launches && queue.verdict != Verdict::Untrusted) ||
+        std::ranges::count(loops, step.where, &FallenLoop::where) != 0) {
       continue;
     }
     if (culprit == nullptr) {
-      fallbacks.push_back({step.where, cause_of(survey)});
+      loops.push_back({step.where, cause});
     } else if (std::string_view(culprit) == step.where) {
-      fallbacks.insert(fallbacks.begin(), {step.where, cause_of(survey)});
+      loops.insert(loops.begin(), {step.where, cause});
     } else {
-      fallbacks.push_back({step.where, std::string("at ") + culprit + ", " + cause_of(survey)});
+      loops.push_back({step.where, std::string("at ") + culprit + ", " + cause});
     }
   }
-  return fallbacks;
+  for (const FallenLoop& loop : queue.fallen_loops) {
+    if (std::ranges::count(loops, loop.where, &FallenLoop::where) == 0) loops.push_back(loop);
+  }
+  return loops;
 }
 
-std::string describe(const Fallback& fallback) {
-  return "the loop at " + fallback.where + " falls back to one group, because " + fallback.cause;
+std::string describe(const FallenLoop& loop) {
+  return "the loop at " + loop.where +
+         (loop.spreads_inner_loops ? " runs in order around its inner loops"
+                                   : " falls back to one group") +
+         ", because " + loop.cause;
 }
 
 }  // namespace avx2cuda::detail

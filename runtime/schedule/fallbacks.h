@@ -1,21 +1,18 @@
-// Which loops of a call run on one group, although they have kernels, and why.
+// Which loops of a call run in order, although they have kernels, and why.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "schedule/survey.h"
+#include "schedule/queue.h"
 
 namespace avx2cuda::detail {
 
-struct Fallback {
-  std::string where;  // `kernel.c:12`
-  std::string cause;
-};
+std::string cause_of(const Setback& setback, const Queue& queue);
 
-// The loop that is to blame comes first.
-std::vector<Fallback> fallbacks_in(const Survey& survey);
+// If the whole call falls back, the loop that is to blame comes first.
+std::vector<FallenLoop> fallbacks_in(const Queue& queue);
 
-std::string describe(const Fallback& fallback);
+std::string describe(const FallenLoop& loop);
 
 }  // namespace avx2cuda::detail

@@ -8,8 +8,8 @@
 namespace avx2cuda::detail {
 namespace {
 
-// A step is first surveyed with few splits, and bounds in place of what would need more. Only if
-// those bounds do harm is it surveyed again, with many.
+// A step is first recorded with few splits, and bounds in place of what would need more. Only if
+// those bounds do harm is it recorded again, with many.
 constexpr std::int64_t kQuickSplits = 64;
 constexpr std::int64_t kThoroughSplits = std::int64_t{1} << 16;
 
@@ -39,9 +39,9 @@ bool try_merge(Piece& piece, const Piece& other) {
 
 }  // namespace
 
-void Footprint::reset(const std::vector<Root>& roots, MemoryProbe& probe) {
+void Footprint::reset(const std::vector<Root>& roots, Machine& machine) {
   roots_ = &roots;
-  probe_ = &probe;
+  machine_ = &machine;
   postponed_ends_.clear();
   roll_back({});
   doubts_ = 0;
@@ -51,18 +51,19 @@ void Footprint::reset(const std::vector<Root>& roots, MemoryProbe& probe) {
   counters().splits_left = kThoroughSplits;
 }
 
-void Footprint::record_step(const char* where, std::int64_t count, LoopBody body, Promise promise) {
+void Footprint::record_step(const Code& code) {
   Counters& loops = counters();
-  const Mark start{0, 0, {findings_.verdict, findings_.setback}};
-  promise_ = promise;
-  where_ = where;
+  const Mark start{0, 0, findings()};
+  promise_ = code.promise;
+  where_ = code.where;
   in_step_ = true;
   for (const std::int64_t splits : {kQuickSplits, kThoroughSplits}) {
     roll_back(start);
     loops = {};
     loops.splits_left = splits;
-    loop(count, body, true);
-    const bool harmed = findings_.verdict != start.findings.verdict || !strays_.empty();
+    loop(code.count, code.body, true);
+    const bool harmed =
+        findings_.verdict != start.findings.verdict || findings_.outer_conflict || !strays_.empty();
     if (!loops.approximated || !harmed) break;
   }
   where_ = nullptr;
@@ -107,7 +108,7 @@ void Footprint::access(const Pointer& at, const Index& bytes, bool write, Certai
 
   Access access{{}, first_, base};
   Piece& piece = access.piece;
-  piece.root = at.root;
+  piece.root = static_cast<int>(at.root);
   piece.write = write;
   piece.maybe = certainty == Maybe || !exact;
   piece.rank = loops.depth;
@@ -137,7 +138,7 @@ void Footprint::append(const Access& access) {
 
 void Footprint::access_anywhere(const Pointer& root, bool write) {
   if (root.root < 0 || !in_step_) return spoil(Verdict::Untrusted, kUnknownAddress);
-  strays_.push_back({root.root, write});
+  strays_.push_back({static_cast<int>(root.root), write});
 }
 
 void Footprint::loop(const Index& count, LoopBody body, bool independent) {
@@ -207,18 +208,24 @@ void Footprint::check_independence(const Mark& start, int level) {
     conflict = dependence_.find_conflict(inside, level, true);
     findings_.rests_on_promise |= !conflict;
   }
-  if (conflict) spoil(Verdict::Dependent, {.roots = *conflict});
+  if (level == 0) {
+    findings_.outer_conflict = conflict;
+  } else if (conflict) {
+    spoil(Verdict::Dependent, {.roots = *conflict});
+  }
 }
 
 Conflict Footprint::find_stray_conflict(const Mark& start) const {
   const auto strays = std::span(strays_).subspan(start.strays);
   const auto writer = std::ranges::find_if(strays, &StrayAccess::write);
   if (writer != strays.end()) return {{writer->root, writer->root}};
-  std::pair<int, int> cleared{-1, -1};
+  std::pair cleared{kNoRoot, kNoRoot};
   for (const StrayAccess& stray : strays) {
     for (const Access& access : std::span(accesses_).subspan(start.accesses)) {
       if (!access.piece.write || cleared == std::pair(stray.root, access.piece.root)) continue;
-      if (stray.root == access.piece.root || may_stray_into(stray.root, access.addresses())) {
+      if (stray.root == kLoadedPointer) return {{stray.root, stray.root}};
+      if (stray.root == access.piece.root ||
+          may_stray_into(*machine_, (*roots_)[stray.root], access.addresses())) {
         return {{access.piece.root, stray.root}};
       }
       // Two roots in different allocations stay apart in all their accesses.
@@ -228,12 +235,13 @@ Conflict Footprint::find_stray_conflict(const Mark& start) const {
   return std::nullopt;
 }
 
-bool Footprint::may_stray_into(int root, Range addresses) const {
-  const std::uintptr_t address = (*roots_)[root].address;
-  if (address == 0) return false;
-  const Range allocation = probe_->allocation(address);
-  if (!allocation.empty()) return allocation.overlaps(addresses);
-  return probe_->allocation(addresses.begin).empty();
+std::optional<int> Footprint::stray_into(Range addresses, bool only_writes) const {
+  for (const StrayAccess& stray : strays_) {
+    if (addresses.empty() || (only_writes && !stray.write)) continue;
+    if (stray.root == kLoadedPointer || may_stray_into(*machine_, (*roots_)[stray.root], addresses))
+      return stray.root;
+  }
+  return std::nullopt;
 }
 
 void Footprint::when(const Index& condition, FunctionRef<void()> body) {

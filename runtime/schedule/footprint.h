@@ -1,21 +1,15 @@
 // Runs a step's footprint over whole ranges of iterations at once, and records its accesses.
 #pragma once
 
-#include <avx2cuda/port/pass.h>
+#include <avx2cuda/port/recorder.h>
 
 #include <span>
 #include <vector>
 
 #include "schedule/dependence.h"
-#include "schedule/survey.h"
+#include "schedule/queue.h"
 
 namespace avx2cuda::detail {
-
-// An access through a root at an unknown offset.
-struct StrayAccess {
-  int root;
-  bool write;
-};
 
 class Footprint {
  public:
@@ -23,14 +17,30 @@ class Footprint {
   using Pointer = indexing::Pointer;
   using LoopBody = FunctionRef<void(const Index&)>;
 
-  // Forgets everything, and gets ready for conditions that stand outside any step.
-  void reset(const std::vector<Root>& roots, MemoryProbe& probe);
+  // A step, as a loop that is to be spread. A serial one has no `where`.
+  struct Code {
+    const char* where;
+    std::int64_t count;
+    LoopBody body;
+    Promise promise;
+  };
 
-  // Records a step, as a loop that is to be spread. A serial step has no `where`.
-  void record_step(const char* where, std::int64_t count, LoopBody body, Promise promise);
+  struct Findings {
+    Verdict verdict = Verdict::Parallel;
+    Setback setback{};
+    bool rests_on_promise = false;
+    Conflict outer_conflict{};
+  };
+
+  // Forgets everything, and gets ready for conditions that stand outside any step.
+  void reset(const std::vector<Root>& roots, Machine& machine);
+
+  void record_step(const Code& code);
+  bool is_in_step() const { return in_step_; }
 
   void access(const Pointer& at, const Index& bytes, bool write, Certainty certainty);
   void access_anywhere(const Pointer& root, bool write);
+  void access_loaded(bool write) { strays_.push_back({kLoadedPointer, write}); }
   void loop(const Index& count, LoopBody body, bool independent);
   void when(const Index& condition, FunctionRef<void()> body);
   void require(const Index& condition, bool only_for_parallel, const Setback& setback);
@@ -39,22 +49,19 @@ class Footprint {
   std::span<const Access> accesses() const { return accesses_; }
   std::span<const StrayAccess> stray_accesses() const { return strays_; }
   bool rests_on_promise() const { return findings_.rests_on_promise; }
+  // Between the iterations of its outermost loop, if no others meet. This spoils no verdict.
+  Conflict outer_conflict() const { return findings_.outer_conflict; }
+  // The root of a stray access that could reach these addresses.
+  std::optional<int> stray_into(Range addresses, bool only_writes) const;
 
   // Of everything since the reset.
   Verdict verdict() const { return findings_.verdict; }
   const Setback& setback() const { return findings_.setback; }
   void spoil(Verdict verdict, Setback setback);
-
-  // Whether an access at an unknown offset from the root could reach these addresses.
-  bool may_stray_into(int root, Range addresses) const;
+  Findings findings() const { return {findings_.verdict, findings_.setback}; }
+  void restore(const Findings& findings) { findings_ = findings; }
 
  private:
-  struct Findings {
-    Verdict verdict = Verdict::Parallel;
-    Setback setback{};
-    bool rests_on_promise = false;
-  };
-
   // A point to roll back to.
   struct Mark {
     std::size_t accesses;
@@ -70,7 +77,7 @@ class Footprint {
   void append(const Access& access);
 
   const std::vector<Root>* roots_ = nullptr;
-  MemoryProbe* probe_ = nullptr;
+  Machine* machine_ = nullptr;
   std::vector<Access> accesses_;
   std::vector<StrayAccess> strays_;
   std::vector<std::int64_t> postponed_ends_;

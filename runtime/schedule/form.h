@@ -1,4 +1,4 @@
-// Affine forms over the counters of the loops that a survey is inside, as true integers.
+// Affine forms over the counters of the loops that a footprint is inside, as true integers.
 #pragma once
 
 #include <avx2cuda/port/index.h>
@@ -22,7 +22,7 @@ Integer ceil_quotient(Integer a, Integer positive) {
   return -floor_quotient<Integer>(-a, positive);
 }
 
-// The loops that the calling thread's survey is inside.
+// The loops that the calling thread's footprint is inside.
 struct Counters {
   // Asks the loop at `level` to start again with only its first `count` iterations.
   struct Split {

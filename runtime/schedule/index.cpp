@@ -269,7 +269,7 @@ std::int64_t value(const Index& x) {
 }
 
 Pointer operator+(const Pointer& pointer, const Index& bytes) {
-  return {pointer.root, pointer.caller_base, pointer.device_base, pointer.offset + bytes};
+  return {pointer.root, pointer.caller_base, pointer.offset + bytes};
 }
 
 Pointer operator-(const Pointer& pointer, const Index& bytes) { return pointer + -bytes; }
@@ -278,7 +278,7 @@ Pointer select(const Index& condition, const Pointer& a, const Pointer& b) {
   const std::optional<bool> truth = detail::is_nonzero(condition);
   if (truth) return *truth ? a : b;
   if (a.root != b.root) return Pointer{} + anything();
-  return {a.root, a.caller_base, a.device_base, either(a.offset, b.offset)};
+  return {a.root, a.caller_base, either(a.offset, b.offset)};
 }
 
 Index address(const Pointer& pointer) { return pointer.offset + pointer.caller_base; }

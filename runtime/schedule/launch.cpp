@@ -1,97 +1,77 @@
 #include "schedule/launch.h"
 
-#include <avx2cuda/port/pass.h>
-
-#include <stdexcept>
+#include <cstring>
 
 namespace avx2cuda::detail {
 namespace {
 
-class LaunchPass final : public Pass {
+class QueueLauncher {
  public:
-  LaunchPass(const Survey& survey, const LaunchRequest& request)
-      : survey_(survey), request_(request) {}
+  QueueLauncher(const Queue& queue, const LaunchRequest& request, const void* arguments,
+                const void* arguments_in_bodies)
+      : queue_(queue),
+        request_(request),
+        site_{.arguments = arguments,
+              .arguments_in_bodies = arguments_in_bodies,
+              .addresses = request.addresses.empty() ? nullptr : request.addresses.data(),
+              .frame = request.frame,
+              .result = request.result,
+              .partials = request.partials,
+              .stream = request.stream} {}
 
-  Pointer root(const char* /*name*/, std::uintptr_t address) override {
-    const int id = next_root_++;
-    return {id, address, request_.addresses.empty() ? address : request_.addresses[id], 0};
-  }
-
-  // The survey allows peeks only in code that every pass runs alike, so they come in its order.
-  std::uint64_t peek(const Pointer& at, int bytes) override {
-    if (at.root < 0) return 0;
-    const Peek& peek = survey_.peeks.at(next_peek_++);
-    if (peek.root != at.root || peek.offset != value(at.offset) || peek.bytes != bytes) {
-      throw std::logic_error("the schedule peeks at other bytes than in its survey");
-    }
-    return peek.value;
-  }
-
-  Pointer peek_pointer(const char* name, const Pointer& at) override {
-    return root(name, peek(at, sizeof(void*)));
-  }
-
-  void* frame(std::size_t /*bytes*/) override { return request_.scratch; }
-  void* result() override { return request_.result; }
-  void* stream() override { return request_.stream; }
-  bool launches() override { return true; }
-
-  bool fallback() override {
-    return on_one_group(survey_.verdict != Verdict::Parallel && request_.part == Part::Everything);
-  }
-
-  bool gives_up() override { return survey_.verdict == Verdict::Untrusted; }
-
-  bool serial(FunctionRef<void()> /*footprint*/, bool /*always*/) override {
-    return on_one_group(next_step() != nullptr);
-  }
-
-  void parallel(const char* /*where*/, const Index& /*count*/,
-                FunctionRef<void(const Index&)> /*footprint*/,
-                FunctionRef<void(LaunchSite&)> launches, Promise /*promise*/) override {
-    const Step* step = next_step();
-    if (step == nullptr) return;
-    LaunchSite site;
-    site.count = step->count;
-    if (request_.part == Part::Chunk) {
-      site.begin = request_.iterations.begin;
-      site.end = request_.iterations.end;
+  void launch() {
+    if (queue_.verdict != Verdict::Parallel) {
+      if (request_.part == Part::Everything && queue_.whole.run != nullptr) {
+        site_.count = site_.end = 1;
+        queue_.whole.run(queue_.whole_closure.data(), site_);
+      }
+    } else if (request_.part == Part::Everything) {
+      for (const Step& step : queue_.steps) launch(step);
     } else {
-      site.end = request_.part == Part::Finish ? 0 : step->count;
-      site.finish = true;
+      launch(queue_.steps[request_.step]);
     }
-    site.stream = request_.stream;
-    if (request_.scratch != nullptr) {
-      site.partials = static_cast<std::byte*>(request_.scratch) + partials_offset(survey_);
-    }
-    launches(site);
-    if (request_.tally != nullptr) request_.tally->add_launches(site.kernels, site.max_groups);
-  }
-
-  void when(const Index& condition, FunctionRef<void()> body) override {
-    if (value(condition) != 0) body();
+    if (request_.tally != nullptr) request_.tally->add_launches(site_.kernels, site_.max_groups);
   }
 
  private:
-  bool on_one_group(bool launches) const {
-    if (launches && request_.tally != nullptr) request_.tally->add_launches(1, 1);
-    return launches;
+  void launch(const Step& step) {
+    if (!step.launches) return;
+    site_.count = step.count;
+    site_.finish = request_.part != Part::Chunk;
+    if (request_.part == Part::Chunk) return run(step, request_.iterations);
+    if (request_.part == Part::Finish) return run(step, {});
+    switch (step.order.kind) {
+      case Order::Kind::AtOnce:
+        return run(step, {0, step.count});
+      case Order::Kind::RowByRow:
+        for (std::int64_t row = 0; row < step.count; ++row) run(step, {row, row + 1});
+        return;
+      case Order::Kind::ColumnsBackwards:
+        for (std::int64_t end = step.order.columns; end > 0; end -= step.order.band)
+          run(step, {0, step.count}, {std::max<std::int64_t>(end - step.order.band, 0), end});
+    }
   }
 
-  // The step that the schedule has reached, if this pass is to launch it.
-  const Step* next_step() {
-    const int id = next_step_++;
-    const bool wanted = request_.part == Part::Everything || request_.step == id;
-    const Step& step = survey_.steps[id];
-    return wanted && step.launches && survey_.verdict == Verdict::Parallel ? &step : nullptr;
+  void run(const Step& step, Range rows, Range columns = {0, INT64_MAX}) {
+    site_.begin = rows.begin;
+    site_.end = rows.end;
+    site_.inner_begin = columns.begin;
+    site_.inner_end = columns.end;
+    step.run(queue_.closures.data() + step.closure, site_);
   }
 
-  const Survey& survey_;
+  const Queue& queue_;
   const LaunchRequest& request_;
-  int next_root_ = 0;
-  int next_peek_ = 0;
-  int next_step_ = 0;
+  LaunchSite site_;
 };
+
+void launch_with(const void* arguments, const Queue& queue, const LaunchRequest& request) {
+  const auto launch = [&](const void* in_bodies) {
+    QueueLauncher(queue, request, arguments, in_bodies).launch();
+  };
+  if (queue.argument_store == nullptr) return launch(arguments);
+  queue.argument_store(arguments, request.stream, launch);
+}
 
 }  // namespace
 
@@ -102,10 +82,18 @@ void Tally::add_launches(std::int64_t count, std::int64_t groups) {
   }
 }
 
-void launch_port(const ErasedPort& port, const void* arguments, const Survey& survey,
-                 const LaunchRequest& request) {
-  LaunchPass pass(survey, request);
-  port.schedule(pass, arguments);
+void launch_queue(const ErasedPort& port, const void* arguments, const Queue& queue,
+                  const LaunchRequest& request) {
+  if (request.addresses.empty() || port.with_copy == nullptr)
+    return launch_with(arguments, queue, request);
+  port.with_copy(arguments, [&](void* moved) {
+    for (std::size_t index = 0; index < queue.roots.size(); ++index) {
+      if (const std::int64_t slot = queue.roots[index].slot; slot >= 0)
+        std::memcpy(static_cast<std::byte*>(moved) + slot, &request.addresses[index],
+                    sizeof(void*));
+    }
+    launch_with(moved, queue, request);
+  });
 }
 
 }  // namespace avx2cuda::detail

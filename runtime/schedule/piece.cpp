@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "schedule/survey.h"
+#include "schedule/queue.h"
 
 namespace avx2cuda::detail {
 

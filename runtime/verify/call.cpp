@@ -22,11 +22,11 @@ std::int64_t modulo(std::int64_t number, std::int64_t positive) {
 }
 
 // Answers the survey from memory that does not exist yet.
-class ImaginedMemory final : public MemoryProbe {
+class ImaginedMemory final : public Machine {
  public:
   explicit ImaginedMemory(const Call& call) : call_(call) {}
 
-  bool can_peek() const override { return true; }
+  bool can_wait() const override { return true; }
 
   bool peek(std::uintptr_t address, void* out, std::size_t bytes) override {
     const auto at = static_cast<std::int64_t>(address);
@@ -233,8 +233,9 @@ void Call::take_survey() {
   try {
     const bool is_guessed = std::ranges::none_of(
         model_->knobs, [](const Knob& knob) { return knob.given.has_value(); });
-    survey_port(model_->port(), frame.data(), memory, survey,
-                is_guessed ? kMostGuessedSteps : kMostSteps);
+    model_->with_port(frame.data(), [&](const ErasedPort& port, const void* arguments) {
+      record_call(port, arguments, memory, survey, is_guessed ? kMostGuessedSteps : kMostSteps);
+    });
     is_endless = false;
   } catch (const std::length_error&) {
     is_endless = true;

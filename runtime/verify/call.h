@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "schedule/survey.h"
+#include "schedule/machine.h"
 #include "verify/case.h"
 
 namespace avx2cuda::detail::verify {
@@ -62,7 +62,7 @@ class Call {
   Case recipe;
   std::vector<std::int64_t> knobs;
   std::vector<Buffer> buffers;
-  Survey survey;
+  Queue survey;
   std::int64_t index_limit = 1;
   bool is_endless = false;  // the survey was cut short
 

@@ -147,7 +147,7 @@ class Checker {
       placement.load(trial.input);
       {
         const ModeScope scope(call.recipe.mode);
-        call_port(model_.program().backend(), model_.port(), placement.frame(), placement.result());
+        model_.call(model_.variant(), placement.frame(), placement.result());
       }
       if (!had_port_error()) actual = placement.save(trial.input);
       if (!had_port_error() && call.rests_on_promise()) conflict = find_write_conflict(trial);
@@ -196,7 +196,7 @@ class Checker {
   // Buffers that overlap or are misaligned are meant to make a call fall back.
   void note_fallback(const Call& call) {
     if (call.recipe.overlap != Overlap::None || call.recipe.misaligned) return;
-    const std::vector<Fallback> fallbacks = fallbacks_in(call.survey);
+    const std::vector<FallenLoop> fallbacks = fallbacks_in(call.survey);
     if (fallbacks.empty() || !fallbacks_noted_.insert(fallbacks.front().where).second) return;
     outcome_.notes.push_back(
         text("with ", joined(call.scalars()), ", ", describe(fallbacks.front())));

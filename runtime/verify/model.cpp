@@ -61,10 +61,10 @@ Model::Model(const Program& program, const Subject& subject)
   }
 }
 
-ErasedPort Model::port(const Variant& variant) const {
-  if (subject_.result < 0 || subject_.is_batch) return {subject_.name, 0, false, variant.schedule};
-  return {subject_.name, static_cast<std::size_t>(result_size()),
-          type(subject_.result).kind == Kind::Pointer, variant.schedule};
+void Model::call(const Variant& variant, const void* frame, void* result) const {
+  variant.with_port(frame, [&](const ErasedPort& port, const void* arguments) {
+    call_port(program().backend(), port, arguments, result);
+  });
 }
 
 bool Model::has_free_sizes() const { return std::ranges::any_of(knobs, &Knob::is_free_size); }

@@ -79,8 +79,10 @@ class Model {
 
   const Program& program() const { return program_; }
   const Subject& subject() const { return subject_; }
-  ErasedPort port(const Variant& variant) const;
-  ErasedPort port() const { return port(*subject_.variants.begin()); }
+  // Gives the port its arguments from a frame.
+  void with_port(const void* frame, PortUse use) const { variant().with_port(frame, use); }
+  const Variant& variant() const { return *subject_.variants.begin(); }
+  void call(const Variant& variant, const void* frame, void* result) const;
   const Type& type(int index) const { return program_.types.begin()[index]; }
   std::int64_t result_size() const { return subject_.result < 0 ? 0 : type(subject_.result).size; }
   bool has_free_sizes() const;

@@ -19,11 +19,11 @@ constexpr std::int64_t kComparedBytes = std::int64_t{64} << 20;
 constexpr std::int64_t kFewestIterations = 16;
 constexpr std::int64_t kMostIterations = 300;
 
-class PlacedMemory final : public MemoryProbe {
+class PlacedMemory final : public Machine {
  public:
   explicit PlacedMemory(const Placement& placement) : placement_(placement) {}
 
-  bool can_peek() const override { return true; }
+  bool can_wait() const override { return true; }
 
   bool peek(std::uintptr_t address, void* out, std::size_t bytes) override {
     if (allocation(address).empty() || allocation(address + bytes - 1).empty()) return false;
@@ -47,15 +47,22 @@ class PlacedMemory final : public MemoryProbe {
 class Replay {
  public:
   Replay(const Call& call, const Image& input)
-      : call_(call), input_(input), placement_(call, Side::Port), port_(call.model().port()) {
+      : call_(call), input_(input), placement_(call, Side::Port) {
     placement_.load(input);
     PlacedMemory memory(placement_);
-    survey_port(port_, placement_.frame(), memory, survey_);
-    const std::size_t result_offset = (survey_.scratch_bytes + 63) / 64 * 64;
+    std::size_t result_bytes = 0;
+    call.model().with_port(placement_.frame(), [&](const ErasedPort& port, const void* arguments) {
+      record_call(port, arguments, memory, survey_);
+      result_bytes = port.result_bytes;
+    });
+    const auto padded = [](std::size_t bytes) { return (bytes + 255) / 256 * 256; };
+    const std::size_t partials_offset = padded(survey_.frame_bytes);
+    const std::size_t result_offset = partials_offset + padded(survey_.partial_bytes);
     scratch_.reset(
-        static_cast<std::byte*>(avx2cuda_device_alloc(result_offset + port_.result_bytes + 1)));
+        static_cast<std::byte*>(avx2cuda_device_alloc(result_offset + result_bytes + 1)));
     if (!scratch_) throw std::bad_alloc();
-    request_.scratch = scratch_.get();
+    request_.frame = scratch_.get();
+    request_.partials = scratch_.get() + partials_offset;
     request_.result = scratch_.get() + result_offset;
   }
 
@@ -83,7 +90,9 @@ class Replay {
   void launch(Part part, Range iterations = {}) {
     request_.part = part;
     request_.iterations = iterations;
-    launch_port(port_, placement_.frame(), survey_, request_);
+    call_.model().with_port(placement_.frame(), [&](const ErasedPort& port, const void* arguments) {
+      launch_queue(port, arguments, survey_, request_);
+    });
     avx2cuda_synchronize(nullptr);
   }
 
@@ -111,8 +120,7 @@ class Replay {
   const Call& call_;
   const Image& input_;
   Placement placement_;
-  ErasedPort port_;
-  Survey survey_;
+  Queue survey_;
   std::unique_ptr<std::byte, void (*)(void*)> scratch_{nullptr, avx2cuda_device_free};
   LaunchRequest request_;
 };

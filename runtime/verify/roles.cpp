@@ -11,7 +11,7 @@ namespace {
 
 // The numbers of a survey, sorted by what they describe.
 struct Outline {
-  explicit Outline(const Survey& survey) {
+  explicit Outline(const Queue& survey) {
     for (const Step& step : survey.steps) counts.push_back(step.count);
     for (const Root& root : survey.roots) extents.push_back(root.user_extent);
     for (const Piece& piece : survey.pieces) {

@@ -51,9 +51,8 @@ std::vector<double> time_variants(const Call& call, const Image& input, Effort e
   std::vector<double> times;
   for (const Variant& variant : model.subject().variants) {
     placement.load(input);
-    const ErasedPort port = model.port(variant);
     const auto run = [&] {
-      call_port(model.program().backend(), port, placement.frame(), placement.result());
+      model.call(variant, placement.frame(), placement.result());
       check_memory_sufficed();
       if (const auto error = take_port_error()) throw PortFailure{*error, sizes_of(call)};
     };

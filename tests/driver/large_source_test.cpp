@@ -38,7 +38,7 @@ TEST_F(LargeSource, ANestBeyondTheLimitIsNotAnalysed) {
 
 TEST_F(LargeSource, AnIndexOfManyChoicesHasNoKnownExtent) {
   std::string source =
-      "void pick(const int* in, const char* table, int* out, long step) {\n"
+      "void pick(const float* in, const char* table, int* out, long step) {\n"
       "for (int i = 0; i < 1000; ++i) {\nlong at = 0;\n";
   for (int k = 0; k < 50; ++k) source += "if (in[i] > " + std::to_string(k) + ") at += step;\n";
   write("k.c", source + "out[i] = table[at];\n}\n}\n");

@@ -45,7 +45,7 @@ TEST_F(Trace, ShowsLaunchesCopiesAndFallbacks) {
   EXPECT_EQ(call("", "-1").err, "");
   EXPECT_EQ(call("0", "-1").err, "");
   EXPECT_EQ(call("1", "0").err,
-            "avx2cuda: f: 4 launches on the emulator, of at most 1000 groups; 4000 bytes to the "
+            "avx2cuda: f: 5 launches on the emulator, of at most 1000 groups; 4000 bytes to the "
             "device, 4000 to the host\n");
   EXPECT_THAT(call("1", "4").err,
               HasSubstr("f: the loop at two \"loops\".c:2 falls back to one group, because "
@@ -56,14 +56,12 @@ TEST_F(Trace, ShowsLaunchesCopiesAndFallbacks) {
   const std::string lines = read("trace.json");
   const auto [first, second] = llvm::StringRef(lines).split('\n');
   const auto parsed = [](llvm::StringRef text) { return llvm::cantFail(llvm::json::parse(text)); };
-  EXPECT_TRUE(parsed(first) == parsed(R"({"function": "f", "ran_on": "emulator", "launches": 4,
+  EXPECT_TRUE(parsed(first) == parsed(R"({"function": "f", "ran_on": "emulator", "launches": 5,
     "max_groups": 1000, "bytes_to_device": 4000, "bytes_to_host": 4000, "fallbacks": []})"))
       << lines;
-  EXPECT_TRUE(parsed(second) == parsed(R"({"function": "f", "ran_on": "emulator", "launches": 1,
-    "max_groups": 1, "bytes_to_device": 4004, "bytes_to_host": 4000, "fallbacks": [
-      {"file": "two \"loops\".c", "line": 2, "cause": "iterations may meet where 'out' overlaps 'in'"},
-      {"file": "two \"loops\".c", "line": 4,
-       "cause": "at two \"loops\".c:2, iterations may meet where 'out' overlaps 'in'"}]})"))
+  EXPECT_TRUE(parsed(second) == parsed(R"({"function": "f", "ran_on": "emulator", "launches": 5,
+    "max_groups": 1000, "bytes_to_device": 4004, "bytes_to_host": 4000, "fallbacks": [
+      {"file": "two \"loops\".c", "line": 2, "cause": "iterations may meet where 'out' overlaps 'in'"}]})"))
       << lines;
 
   const Outcome unwritable = call("absent/trace.json", "0");
@@ -92,8 +90,8 @@ TEST_F(Trace, VerifyNamesAFallbackThatItsSizesCause) {
                                 "--backend=emulator", "--require-parallel"});
   EXPECT_THAT(outcome, succeeds());
   EXPECT_THAT(outcome.out,
-              testing::ContainsRegex("note: with count=.*, the loop at k.c:2 falls back"));
-  EXPECT_THAT(outcome.out, Not(HasSubstr("k.c:6 falls back")));
+              testing::ContainsRegex("note: with count=.*, the loop at k.c:2 runs in order"));
+  EXPECT_THAT(outcome.out, Not(HasSubstr("the loop at k.c:6")));
 }
 
 }  // namespace

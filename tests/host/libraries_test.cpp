@@ -39,8 +39,8 @@ TEST_F(Libraries, ShareOneAllocatorAndOneHandler) {
     std::vector<Word> out(kMiB);
     port(table, index.data(), out.data(), kMiB);
     EXPECT_TRUE(out == std::vector<Word>(kMiB, 42));
-    port(out.data(), index.data(), out.data(), 1);
-    expect_error(AVX2CUDA_ERROR_UNKNOWN_EXTENT, "table", "--extent");
+    port(table, nullptr, out.data(), 1);
+    expect_error(AVX2CUDA_ERROR_INVALID_ARGUMENT, "index", "it is null");
   }
 
   // What a library made outlives it.

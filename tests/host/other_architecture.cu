@@ -16,8 +16,9 @@ struct OnePort {
   struct Arguments {};
   using Result = int;
 
-  static void schedule(avx2cuda::Schedule& s, Arguments& /*arguments*/) {
-    s.serial([] {}, StoreOne{{}, s.result<int>()}, true);
+  static void schedule(avx2cuda::Schedule& s, const Arguments& /*arguments*/) {
+    s.serial([] {}, [](avx2cuda::Launcher& l) { l.on_one_group(StoreOne{{}, l.result<int>()}); },
+             true);
   }
 };
 

@@ -14,7 +14,7 @@ using Word = std::uint32_t;
 
 avx2cuda_backend backend();
 
-// Counts the passes over any port's schedule: a survey, then one for each launch or chunk.
+// Counts each run of a port's host code, and each launch of a step or a chunk.
 Count passes();
 // Runs the action on this thread, at the start of its pass after `skipped` further ones.
 void before_pass(int skipped, void (*action)(void*), void* argument);

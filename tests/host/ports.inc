@@ -1,6 +1,7 @@
 // The schedules of the ports, for whichever back end this file is compiled for.
 #include <avx2cuda/port.h>
 
+#include <array>
 #include <atomic>
 #include <utility>
 
@@ -22,18 +23,21 @@ struct Hook {
 std::atomic<Count> pass_count = 0;
 thread_local Hook hook;
 
-// The description's captures are the arguments, which each pass gets a fresh copy of.
+void count_pass() {
+  ++pass_count;
+  if (hook.action != nullptr && hook.skipped-- == 0) {
+    std::exchange(hook.action, nullptr)(hook.argument);
+  }
+}
+
 template <class Returned, class Description>
 struct Port {
   static constexpr const char* name = "test_port";
   using Arguments = Description;
   using Result = Returned;
 
-  static void schedule(Schedule& s, Description& describe) {
-    ++pass_count;
-    if (hook.action != nullptr && hook.skipped-- == 0) {
-      std::exchange(hook.action, nullptr)(hook.argument);
-    }
+  static void schedule(Schedule& s, const Description& describe) {
+    count_pass();
     describe(s);
   }
 };
@@ -48,46 +52,66 @@ avx2cuda_status enqueue(const Description& describe, void* result, avx2cuda_stre
   return avx2cuda::enqueue<Port<Result, Description>>(describe, result, stream);
 }
 
-template <class Body>
-InOrder<Body> in_order(const Body& body, Count first, Count end) {
-  return {{}, body, first, end};
+// Here and below, `make` gives a body for a launcher.
+template <class Make>
+auto on_one_group(const Make& make) {
+  return [=](Launcher& l) {
+    count_pass();
+    l.on_one_group(make(l));
+  };
 }
 
-template <class Body>
-void spread(Schedule& s, const Index& count, Schedule::LoopBody footprint, const Body& body) {
-  s.parallel("test.c:1", count, footprint, [&](Launcher& launcher) { launcher.for_each(body); });
+template <class Make>
+auto in_order(const Make& make, Count first, Count end) {
+  return on_one_group([=](Launcher& l) { return InOrder<decltype(make(l))>{{}, make(l), first, end}; });
+}
+
+template <class Launches>
+void parallel(Schedule& s, const Index& count, Schedule::LoopBody footprint, const Launches& launches) {
+  s.parallel("test.c:1", count, footprint, [=](Launcher& l) {
+    if (l.runs()) count_pass();
+    launches(l);
+  });
+}
+
+template <class Make>
+void spread(Schedule& s, const Index& count, Schedule::LoopBody footprint, const Make& make) {
+  parallel(s, count, footprint, [=](Launcher& l) { l.for_each(make(l)); });
 }
 
 auto describe_add(const Word* a, const Word* b, Word* out, Count n) {
-  return [=](Schedule& s) mutable {
-    const Pointer roots[] = {s.pointer("a", a), s.pointer("b", b), s.pointer("out", out)};
+  return [=](Schedule& s) {
+    const std::array roots{s.pointer("a", a), s.pointer("b", b), s.pointer("out", out)};
     const auto touch = [&](const Index& first, Count size) {
       s.read(roots[0] + first * 4, size * 4);
       s.read(roots[1] + first * 4, size * 4);
       s.write(roots[2] + first * 4, size * 4);
     };
+    const auto add = [&](Count block) {
+      return [=](Launcher& l) {
+        return Add{{}, l.address<Word>(roots[0]), l.address<Word>(roots[1]), l.address<Word>(roots[2]), block};
+      };
+    };
     const Count tail = n > 0 ? n % kBlock : 0;
-    const Add one{{}, a, b, out, 1};
-    s.fallback(in_order(one, 0, n));
-    spread(
-        s, n / kBlock, [&](const Index& i) { touch(i * kBlock, kBlock); },
-        Add{{}, a, b, out, kBlock});
-    s.serial([&] { touch(n - tail, tail); }, in_order(one, n - tail, n), false);
+    s.whole(in_order(add(1), 0, n));
+    spread(s, n / kBlock, [&](const Index& i) { touch(i * kBlock, kBlock); }, add(kBlock));
+    s.serial([&] { touch(n - tail, tail); }, in_order(add(1), n - tail, n), false);
   };
 }
 
 auto describe_checksum(const Word* in, Count n) {
-  return [=](Schedule& s) mutable {
+  return [=](Schedule& s) {
     const Pointer root = s.pointer("in", in);
-    s.parallel(
-        "test.c:2", n, [&](const Index& i) { s.read(root + i * 4, 4); },
-        [&](Launcher& launcher) { launcher.reduce(Checksum{{}, in, s.result<std::uint64_t>()}); });
+    parallel(
+        s, n, [&](const Index& i) { s.read(root + i * 4, 4); },
+        [=](Launcher& l) { l.reduce(Checksum{{}, l.address<Word>(root), l.result<std::uint64_t>()}); });
   };
 }
 
 int misbehave(std::uintptr_t address) {
-  return call<int>(
-      [=](Schedule& s) { s.serial([] {}, Misbehave{{}, address, s.result<int>()}, true); });
+  return call<int>([=](Schedule& s) {
+    s.serial([] {}, on_one_group([=](Launcher& l) { return Misbehave{{}, address, l.result<int>()}; }), true);
+  });
 }
 
 }  // namespace
@@ -119,37 +143,37 @@ avx2cuda_status checksum_async(const Word* in, Count n, std::uint64_t* result,
 }
 
 void copy_box(const Byte* in, Pitches in_pitches, Byte* out, Pitches out_pitches, Box box) {
-  call([=](Schedule& s) mutable {
+  call([=](Schedule& s) {
     const Pointer from = s.pointer("in", in);
     const Pointer to = s.pointer("out", out);
-    const CopyRow body{{}, in, out, in_pitches, out_pitches, box};
+    const auto body = [=](Launcher& l) { return CopyRow{{}, l.address<Byte>(from), l.address<Byte>(to), in_pitches, out_pitches, box}; };
     const auto footprint = [&](const Index& row) {
       s.loop(box.tiles, [&](const Index& tile) {
         s.read(from + row * in_pitches.row + tile * in_pitches.tile, box.width);
         s.write(to + row * out_pitches.row + tile * out_pitches.tile, box.width);
       });
     };
-    s.fallback(in_order(body, 0, box.rows));
+    s.whole(in_order(body, 0, box.rows));
     spread(s, box.rows, footprint, body);
   });
 }
 
 void copy_where(const Byte* mask, const Byte* in, Byte* out, Count n) {
-  call([=](Schedule& s) mutable {
-    const Pointer roots[] = {s.pointer("mask", mask), s.pointer("in", in), s.pointer("out", out)};
-    const CopyWhere body{{}, mask, in, out};
+  call([=](Schedule& s) {
+    const std::array roots {s.pointer("mask", mask), s.pointer("in", in), s.pointer("out", out)};
+    const auto body = [=](Launcher& l) { return CopyWhere{{}, l.address<Byte>(roots[0]), l.address<Byte>(roots[1]), l.address<Byte>(roots[2])}; };
     const auto footprint = [&](const Index& i) {
       s.read(roots[0] + i, 1);
       s.read(roots[1] + i, 1, Maybe);
       s.write(roots[2] + i, 1, Maybe);
     };
-    s.fallback(in_order(body, 0, n));
+    s.whole(in_order(body, 0, n));
     spread(s, n, footprint, body);
   });
 }
 
 void diffuse(Word* from, Word* to, Count n, int steps) {
-  call([=](Schedule& s) mutable {
+  call([=](Schedule& s) {
     Pointer source = s.pointer("from", from);
     Pointer target = s.pointer("to", to);
     const auto footprint = [&](const Index& i) {
@@ -157,47 +181,48 @@ void diffuse(Word* from, Word* to, Count n, int steps) {
       s.read(source + i * 4 + 8, 4);
       s.write(target + i * 4 + 4, 4);
     };
-    for (int step = 0; step < steps; ++step) {
-      spread(s, n - 2, footprint, Diffuse{{}, device<Word>(source), device<Word>(target)});
+    const std::size_t rounds = s.begin_rounds();
+    for (int step = 0; step < steps && s.next_round(rounds); ++step) {
+      spread(s, n - 2, footprint, [=](Launcher& l) { return Diffuse{{}, l.address<Word>(source), l.address<Word>(target)}; });
       std::swap(source, target);
     }
   });
 }
 
 void look_up(const Word* table, const Word* index, Word* out, Count n) {
-  call([=](Schedule& s) mutable {
-    const Pointer roots[] = {s.pointer("table", table), s.pointer("index", index),
+  call([=](Schedule& s) {
+    const std::array roots {s.pointer("table", table), s.pointer("index", index),
                              s.pointer("out", out)};
-    const LookUp body{{}, table, index, out};
+    const auto body = [=](Launcher& l) { return LookUp{{}, l.address<Word>(roots[0]), l.address<Word>(roots[1]), l.address<Word>(roots[2])}; };
     const auto footprint = [&](const Index& i) {
       s.read_anywhere(roots[0]);
       s.read(roots[1] + i * 4, 4);
       s.write(roots[2] + i * 4, 4);
     };
-    s.fallback(in_order(body, 0, n));
+    s.whole(in_order(body, 0, n));
     spread(s, n, footprint, body);
   });
 }
 
 const Byte* find_byte(const Byte* text, Count bound, Byte wanted) {
-  return call<const Byte*>([=](Schedule& s) mutable {
+  return call<const Byte*>([=](Schedule& s) {
     const Pointer root = s.pointer("text", text);
     s.serial([&] { s.read(root, bound, Maybe); },
-             FindByte{{}, text, bound, wanted, s.result<const Byte*>()}, true);
+             on_one_group([=](Launcher& l) { return FindByte{{}, l.address<Byte>(root), bound, wanted, l.result<const Byte*>()}; }), true);
   });
 }
 
 Count zeros_before(const Byte* end, Count bound) {
-  return call<Count>([=](Schedule& s) mutable {
+  return call<Count>([=](Schedule& s) {
     const Pointer root = s.pointer("end", end);
     // One byte more than it can read, as a footprint that is not exact may say.
     s.serial([&] { s.read(root - bound, bound + 1, Maybe); },
-             ZerosBefore{{}, end, bound, s.result<Count>()}, true);
+             on_one_group([=](Launcher& l) { return ZerosBefore{{}, l.address<Byte>(root), bound, l.result<Count>()}; }), true);
   });
 }
 
 void brighten(Image* image) {
-  call([=](Schedule& s) mutable {
+  call([=](Schedule& s) {
     const Pointer root = s.pointer("image", image);
     const Pointer pixels = s.peek_pointer("image->pixels", root + offsetof(Image, pixels));
     const Index size = s.peek<Count>(root + offsetof(Image, size));
@@ -205,39 +230,39 @@ void brighten(Image* image) {
       s.read(at, bytes);
       s.write(at, bytes);
     };
-    spread(s, size, [&](const Index& i) { update(pixels + i * 4, 4); }, Brighten{{}, image});
-    s.serial([&] { update(root + offsetof(Image, visits), 8); }, CountVisit{{}, image}, false);
+    spread(s, size, [&](const Index& i) { update(pixels + i * 4, 4); }, [=](Launcher& l) { return Brighten{{}, l.address<Image>(root)}; });
+    s.serial([&] { update(root + offsetof(Image, visits), 8); }, on_one_group([=](Launcher& l) { return CountVisit{{}, l.address<Image>(root)}; }), false);
   });
 }
 
 void brighten_through_frame(Word* pixels, Count n) {
-  call([=](Schedule& s) mutable {
+  call([=](Schedule& s) {
     const Pointer root = s.pointer("pixels", pixels);
-    auto* frame = s.frame<Image>();
+    s.use_frame<Image>();
     s.frame_holds_pointers();
     const auto footprint = [&](const Index& i) {
       s.read(root + i * 4, 4);
       s.write(root + i * 4, 4);
     };
-    s.serial([] {}, KeepPointer{{}, pixels, frame}, true);
-    spread(s, n, footprint, Brighten{{}, frame});
+    s.serial([] {}, on_one_group([=](Launcher& l) { return KeepPointer{{}, l.address<Word>(root), l.frame<Image>()}; }), true);
+    spread(s, n, footprint, [=](Launcher& l) { return Brighten{{}, l.frame<Image>()}; });
   });
 }
 
 PointerFacts inspect(const Byte* begin, const Byte* end) {
-  return call<PointerFacts>([=](Schedule& s) mutable {
+  return call<PointerFacts>([=](Schedule& s) {
     const Pointer root = s.pointer("begin", begin);
-    s.same_object(root, s.pointer("end", end));
-    s.serial([&] { s.read(root, 1); }, Inspect{{}, begin, end, s.result<PointerFacts>()}, true);
+    const Pointer last = s.pointer("end", end);
+    s.same_object(root, last);
+    s.serial([&] { s.read(root, 1); }, on_one_group([=](Launcher& l) { return Inspect{{}, l.address<Byte>(root), l.address<Byte>(last), l.result<PointerFacts>()}; }), true);
   });
 }
 
 Word sum_firsts(const Word* const* rows, Count n) {
-  return call<Word>([=](Schedule& s) mutable {
+  return call<Word>([=](Schedule& s) {
     const Pointer root = s.pointer("rows", rows);
-    s.unknown_pointers();
     s.holds_pointers(root);
-    s.serial([&] { s.read(root, n * 8); }, SumFirsts{{}, rows, n, s.result<Word>()}, true);
+    s.serial([&] { s.read(root, n * 8); s.read_through_loaded_pointer(); }, on_one_group([=](Launcher& l) { return SumFirsts{{}, l.address<const Word*>(root), n, l.result<Word>()}; }), true);
   });
 }
 

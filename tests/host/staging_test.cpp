@@ -219,19 +219,24 @@ TEST_F(Staging, FollowsPointersInAStructAndLeavesThemAsTheyWere) {
   }
 }
 
-TEST_F(Staging, AnUnknownExtentNeedsMemoryThatTheDeviceReaches) {
+TEST_F(Staging, AnUnknownExtentWorksInEveryKindOfMemory) {
   const std::vector<Word> index{2, 0, 1};
   for (const Kind kind : kKinds) {
     const Array<Word> table(kind, {10, 20, 30});
     std::vector<Word> out(3);
     look_up(table.data(), index.data(), out.data(), 3);
-    if (kind == Kind::Plain) {
-      expect_error(AVX2CUDA_ERROR_UNKNOWN_EXTENT, "table", "--extent table=");
-      EXPECT_EQ(out, std::vector<Word>(3));
-    } else {
-      EXPECT_EQ(out, (std::vector<Word>{30, 10, 20}));
-    }
+    EXPECT_EQ(out, (std::vector<Word>{30, 10, 20}));
   }
+}
+
+TEST_F(Staging, AnUnknownExtentFromAPointerOutsideItsBufferIsRefused) {
+  const Array<Word> pages(Kind::Plain, 3 * kPage / 4);
+  ASSERT_EQ(mprotect(pages.data(), 2 * kPage, PROT_NONE), 0);
+  const Word index = kPage / 4;
+  Word out = 7;
+  look_up(pages.data() + (kPage / 4) + 1, &index, &out, 1);
+  expect_error(AVX2CUDA_ERROR_UNKNOWN_EXTENT, "table", "--extent table=");
+  EXPECT_EQ(out, 7U);
 }
 
 TEST_F(Staging, LoadedPointersNeedMemoryThatTheDeviceReaches) {

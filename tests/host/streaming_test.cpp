@@ -92,7 +92,7 @@ TEST_F(Streaming, APointerInTheFrameStaysValid) {
   std::vector<Word> pixels(kLargeCount, 4);
   const Count before = passes();
   brighten_through_frame(pixels.data(), kLargeCount);
-  EXPECT_EQ(passes() - before, 2);
+  EXPECT_EQ(passes() - before, 3);  // the host code, and each step in one piece
   EXPECT_TRUE(pixels == std::vector<Word>(kLargeCount, 5));
 }
 

@@ -16,5 +16,9 @@ avx2cuda_add_ports(argument_ports SOURCES kernels/arguments.cpp
 avx2cuda_add_port_test(loops_test SOURCES buffers.cpp loops_test.cpp arguments_test.cpp
                        PORTS loop_ports reduction_ports argument_ports)
 
+avx2cuda_add_ports(program_ports SOURCES kernels/programs.c LANES auto OPTIONS --function run_*
+                   FLAGS ${flags})
+avx2cuda_add_port_test(programs_test SOURCES programs_test.cpp PORTS program_ports)
+
 avx2cuda_add_test(loop_plans_test SOURCES plans_test.cpp LIBRARIES avx2cuda_workspace)
 target_compile_definitions(loop_plans_test PRIVATE KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels")

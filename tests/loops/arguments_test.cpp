@@ -150,19 +150,12 @@ TEST_P(Arguments, ALoopThatOverwritesItsBound) {
   EXPECT_TRUE(sized.agree());
 }
 
-TEST_P(Arguments, AnUnknownExtentIsAnErrorInHostMemory) {
+TEST_P(Arguments, AnUnknownExtentInHostMemory) {
   std::vector<int> sized(64, 16);
-  std::string message;
-  avx2cuda_set_error_handler(
-      [](const avx2cuda_error* error, void* text) {
-        *static_cast<std::string*>(text) = std::string(error->argument) + ": " + error->cause;
-      },
-      &message);
+  std::vector<int> expected = sized;
+  count_to_size(expected.data());
   PORT(count_to_size)(sized.data());
-  avx2cuda_set_error_handler(nullptr, nullptr);
-  EXPECT_THAT(message,
-              testing::AllOf(testing::StartsWith("sized"), testing::HasSubstr("--extent")));
-  EXPECT_THAT(sized, testing::Each(16));
+  EXPECT_EQ(sized, expected);
 }
 
 TEST_P(Arguments, AGatherWithinAnExtent) {

@@ -26,7 +26,7 @@ void* operator new(std::size_t bytes) {
 namespace schedule_test {
 namespace {
 
-TEST(Survey, AllocatesNothingWhenRepeated) {
+TEST(Queue, AllocatesNothingWhenRepeated) {
   constexpr std::int64_t kBytes = 4'000'012;
   const auto describe = [](Schedule& s) {
     const Pointer in = root_at(s, std::int64_t{1} << 40);
@@ -39,10 +39,10 @@ TEST(Survey, AllocatesNothingWhenRepeated) {
   };
   const Description description = describe;
   KnownMemory memory;
-  Survey survey;
+  Queue survey;
   const auto allocations_of_a_survey = [&] {
     allocations = 0;
-    survey_port(kDescribedPort, &description, memory, survey);
+    record_call(kDescribedPort, &description, memory, survey);
     return allocations;
   };
   EXPECT_GT(allocations_of_a_survey(), 0);

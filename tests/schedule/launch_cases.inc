@@ -63,7 +63,7 @@ void expect_each_visited_once(std::int64_t first, std::int64_t second, std::int6
         "flat", first * second * third, [](Index) {},
         [&](Launcher& l) { l.for_each(CountVisits<Lanes>{visits.get()}); });
   };
-  launch(describe, survey_of(describe));
+  launch(survey_of(describe));
   avx2cuda_synchronize(nullptr);
   EXPECT_EQ(std::count(visits.get(), visits.get() + size, 4), size);
   EXPECT_EQ(visits[size], 0);
@@ -97,7 +97,7 @@ TEST_F(Launches, IterationNumbersGoBeyond32Bits) {
         [&](Launcher& l) { l.for_each(MarkFarIterations{marks.get(), kCount - 100}); });
   };
   // The emulator has time only for the loop's end.
-  launch(describe, survey_of(describe),
+  launch(survey_of(describe),
          {.addresses = {},
           .part = AVX2CUDA_GPU ? Part::Everything : Part::Chunk,
           .iterations = {kCount - 1000, kCount}});
@@ -105,21 +105,21 @@ TEST_F(Launches, IterationNumbersGoBeyond32Bits) {
   EXPECT_EQ(std::count(marks.get(), marks.get() + 101, 1), 100);
 }
 
-TEST_F(Launches, TheFallbackReplacesEveryStep) {
+TEST_F(Launches, TheWholeFunctionReplacesEveryStep) {
   for (const bool holds : {true, false}) {
     const auto visits = shared_array<int>(5);
     const auto describe = [&](Schedule& s) {
       int* slot = visits.get();
       const Pointer root = s.pointer("visits", slot);
-      s.fallback(CountVisits<1>{slot});
-      s.serial([&] { s.read(root, 4); }, CountVisits<1>{slot + 1}, false);
-      s.serial([&] { s.read(root, 4); }, CountVisits<1>{slot + 2}, true);
-      s.serial([&] { s.write(root, 4, Maybe); }, CountVisits<1>{slot + 3}, false);
+      s.whole(on_one_group(CountVisits<1>{slot}));
+      s.serial([&] { s.read(root, 4); }, on_one_group(CountVisits<1>{slot + 1}), false);
+      s.serial([&] { s.read(root, 4); }, on_one_group(CountVisits<1>{slot + 2}), true);
+      s.serial([&] { s.write(root, 4, Maybe); }, on_one_group(CountVisits<1>{slot + 3}), false);
       s.parallel(
           "one", 1, [&](Index) { s.require_for_parallel(holds, "one", "it is told to"); },
-          [&](Launcher& l) { l.for_each(CountVisits<1>{slot + 4}); });
+          [=](Launcher& l) { l.for_each(CountVisits<1>{slot + 4}); });
     };
-    launch(describe, survey_of(describe));
+    launch(survey_of(describe));
     avx2cuda_synchronize(nullptr);
     const std::vector<int> expected =
         holds ? std::vector{0, 0, 1, 1, 1} : std::vector{1, 0, 0, 0, 0};
@@ -175,28 +175,26 @@ template <int Lanes, bool Ordered>
 Totals fingerprint(std::int64_t count, std::int64_t chunk_granules = 0) {
   const auto out = shared_array<Totals>(Lanes);
   const auto describe = [&](Schedule& s) {
-    s.frame<int>();
     s.parallel(
         "sum", count, [](Index) {},
         [&](Launcher& l) { l.reduce(Fingerprint<Lanes, Ordered>{out.get()}); });
   };
-  const Survey survey = survey_of(describe);
-  const auto scratch = shared_array<char>(survey.scratch_bytes);
+  const Queue survey = survey_of(describe);
+  const auto scratch = shared_array<char>(survey.partial_bytes);
   LaunchRequest request;
-  request.scratch = scratch.get();
+  request.partials = scratch.get();
   if (const std::int64_t chunk = chunk_granules * survey.steps[0].granule; chunk > 0) {
     request.part = Part::Chunk;
     for (std::int64_t begin = count / chunk * chunk; begin >= 0; begin -= chunk) {
       request.iterations = {begin, std::min(begin + chunk, count)};
-      launch(describe, survey, request);
+      launch(survey, request);
     }
     request.part = Part::Finish;
   }
-  launch(describe, survey, request);
+  launch(survey, request);
   avx2cuda_synchronize(nullptr);
 
-  EXPECT_EQ(scratch[0], 0) << "the frame was overwritten";
-  EXPECT_EQ(scratch[survey.scratch_bytes], 0);
+  EXPECT_EQ(scratch[survey.partial_bytes], 0);
   for (int lane = 0; lane < Lanes; ++lane) {
     EXPECT_EQ(std::exchange(out[lane].lane, 0), lane);
     EXPECT_EQ(out[lane], out[0]);
@@ -256,16 +254,19 @@ struct DoublePort {
     int* result;
   };
 
-  static void schedule(Schedule& s, Arguments& a) {
+  static void schedule(Schedule& s, const Arguments& a) {
     const Pointer in = s.pointer("in", a.in);
     const Pointer out = s.pointer("out", a.out);
     const auto footprint = [&](Index i) {
       s.read(in + 4 * i, 4);
       s.write(out + 4 * i, 4);
     };
-    s.fallback(Rest{a, 0, s.result<int>()});
-    s.parallel("loop", a.n, footprint, [&](Launcher& l) { l.for_each(Loop{a}); });
-    s.serial([] {}, Rest{a, a.n, s.result<int>()}, true);
+    const auto rest = [](int from) {
+      return [=](Launcher& l) { l.on_one_group(Rest{l.arguments<Arguments>(), from, l.result<int>()}); };
+    };
+    s.whole(rest(0));
+    s.parallel("loop", a.n, footprint, [](Launcher& l) { l.for_each(Loop{l.arguments<Arguments>()}); });
+    s.serial([] {}, rest(a.n), true);
   }
 };
 

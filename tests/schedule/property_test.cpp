@@ -214,7 +214,7 @@ int check_nests(int nests, bool affine) {
     const bool expected = nest.run(real);
     independent += expected ? 1 : 0;
 
-    const Survey survey = survey_of([&](Schedule& s) { nest.describe(s); });
+    const Queue survey = survey_of([&](Schedule& s) { nest.describe(s); });
     EXPECT_EQ(survey.verdict, expected ? Verdict::Parallel : Verdict::Dependent);
     std::set<Touch> possible;
     std::set<Touch> certain;

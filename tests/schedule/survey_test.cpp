@@ -12,8 +12,8 @@ constexpr std::int64_t kMany = 3'000'000'000;
 
 using LoopFootprint = std::function<void(Schedule&, Pointer in, Pointer out, Index i)>;
 
-Survey survey_loop(std::int64_t count, std::int64_t out_address, const LoopFootprint& footprint,
-                   Promise promise = Promise::None, const KnownMemory& memory = {}) {
+Queue survey_loop(std::int64_t count, std::int64_t out_address, const LoopFootprint& footprint,
+                  Promise promise = Promise::None, const KnownMemory& memory = {}) {
   return survey_of(
       [&](Schedule& s) {
         const Pointer in = root_at(s, kFirst);
@@ -121,7 +121,7 @@ TEST(Dependence, AnUnknownOffsetReachesItsWholeAllocation) {
   };
   KnownMemory memory;
   memory.allocations = {{kFirst, kFirst + 65536}, {kSecond, kSecond + 65536}};
-  const Survey apart = survey_loop(100, kSecond, gather, Promise::None, memory);
+  const Queue apart = survey_loop(100, kSecond, gather, Promise::None, memory);
   EXPECT_EQ(apart.verdict, Verdict::Parallel);
   EXPECT_TRUE(apart.roots[0].reads_anywhere);
   EXPECT_FALSE(apart.roots[0].writes_anywhere || apart.roots[1].unknown_extent());
@@ -142,7 +142,7 @@ TEST(Dependence, APromiseDoesNotCoverOverlappingArguments) {
 }
 
 TEST(Pieces, ClampsAndMaskedTailsTakeAFewExactPieces) {
-  const Survey survey = survey_loop(kMany, kSecond, [](Schedule& s, auto in, auto out, Index i) {
+  const Queue survey = survey_loop(kMany, kSecond, [](Schedule& s, auto in, auto out, Index i) {
     s.read(in + 32 * maximum(i - 1, 0), 32);
     s.read(in + 32 * minimum(i + 1, kMany - 1), 32);
     s.write(out + 32 * i, minimum(32, 32 * kMany - 12 - 32 * i));
@@ -160,7 +160,7 @@ TEST(Pieces, ClampsAndMaskedTailsTakeAFewExactPieces) {
 }
 
 TEST(Pieces, AnUnrolledLoopIsOnePieceForEachStream) {
-  const Survey survey = survey_loop(kMany, kSecond, [](Schedule& s, auto in, auto out, Index i) {
+  const Queue survey = survey_loop(kMany, kSecond, [](Schedule& s, auto in, auto out, Index i) {
     for (int k = 0; k < 4; ++k) map(s, in, out, 4 * i + k);
   });
   ASSERT_EQ(survey.pieces.size(), 2U);
@@ -168,7 +168,7 @@ TEST(Pieces, AnUnrolledLoopIsOnePieceForEachStream) {
 }
 
 TEST(Pieces, PeriodicReadsBecomeTightHulls) {
-  const Survey survey = survey_loop(kMany, kSecond, [](Schedule& s, auto in, auto out, Index i) {
+  const Queue survey = survey_loop(kMany, kSecond, [](Schedule& s, auto in, auto out, Index i) {
     s.read(in + 32 * bit_and(i, 7), 32);
     s.read(in + 4096 + 4 * quotient(i, 3), 4);
     s.write(out + 32 * i, 32);
@@ -182,14 +182,14 @@ TEST(Pieces, PeriodicReadsBecomeTightHulls) {
 }
 
 TEST(Pieces, AnOffsetBeyondAllBoundsIsAnUnknownExtent) {
-  const Survey survey = survey_loop(
+  const Queue survey = survey_loop(
       kMany, kSecond, [](Schedule& s, Pointer in, Pointer, Index i) { s.read(in + i * i, 4); });
   EXPECT_TRUE(survey.roots[0].reads_anywhere);
   EXPECT_TRUE(survey.pieces.empty());
 }
 
 TEST(Pieces, LoopsTooDeepToFollowAreStillCovered) {
-  const Survey survey = survey_loop(2, kSecond, [](Schedule& s, Pointer in, Pointer, Index i) {
+  const Queue survey = survey_loop(2, kSecond, [](Schedule& s, Pointer in, Pointer, Index i) {
     const std::function<void(int, Index)> nest = [&](int depth, Index offset) {
       if (depth == 0) return s.read(in + offset, 1);
       s.loop(2, [&](Index j) { nest(depth - 1, 2 * offset + j); });
@@ -202,7 +202,7 @@ TEST(Pieces, LoopsTooDeepToFollowAreStillCovered) {
 
 TEST(Pieces, ALoopThatDoesNotRunTouchesNothing) {
   for (const std::int64_t count : {0, -5}) {
-    const Survey survey = survey_loop(count, kFirst + 4, map);
+    const Queue survey = survey_loop(count, kFirst + 4, map);
     EXPECT_EQ(survey.verdict, Verdict::Parallel);
     EXPECT_TRUE(survey.pieces.empty());
     EXPECT_EQ(survey.steps[0].count, 0);
@@ -222,7 +222,7 @@ TEST(Requirements, FailInAnySingleIteration) {
 }
 
 TEST(Roots, AnUntrustedSurveyKnowsNoExtent) {
-  const Survey survey = survey_of([](Schedule& s) {
+  const Queue survey = survey_of([](Schedule& s) {
     root_at(s, kFirst);
     root_at(s, 0);
     s.require(0, "here", "it is told to");
@@ -232,7 +232,7 @@ TEST(Roots, AnUntrustedSurveyKnowsNoExtent) {
 }
 
 TEST(Roots, ObjectsJoinTransitively) {
-  const Survey survey = survey_of([](Schedule& s) {
+  const Queue survey = survey_of([](Schedule& s) {
     const Pointer p[] = {root_at(s, 1), root_at(s, 2), root_at(s, 3), root_at(s, 4)};
     s.same_object(p[3], p[2]);
     s.same_object(p[3] + 8, p[1]);
@@ -260,11 +260,15 @@ class Peeks : public testing::Test {
     const Index rows = s.peek<short>(header + 8);
     const Pointer data = s.peek_pointer("image->data", header);
     seen_rows = value(rows);
-    seen_data = reinterpret_cast<std::int64_t>(device<char>(data + 1));
     spread(s, -rows, [&](Index i) { s.write(data + 4 * i, 4); });
+    s.serial([] {},
+             [this, data](Launcher& l) {
+               seen_data = reinterpret_cast<std::int64_t>(l.address(data + 1));
+             },
+             true);
   }
 
-  Survey survey() {
+  Queue survey() {
     return survey_of([&](Schedule& s) { describe(s); }, memory);
   }
 
@@ -274,33 +278,23 @@ class Peeks : public testing::Test {
   std::int64_t seen_data = 0;
 };
 
-TEST_F(Peeks, AreReplayedWithStagedPointers) {
-  const Survey surveyed = survey();
+TEST_F(Peeks, GiveLaunchesTheStagedPointers) {
+  const Queue surveyed = survey();
   EXPECT_EQ(surveyed.verdict, Verdict::Parallel);
   EXPECT_EQ(surveyed.peeks[1].new_root, 1);
   image = {};
   const std::uintptr_t staged[] = {4096, 8192};
-  launch([&](Schedule& s) { describe(s); }, surveyed, {.addresses = staged, .iterations = {}});
+  launch(surveyed, {.addresses = staged, .iterations = {}});
   EXPECT_EQ(seen_rows, -3);
   EXPECT_EQ(seen_data, 8193);
 }
 
-TEST_F(Peeks, AreRefusedInCodeThatAPassMayLeaveOut) {
+TEST_F(Peeks, AreRefusedInAFootprint) {
   const auto in_a_footprint = [&](Schedule& s) {
     const Pointer header = root_at(s, image_address());
     spread(s, 3, [&](Index) { s.peek<int>(header); });
   };
-  const auto among_launches = [&](Schedule& s) {
-    const Pointer header = root_at(s, image_address());
-    s.parallel("here", 3, [](Index) {}, [&](Launcher&) { s.peek_pointer("data", header); });
-  };
   EXPECT_THROW(survey_of(in_a_footprint, memory), std::logic_error);
-  EXPECT_THROW(survey_of(among_launches, memory), std::logic_error);
-}
-
-TEST_F(Peeks, AreNotReplayedForOtherBytes) {
-  const auto elsewhere = [&](Schedule& s) { s.peek<short>(root_at(s, image_address()) + 4); };
-  EXPECT_THROW(launch(elsewhere, survey()), std::logic_error);
 }
 
 TEST_F(Peeks, GiveZeroWhereUnreadable) {

@@ -1,7 +1,7 @@
 // Which calls are timed, with a port whose speed and faults are made up.
 #include "verify/timing.h"
 
-#include <avx2cuda/port/pass.h>
+#include <avx2cuda/port/recorder.h>
 #include <gmock/gmock.h>
 
 #include <chrono>
@@ -28,22 +28,32 @@ struct MadeUpPort {
   std::int64_t largest_launched = 0;
 } made_up;
 
-void made_up_schedule(Pass& pass, const void* frame) {
-  const auto x = pass.root("x", frame_value<std::uintptr_t>(frame, 0));
-  const auto n = frame_value<std::int64_t>(frame, 8);
-  const auto launch = [&] {
+struct MadeUpArguments {
+  std::uintptr_t x;
+  std::int64_t n;
+};
+
+void made_up_schedule(Recorder& recorder, const void* arguments) {
+  const auto& [address, size] = *static_cast<const MadeUpArguments*>(arguments);
+  const auto x = recorder.root("x", address, &address);
+  const auto launch = [](const void* /*closure*/, LaunchSite& site) {
+    const std::int64_t n = static_cast<const MadeUpArguments*>(site.arguments)->n;
+    ++site.launches;
+    if (site.end == site.begin) return;
     made_up.largest_launched = std::max(made_up.largest_launched, n);
     made_up.kernel(n);
   };
-  pass.require(n <= made_up.largest_parallel, true, "fill.c:2", "it is large");
-  if (pass.fallback()) launch();
-  pass.parallel(
-      "fill.c:2", n, [&](const Pass::Index& i) { pass.access(x + i * 4, 4, true, Surely); },
-      [&](LaunchSite& site) {
-        ++site.launches;
-        if (site.end > site.begin) launch();
-      },
-      Promise::None);
+  recorder.require(size <= made_up.largest_parallel, true, "fill.c:2", "it is large");
+  recorder.whole({launch, &made_up}, Fallback::Allowed);
+  recorder.parallel(
+      "fill.c:2", size,
+      [&](const Recorder::Index& i) { recorder.access(x + i * 4, 4, true, Surely); },
+      {launch, &made_up}, Promise::None, nullptr);
+}
+
+void with_made_up_port(const void* frame, PortUse use) {
+  const auto arguments = frame_value<MadeUpArguments>(frame, 0);
+  use({"fill", 0, false, made_up_schedule}, &arguments);
 }
 
 void made_up_original(void* /*frame*/) {}
@@ -60,7 +70,7 @@ const Program kMadeUpProgram{.tunes = false,
                                            .file = "fill.c",
                                            .line = 1,
                                            .command = "",
-                                           .variants = {{0, 8, made_up_schedule}},
+                                           .variants = {{0, 8, with_made_up_port}},
                                            .frame = 3,
                                            .reference = made_up_original,
                                            .instrumented = made_up_original,

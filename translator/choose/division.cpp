@@ -4,6 +4,7 @@
 #include <llvm/ADT/SetVector.h>
 
 #include "choose/independence.h"
+#include "choose/inspection.h"
 
 namespace avx2cuda::choose {
 namespace {
@@ -76,11 +77,12 @@ class Divider {
   }
 
   // They belong to the nest, or else to the open serial step.
-  void add_footprints(const Footprints& footprints) {
+  void add_footprints(const Footprints& footprints, const Inspection& inspection = {}) {
     if (nest_) return llvm::append_range(nest_->footprints, footprints);
     const auto step =
         std::ranges::find(steps_.rbegin(), steps_.rend(), Step::Kind::Serial, &Step::kind);
-    llvm::append_range(step->footprints, footprints);
+    llvm::append_range(step->footprints, marked_as_inspected(footprints, inspection.roots));
+    llvm::append_range(step->inspection, inspection.footprints);
   }
 
   // Ends the open kernel.
@@ -93,6 +95,17 @@ class Divider {
     routes_.define(
         give.variable,
         routes_.add({{.kind = Kind::Given, .variable = give.variable, .term = give.value}}));
+  }
+
+  void add(const Fetch& fetch) {
+    Route load = routes_.load(fetch.variable, {});
+    routes_.add_store(load, serial_kernel(fetch.location), {routes_.definition(fetch.variable)});
+    wanted_.push_back(load.stores[0]);
+    open_kernel_.reset();
+    steps_.push_back({.kind = Step::Kind::Fetch,
+                      .location = fetch.location,
+                      .field = load.action.field,
+                      .variables = {{fetch.value, fetch.variable->source().name}}});
   }
 
   void add(const Require& require) {
@@ -120,7 +133,7 @@ class Divider {
       route.action.can_fail = !effects.failures.empty();
       llvm::append_range(route.needs, routes_.guards);
     }
-    if (!effects.footprints.empty()) add_footprints(effects.footprints);
+    if (!effects.footprints.empty()) add_footprints(effects.footprints, run.inspection);
     const Route* made = routes_.add(std::move(route));
     if (effects.writes_memory || made->action.can_fail) wanted_.push_back(made);
     routes_.define_results(made, run.results, run.after);
@@ -154,8 +167,13 @@ class Divider {
 
     swap_steps(std::move(outer));
     if (branch.flags.empty()) {
-      steps_.push_back({.kind = Step::Kind::If,
+      const bool is_attempt = branch.condition == nullptr;
+      steps_.push_back({.kind = is_attempt ? Step::Kind::Attempt : Step::Kind::If,
+                        .location = branch.location,
                         .term = branch.condition,
+                        .falls_back_to_rounds =
+                            is_attempt && std::ranges::count(sides[1].steps, Step::Kind::Repeat,
+                                                             &Step::kind) != 0,
                         .children = std::move(sides[0].steps),
                         .otherwise = std::move(sides[1].steps)});
     } else {
@@ -261,7 +279,7 @@ class Divider {
                 .needs = routes_.definitions(inputs.variables_read(summary.began)),
                 .home = launch.kernel};
     llvm::append_range(route.needs, routes_.guards);
-    Footprints footprints = summary.body.footprints;
+    Footprints footprints = marked_as_inspected(summary.body.footprints, loop->inspection.roots);
     llvm::append_range(footprints, loop->checks);
     add_step(*loop, std::move(footprints), {launch});
     return wanted_.emplace_back(routes_.add(std::move(route)));
@@ -281,7 +299,8 @@ class Divider {
       done.footprints.push_back(
           kept_apart(terms_, {done.replayed_reads, only_writes(done.footprints)}));
     }
-    add_step(*loop, std::move(done.footprints), std::move(done.launches));
+    add_step(*loop, marked_as_inspected(std::move(done.footprints), loop->inspection.roots),
+             std::move(done.launches));
     return nullptr;
   }
 
@@ -302,6 +321,7 @@ class Divider {
                       .location = loop.stmt->location,
                       .term = loop.summary->count,
                       .footprints = std::move(footprints),
+                      .inspection = loop.inspection.footprints,
                       .launches = std::move(launches),
                       .is_promised = loop.rests_on_promise});
   }

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analysis/loops/induction.h"
 #include "ir/effects.h"
 #include "ir/jumps.h"
 
@@ -23,9 +24,9 @@ const ir::Stmt* Workshop::advance(const LoopCell& counter, const Term* iteration
   const ir::Type* index = make.types().integer(8, true);
   if (counter.type->is(ir::TypeKind::Pointer)) {
     const ir::Type* bytes = make.types().pointer_to(make.types().integer(1, false), false);
-    return make.store(
-        place, make.pointer_add(make.convert(make.load(place), bytes),
-                                amount(terms.multiply(counter.steps[0], iterations), index)));
+    return make.store(place,
+                      make.pointer_add(make.convert(make.load(place), bytes),
+                                       amount(distance_after(terms, counter, iterations), index)));
   }
   const analysis::Element element{.bytes = counter.element.bytes,
                                   .is_float = counter.element.is_float};
@@ -33,6 +34,8 @@ const ir::Stmt* Workshop::advance(const LoopCell& counter, const Term* iteration
   const ir::Type* type = type_of(make, element, counter.bytes.size);
   std::map<const Term*, Node> amounts;
   ir::Nodes lanes;
+  if (!counter.period.empty())
+    lanes.push_back(amount(distance_after(terms, counter, iterations), scalar));
   for (const Term* step : counter.steps) {
     Node& lane = amounts[step];
     if (lane == nullptr) {

@@ -4,7 +4,6 @@
 #include "analysis/terms/values.h"
 #include "choose/modes.h"
 #include "choose/path.h"
-#include "ir/jumps.h"
 
 namespace avx2cuda::choose {
 namespace {
@@ -28,7 +27,6 @@ Pass::Pass(ir::Program& program, const wrap::Call& whole, bool reassociates, con
     : call(whole), may_reassociate(reassociates), needs(known), peeks(all_peeks), scratch(program) {
   peeks.begin_run();
   terms.host_rounds_alike = !call.sets_modes;
-  schedule.copies_surroundings = jumps_into_loop(*call.entry->function);
   for (const ir::Variable* parameter : call.parameters) {
     for (const analysis::Leaf& leaf : analysis::leaves_of(*parameter->type)) {
       const Term* value = argument_value(terms, *parameter, leaf);
@@ -41,6 +39,11 @@ Pass::Pass(ir::Program& program, const wrap::Call& whole, bool reassociates, con
   }
   for (const auto [variable, value] : llvm::zip(call.callers_modes, callers_modes(terms)))
     give(start, *variable, value);
+  for (const auto& [array, pointer] : call.scratch) {
+    const Term* root = terms.root(array->name, *pointer->type);
+    schedule.scratch.emplace_back(root, array->type->size);
+    give(start, *pointer, terms.as_pointer(root));
+  }
   for (const wrap::Extent& extent : call.extents) add_extent(extent);
 }
 
@@ -78,7 +81,12 @@ bool Needs::add(const Needs& more) {
   const std::size_t known = last_values.size() + whole_iterations.size();
   last_values.insert(more.last_values.begin(), more.last_values.end());
   whole_iterations.insert(more.whole_iterations.begin(), more.whole_iterations.end());
-  return last_values.size() + whole_iterations.size() > known;
+  bool adds = last_values.size() + whole_iterations.size() > known;
+  for (const auto flag : {&Needs::tries_each_loop, &Needs::may_fetch, &Needs::never_fetches,
+                          &Needs::keeps_loaded_pointers, &Needs::stays_whole}) {
+    adds |= more.*flag && !std::exchange(this->*flag, true);
+  }
+  return adds;
 }
 
 const Term* value_of(Terms& terms, const State& state, const ir::Variable& variable) {

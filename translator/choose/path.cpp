@@ -3,6 +3,8 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
 
+#include "analysis/terms/values.h"
+#include "choose/inspection.h"
 #include "choose/strategy.h"
 
 namespace avx2cuda::choose {
@@ -25,6 +27,7 @@ bool is_replayable(Pass& pass, const Effects& effects, const Path& path) {
   bool is_apart = true;
   for_each_access(
       resolve(pass.terms, effects.footprints, pass.extents), [&](const Footprint& read) {
+        if (is_through(read, path.nest->inspected_roots)) return;
         is_apart &=
             read.offset != nullptr && llvm::none_of(read.base->bases, [&](const Term* root) {
               return llvm::is_contained(written, root);
@@ -51,6 +54,7 @@ std::vector<Result> results_of(Terms& terms, const Effects& effects, const State
 
 void follow_branch(Pass& pass, const Region& region, Path& path) {
   follow(pass, region.test, path);
+  if (region.may_leave) path.steers |= fetch(pass, *region.flag, region.stmt->location, path);
   const Term* condition = value_of(pass.terms, path.state, *region.flag);
   if (condition->is_constant())
     return follow(pass, condition->value != 0 ? region.body : region.otherwise, path);
@@ -76,10 +80,11 @@ bool follow_parts(Pass& pass, const Region& region, Path& path) {
     follow_parts(pass, region.start[0], path);
     return false;
   }
+  if (region.kind == Region::Kind::Labelled) return follow_parts(pass, region.start[0], path);
   follow(pass, region.start, path);
   if (region.kind == Region::Kind::Branch) follow_branch(pass, region, path);
   if (region.kind == Region::Kind::Loop && !follow_loop(pass, region, path)) return false;
-  return path.has_parallel_loop;
+  return path.has_parallel_loop || (region.may_leave && path.steers);
 }
 
 }  // namespace
@@ -99,6 +104,7 @@ void Path::append(Path later) {
 
 void follow(Pass& pass, const wrap::Regions& regions, Path& path) {
   for (const Region& region : regions) {
+    if (path.has_left != nullptr) fetch(pass, *path.has_left, region.stmt->location, path);
     if (region.kind != Region::Kind::Plain) {
       Path parts = path.fork();
       if (follow_parts(pass, region, parts)) {
@@ -119,15 +125,32 @@ void run_whole(Pass& pass, const ir::Stmt& stmt, Path& path) {
   analysis::Executor& executor = pass.executor_at(path);
   const analysis::Time since = executor.now();
   Effects effects = executor.execute(stmt);
+  Inspection inspection = inspect_statement(pass, path, stmt, effects.footprints);
   path.state = executor.state;
   Run run{.stmt = &stmt,
           .uses = effects.variables_read(since),
           .results = results_of(pass.terms, effects, path.state, since),
+          .inspection = std::move(inspection),
           .is_replayable = is_replayable(pass, effects, path),
           .after = path.state};
   effects.reads = effects.writes = {};
   run.effects = std::make_shared<Effects>(std::move(effects));
   path.tasks.push_back({std::move(run)});
+}
+
+bool fetch(Pass& pass, const ir::Variable& variable, const ir::Location& location, Path& path) {
+  const Term* value = value_of(pass.terms, path.state, variable);
+  if (value->is_for_host()) return true;
+  // Under a condition that only kernels know, there might be no value.
+  if (!pass.needs.may_fetch || pass.needs.never_fetches || !pass.needs.attempts() || path.nest ||
+      !variable.type->is_integral() || !value->bases.empty() ||
+      !llvm::all_of(path.state.guard, std::mem_fn(&Term::is_for_host))) {
+    return false;
+  }
+  value = pass.terms.host_variable(variable.source(), 0, analysis::Element::of(*variable.type), {});
+  path.tasks.push_back({Fetch{location, &variable, value}});
+  pass.give(path, variable, as_type(pass.terms, value, *variable.type));
+  return true;
 }
 
 std::array<Path, 2> fork_on(Pass& pass, const ir::Variable& flag, const ir::Stmt& negation,
@@ -144,12 +167,12 @@ std::array<Path, 2> fork_on(Pass& pass, const ir::Variable& flag, const ir::Stmt
 }
 
 void join(Pass& pass, Branch branch, std::array<Path, 2> sides, Path& path) {
-  if (branch.flags.empty()) {
+  if (branch.flags.empty() && branch.condition != nullptr) {
     sides[0].state.assume(branch.condition);
     sides[1].state.assume(pass.terms.negation(branch.condition));
   }
   branch.after = sides[0].state;
-  branch.after.merge(pass.terms, sides[1].state);
+  if (branch.condition != nullptr) branch.after.merge(pass.terms, sides[1].state);
   branch.after.guard = path.state.guard;
   path.state = branch.after;
   for (auto [tasks, side] : llvm::zip(branch.sides, sides)) tasks = path.absorb(std::move(side));

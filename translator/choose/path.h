@@ -19,19 +19,22 @@ struct Nest {
   unsigned vouched_levels = 0;  // Of the loops inside it.
   bool rests_on_promise = false;
   TermList written_roots{};
+  TermList inspected_roots{};  // An inspector shows that nothing in it writes what they lead to.
 };
 
 struct Path {
   State state{};  // At its end.
   std::optional<Nest> nest{};
+  const ir::Variable* has_left = nullptr;  // Of the innermost loop that the host runs.
 
   Tasks tasks{};
   std::vector<Decision> decisions{};
   std::vector<LoopOutcome> outcomes{};
   bool has_parallel_loop = false;
   bool has_long_parallel_loop = false;
+  bool steers = false;  // The host takes a branch in it that may end a loop.
 
-  [[nodiscard]] Path fork() const { return {state, nest}; }
+  [[nodiscard]] Path fork() const { return {state, nest, has_left}; }
   void append(Path later);
   // Takes what was found in a path that becomes part of a task, and gives its tasks.
   Tasks absorb(Path inner);
@@ -43,6 +46,14 @@ struct Needs {
   std::map<const ir::Stmt*, std::string> last_values{};
   // Its iterations hand values from one of their parts to another, or to the code after the loop.
   std::set<const ir::Stmt*> whole_iterations{};
+  bool tries_each_loop = false;  // Running the whole function in order would cost too much.
+  bool may_fetch = false;        // Otherwise the main work would run on one group.
+  bool never_fetches = false;    // A call might be refused when some of it has run.
+  // The function stores or compares them, or no inspector can follow them all.
+  bool keeps_loaded_pointers = false;
+  bool stays_whole = false;  // Attempts would take the address of a variable through the frame.
+
+  [[nodiscard]] bool attempts() const { return tries_each_loop && !stays_whole; }
 
   // False if that adds nothing.
   bool add(const Needs& more);
@@ -79,6 +90,8 @@ const Term* value_of(Terms& terms, const State& state, const ir::Variable& varia
 
 void follow(Pass& pass, const wrap::Regions& regions, Path& path);
 void run_whole(Pass& pass, const ir::Stmt& stmt, Path& path);
+// Makes the value of an integer known, by waiting for it if need be. False if the host cannot.
+bool fetch(Pass& pass, const ir::Variable& variable, const ir::Location& location, Path& path);
 // Sets the branch's condition, and its flags if the host cannot take it. `negation` declares the
 // opposite of `flag`.
 std::array<Path, 2> fork_on(Pass& pass, const ir::Variable& flag, const ir::Stmt& negation,

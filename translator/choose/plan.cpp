@@ -2,7 +2,9 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "choose/aliases.h"
 #include "choose/division.h"
+#include "choose/inspection.h"
 #include "choose/modes.h"
 
 namespace avx2cuda::choose {
@@ -40,21 +42,11 @@ KernelPlan whole_kernel(Pass& pass, bool checks_modes) {
   return kernel;
 }
 
-// Accesses through loaded pointers have no root to be listed under.
-void drop_foreign(Footprints& footprints, Schedule& schedule) {
-  schedule.pointers.has_foreign |=
-      std::erase_if(footprints, [](const Footprint& footprint) {
-        return footprint.base != nullptr && footprint.base->is(TermKind::Foreign);
-      }) != 0;
-  for (Footprint& footprint : footprints) drop_foreign(footprint.children, schedule);
-}
-
 // Resolves the footprints, drops what does nothing, and moves the other kernels to the plan.
 void finish(Pass& pass, std::vector<Step>& steps, std::vector<KernelPlan>& kernels, Plan& plan) {
   std::vector<Step> kept;
   for (Step& step : steps) {
     step.footprints = resolve(pass.terms, step.footprints, pass.extents);
-    drop_foreign(step.footprints, plan.schedule);
     const bool is_serial = step.kind == Step::Kind::Serial;
     std::erase_if(step.launches, [&](const Launch& launch) {
       return kernels[launch.kernel].actions.empty() && (!is_serial || step.footprints.empty());
@@ -83,6 +75,17 @@ bool settle_modes(Pass& pass, const State* end) {
   return needs_check;
 }
 
+// To get a value, or the indices that an inspector needs.
+bool may_launch_early(const std::vector<Step>& steps) {
+  bool has_written = false;
+  bool waits = false;
+  for_each_step(steps, [&](const Step& step) {
+    waits |= step.kind == Step::Kind::Fetch || (has_written && !step.inspection.empty());
+    has_written |= step.kind == Step::Kind::Repeat || !written_roots(step.footprints).empty();
+  });
+  return waits;
+}
+
 // False if the pass must be repeated, since it has peeked at too much.
 bool conclude(Pass& pass, const Path& end, Division division, Plan& plan) {
   const ir::Variable* result = pass.call.result;
@@ -95,14 +98,75 @@ bool conclude(Pass& pass, const Path& end, Division division, Plan& plan) {
   plan.kernels.clear();
   finish(pass, division.steps, division.kernels, plan);
   plan.schedule.steps = std::move(division.steps);
-  if (!plan.schedule.pointers.has_foreign) plan.schedule.pointers.tables.clear();
 
   TermList essential;
   for_each_step(plan.schedule.steps,
                 [&](const Step& step) { add_essential_terms(step, essential); });
   for (const auto& [root, bytes] : plan.schedule.extents) essential.push_back(bytes);
   pass.peeks.narrow_to(essential);
-  return pass.peeks.is_settled();
+  if (!pass.peeks.is_settled()) return false;
+  if (may_launch_early(plan.schedule.steps)) {
+    const Footprints requirements =
+        peeks_apart_from_writes(pass.terms, plan.schedule.steps, pass.call.entry->location);
+    if (!requirements.empty()) {
+      plan.schedule.steps.insert(plan.schedule.steps.begin(),
+                                 {.kind = Step::Kind::Require, .footprints = requirements});
+    }
+  }
+  return true;
+}
+
+// What no inspector describes.
+struct Strays {
+  bool exist = false;
+  bool follow_pointers = false;
+};
+
+Strays strays_in(Pass& pass, const std::vector<Step>& steps) {
+  Strays strays;
+  for_each_step(steps, [&](const Step& step) {
+    for_each_access(resolve(pass.terms, step.footprints, pass.extents),
+                    [&](const Footprint& access) {
+                      if (access.offset != nullptr || access.is_inspected) return;
+                      strays.exist = true;
+                      strays.follow_pointers |= access.base->is(TermKind::Foreign);
+                    });
+  });
+  return strays;
+}
+
+// What the plan of a whole call shows that its loops need.
+Needs needs_of(Pass& pass, const Path& end, const Division& division) {
+  bool fetches = false;
+  bool inspects = false;
+  bool repeats = false;  // Or would, if a loop fell back.
+  for_each_step(division.steps, [&](const Step& step) {
+    fetches |= step.kind == Step::Kind::Fetch;
+    repeats |= step.kind == Step::Kind::Repeat;
+    inspects |= !step.inspection.empty();
+  });
+  const Strays strays = fetches || inspects ? strays_in(pass, division.steps) : Strays{};
+  Needs needs = division.demands.needs;
+  std::set<const ir::Stmt*> spread;
+  double heaviest = 0;
+  for (const LoopOutcome& outcome : end.outcomes) heaviest = std::max(heaviest, outcome.weight);
+  for (const LoopOutcome& outcome : end.outcomes) {
+    if (outcome.objection) {
+      // A count that is data may well be larger than it was taken to be.
+      needs.may_fetch |= outcome.objection->id == "loop-trip-count"
+                             ? 8 * outcome.weight >= heaviest
+                             : outcome.holds_loop && outcome.weight == heaviest;
+    } else {
+      spread.insert(outcome.loop->source);
+      repeats |= outcome.holds_loop && outcome.loop->stmt != outcome.loop->source;
+    }
+  }
+  needs.never_fetches = fetches && (strays.exist || division.demands.frame_holds_pointers);
+  needs.tries_each_loop = needs.may_fetch || repeats || inspects || spread.size() > 1;
+  needs.keeps_loaded_pointers =
+      inspects && (strays.follow_pointers || pass.executor_at(end).pointers.reveals_foreign);
+  needs.stays_whole = pass.needs.attempts() && division.demands.local_address != nullptr;
+  return needs;
 }
 
 // A pass takes it that later code needs nothing of a loop, and every peek that it can make, unless
@@ -121,7 +185,7 @@ bool plan_in_steps(ir::Program& program, bool may_reassociate, Plan& plan) {
     const bool checks_modes = settle_modes(pass, &path.state);
     if (checks_modes) run_whole(pass, *call.mode_check, path);
     Division division = divide(pass.terms, call, path.tasks);
-    if (needs.add(division.demands.needs)) continue;
+    if (needs.add(needs_of(pass, path, division))) continue;
     if (const ir::Variable* holder = division.demands.local_address) {
       throw Unanalysable{holder->location, "'" + holder->source().name +
                                                "' would take the address of a local variable from "
@@ -137,32 +201,32 @@ bool plan_in_steps(ir::Program& program, bool may_reassociate, Plan& plan) {
 
 // One group runs the call. Unless it is analysed, it may touch anything.
 void plan_whole(ir::Program& program, bool is_analysed, Plan& plan) {
-  const Needs needs;
+  Needs needs;
   for (Peeks peeks;;) {
     Pass pass(program, *plan.call, false, needs, peeks);
     Path path = pass.start;
     Step step{.launches = {{}}, .runs_always = true};
     if (is_analysed) {
       run_whole(pass, *plan.call->statement, path);
-      step.footprints = std::get<Run>(path.tasks.back().work).effects->footprints;
+      if (needs.add({.keeps_loaded_pointers = pass.executor_at(path).pointers.reveals_foreign}))
+        continue;
+      const Run& run = std::get<Run>(path.tasks.back().work);
+      step.footprints = marked_as_inspected(run.effects->footprints, run.inspection.roots);
+      step.inspection = run.inspection.footprints;
     } else {
       // A batch's extents are for one item.
       if (!pass.executor_at(path).extent_starts.empty()) pass.extents.clear();
+      step.footprints.push_back({.base = pass.terms.foreign(), .writes = true});
       for (const Term* root : pass.schedule.roots)
         step.footprints.insert(step.footprints.end(),
                                {{.base = root}, {.base = root, .writes = true}});
     }
     const bool checks_modes = settle_modes(pass, is_analysed ? &path.state : nullptr);
-    const bool is_settled =
-        conclude(pass, path, {{step}, {whole_kernel(pass, checks_modes)}}, plan);
-    plan.schedule.pointers.has_foreign |= !is_analysed;
-    if (is_settled) return;
+    if (conclude(pass, path, {{step}, {whole_kernel(pass, checks_modes)}}, plan)) return;
   }
 }
 
-}  // namespace
-
-Plan plan_call(ir::Program& program, const wrap::Call& call, bool may_reassociate) {
+Plan plan_as_given(ir::Program& program, const wrap::Call& call, bool may_reassociate) {
   Plan plan{.call = &call};
   try {
     if (plan_in_steps(program, may_reassociate, plan)) return plan;
@@ -176,6 +240,29 @@ Plan plan_call(ir::Program& program, const wrap::Call& call, bool may_reassociat
     plan_whole(program, false, plan);
   }
   return plan;
+}
+
+auto loops_spread(const Plan& plan) {
+  return plan.setback ? 0 : llvm::count_if(plan.outcomes, [](const LoopOutcome& each) {
+    return !each.objection;
+  });
+}
+
+}  // namespace
+
+// A loop that fills a local array carries it, unless all groups share that array.
+Plan plan_call(ir::Program& program, const wrap::Call& call, bool may_reassociate) {
+  Plan plan = plan_as_given(program, call, may_reassociate);
+  if (call.with_scratch == nullptr ||
+      (!plan.setback && loops_spread(plan) == std::ssize(plan.outcomes)))
+    return plan;
+  Plan sharing{.call = call.with_scratch.get()};
+  try {
+    plan_in_steps(program, may_reassociate, sharing);
+  } catch (const Unanalysable& failure) {
+    sharing.setback = setback(*call.entry, failure);
+  }
+  return loops_spread(sharing) > loops_spread(plan) ? sharing : plan;
 }
 
 }  // namespace avx2cuda::choose

@@ -57,6 +57,7 @@ struct LoopOutcome {
   ir::Location location{};
   double weight = 0;
   bool is_minor = false;  // Its trip count is a small constant.
+  bool holds_loop = false;
   std::shared_ptr<const ParallelLoop> loop{};
   std::optional<ir::Diagnostic> objection{};
   bool reorders_floats = false;

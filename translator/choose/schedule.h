@@ -35,6 +35,8 @@ struct Step {
   enum class Kind : std::uint8_t {
     Serial,    // One kernel on one group.
     Parallel,  // `term` iterations of each kernel in turn.
+    Attempt,   // `children`, or `otherwise` if one of them fails its check.
+    Fetch,     // The one of `variables` gets what a kernel has left in `field` of the frame.
     If,        // `children` if `term` holds, else `otherwise`.
     Repeat,    // `children`, until an Exit among them.
     Exit,      // Leaves the Repeat unless `term` holds.
@@ -45,22 +47,31 @@ struct Step {
   ir::Location location{};
   const Term* term = nullptr;
   Footprints footprints{};
+  Footprints inspection{};  // Serial and Parallel: what the footprints cannot tell.
   std::vector<Launch> launches{};
-  bool runs_always = false;  // Serial: even if it writes no memory.
-  bool is_promised = false;  // Parallel: the user vouches for it.
+  std::size_t field = 0;
+  bool falls_back_to_rounds = false;  // Attempt: `otherwise` has parallel loops.
+  bool runs_always = false;           // Serial: even if it writes no memory.
+  bool is_promised = false;           // Parallel: the user vouches for it.
   std::vector<HostVariable> variables{};
   std::vector<Step> children{};
   std::vector<Step> otherwise{};
+
+  // Set by `configure`.
+  TermList peeks{};  // What the host reads before it.
+  bool forbids_fallback = false;
 };
 
-// Every term in it is known. The last kernel is the whole function, for a call that fails a check.
+// Every term in it is known. The last kernel is the whole function, for a call that fails a check
+// outside an attempt.
 struct Schedule {
   std::shared_ptr<Terms> terms = std::make_shared<Terms>();
   TermList roots{};  // The pointers among the arguments.
+  // Roots of local arrays that lie in the frame, with their sizes.
+  std::vector<std::pair<const Term*, std::uint64_t>> scratch{};
   // Roots, with the user's byte counts.
   std::vector<std::pair<const Term*, const Term*>> extents{};
   analysis::PointerFacts pointers{};
-  bool copies_surroundings = false;  // Of a pointer whose extent is not known.
   // What the call does to the calling thread's floating-point modes. Nothing if that is not known.
   std::optional<detail::mxcsr::ModeChange> mode_change{};
   std::vector<Step> steps{};
@@ -72,5 +83,7 @@ void for_each_step(const std::vector<Step>& steps, const std::function<void(cons
 void add_essential_terms(const Step& step, TermList& terms);
 // All that the step itself uses, once for each use.
 void add_all_terms(const Step& step, TermList& terms);
+// Those of the extents and the pointer facts.
+void add_pointer_terms(const Schedule& schedule, TermList& terms);
 
 }  // namespace avx2cuda::choose

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/loops/sampling.h"
+#include "choose/inspection.h"
 #include "choose/loop_code.h"
 #include "choose/strategies/list.h"
 
@@ -43,8 +44,22 @@ void judge_independence(Site& site) {
   site.accesses = resolve(pass.terms, site.summary->body.footprints, pass.extents);
   Footprints checked = resolve(pass.terms, site.checks, pass.extents);
   llvm::append_range(checked, site.accesses);
-  site.independence = judge_loop(pass.terms, site.stmt, *site.summary, checked,
-                                 pass.may_reassociate, site.vouched_levels > 0);
+  const auto judge = [&](const TermList& inspected) {
+    return judge_loop(pass.terms, site.stmt, *site.summary,
+                      without_accesses_through(checked, inspected), pass.may_reassociate,
+                      site.vouched_levels > 0);
+  };
+  site.independence = judge(site.start.nest ? site.start.nest->inspected_roots : TermList{});
+  const bool meets = site.independence.meets_in_memory;
+  // The host is better off running the outer loop of a few planes.
+  const Term* count = known_count(*site.summary);
+  const bool is_few = count != nullptr && count->is_constant() && count->value <= kFewIterations;
+  if ((!site.independence.objection || (meets && !is_few)) && !pass.needs.stays_whole)
+    site.inspection = inspect_loop(pass, site.start, site.stmt, *site.summary);
+  if (meets && !site.inspection.roots.empty()) {
+    site.independence = judge(site.inspection.roots);
+    site.rests_on_inspection = !site.independence.objection;
+  }
   if (const auto name = pass.needs.last_values.find(site.region.stmt);
       name != pass.needs.last_values.end()) {
     site.independence.objection = conditional_write_objection(name->second, site.stmt.location);
@@ -58,6 +73,8 @@ Verdict decide(const Site& site, bool only_whole_iterations, Decision& decision)
     if (only_whole_iterations && !strategy->keeps_iterations_whole) continue;
     Verdict verdict = strategy->judge(site);
     if (verdict.path) {
+      if (strategy->is_one_attempt && !only_whole_iterations)
+        verdict.path = or_in_order(site, std::move(*verdict.path), strategy->falls_back_to_rounds);
       decision.strategy = strategy->name;
       verdict.path->decisions.insert(verdict.path->decisions.begin(), decision);
       return verdict;
@@ -67,6 +84,23 @@ Verdict decide(const Site& site, bool only_whole_iterations, Decision& decision)
   }
   return {.why_not = objection ? objection->message : "no strategy keeps its iterations whole",
           .objection = objection};
+}
+
+// A loop whose bound a kernel has computed can be spread once the host has waited for that.
+bool fetch_bounds(const Site& site, Path& path) {
+  const LoopSummary& summary = *site.summary;
+  if (summary.count == nullptr || summary.count->is_known() || summary.has_other_exits ||
+      site.stmt.expr == nullptr) {
+    return false;
+  }
+  const ir::Variables changed = variables_of(summary.cells);
+  ir::walk(*site.pass.scratch.evaluate(site.stmt.expr), {.on_expr = [&](const ir::Expr& expr) {
+    if (expr.kind == ir::ExprKind::Local && path.state.has(*expr.variable) &&
+        !llvm::is_contained(changed, expr.variable)) {
+      fetch(site.pass, *expr.variable, site.stmt.location, path);
+    }
+  }});
+  return !path.tasks.empty();
 }
 
 }  // namespace
@@ -101,6 +135,11 @@ bool follow_loop(Pass& pass, const wrap::Region& loop, Path& path) {
   Site site = site_at(pass, loop, stmt, path.fork());
   const LoopSummary& summary = *site.summary;
   if (runs_at_most(summary, kFewIterations)) return false;
+  if (Path fetched = path.fork(); fetch_bounds(site, fetched) && follow_loop(pass, loop, fetched) &&
+                                  fetched.has_long_parallel_loop) {
+    path.append(std::move(fetched));
+    return true;
+  }
   site.vouched_levels = std::max(stmt.promise.given ? stmt.promise.collapse : 0,
                                  path.nest ? path.nest->vouched_levels : 0);
   judge_independence(site);
@@ -108,7 +147,8 @@ bool follow_loop(Pass& pass, const wrap::Region& loop, Path& path) {
   site.is_short = count != nullptr && !summary.body.workload.has_loop && is_short(count);
   site.outcome = {.location = stmt.location,
                   .weight = weight_of(count, site.accesses, summary.body.workload),
-                  .is_minor = runs_at_most(summary, kMinorIterations)};
+                  .is_minor = runs_at_most(summary, kMinorIterations),
+                  .holds_loop = summary.body.workload.has_loop};
 
   Decision decision;
   Verdict verdict = decide(site, false, decision);
@@ -120,6 +160,26 @@ bool follow_loop(Pass& pass, const wrap::Region& loop, Path& path) {
   site.outcome.objection = verdict.objection;
   if (verdict.objection && !site.is_short && !path.nest) path.outcomes.push_back(site.outcome);
   return false;
+}
+
+Path or_in_order(const Site& site, Path spread, bool prefers_rounds) {
+  Pass& pass = site.pass;
+  if (!pass.needs.attempts() || site.start.nest) return spread;
+  std::optional<Path> in_order;
+  if (prefers_rounds || site.rests_on_inspection) in_order = kRounds.judge(site).path;
+  if (!in_order) {
+    pass.scratch.here = site.stmt.location;
+    run_whole(pass, *resumed(pass.scratch, site.stmt), in_order.emplace(site.start));
+  }
+  // The user hears of the loop as it is spread.
+  const bool reorders_floats = llvm::any_of(std::exchange(in_order->outcomes, {}),
+                                            std::mem_fn(&LoopOutcome::reorders_floats));
+  for (LoopOutcome& outcome : spread.outcomes) outcome.reorders_floats |= reorders_floats;
+  in_order->decisions.clear();
+  Path path = site.start;
+  join(pass, {.location = site.stmt.location, .sides = {}},
+       {std::move(spread), std::move(*in_order)}, path);
+  return path;
 }
 
 Verdict judge_whole_iterations(const Site& site) {
@@ -144,6 +204,7 @@ Path in_parallel(const Site& site, ParallelLoop loop, Path path) {
   loop.summary = site.summary;
   loop.accesses = site.accesses;
   loop.checks = site.checks;
+  loop.inspection = site.inspection;
   loop.guard = path.state.guard;
   loop.rests_on_promise = site.independence.rests_on_promise;
   analysis::Executor& executor = pass.executor_at(path);

@@ -17,6 +17,8 @@ struct Site {
   std::shared_ptr<const LoopSummary> summary;
   Footprints accesses{};  // Those of the summary, resolved.
   Footprints checks{};
+  Inspection inspection{};
+  bool rests_on_inspection = false;  // Without that, its iterations might meet in memory.
   Independence independence{};
   unsigned vouched_levels = 0;
   bool is_short = false;  // As a tail is.
@@ -40,10 +42,15 @@ struct Strategy {
   std::string_view name;
   Verdict (*judge)(const Site&);
   bool keeps_iterations_whole = true;  // Each is one group's work.
+  bool is_one_attempt = true;          // If a call fails one of its checks, none of it has run.
+  bool falls_back_to_rounds = false;
 };
 
 // Appends the first strategy's path. If none applies, only the reasons; it then gives false.
 bool follow_loop(Pass& pass, const wrap::Region& loop, Path& path);
+
+// The site as `spread` has it, or else in order if a call fails its checks.
+Path or_in_order(const Site& site, Path spread, bool prefers_rounds = false);
 
 // For strategies that build on others. These ask the ones that keep iterations whole.
 Verdict judge_whole_iterations(const Site& site);

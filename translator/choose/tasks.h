@@ -24,12 +24,20 @@ struct Result {
   bool is_whole = false;  // Nothing of its earlier value is left.
 };
 
+// What an inspector is to do for some code.
+struct Inspection {
+  TermList roots{};  // It describes all accesses through these. One may be the foreign base.
+  Footprints footprints{};
+  bool writes = false;  // A parallel loop's iterations do, through those roots.
+};
+
 // A statement, as it stands.
 struct Run {
   const ir::Stmt* stmt = nullptr;
   std::shared_ptr<const analysis::Effects> effects{};
   ir::Variables uses{};
   std::vector<Result> results{};
+  Inspection inspection{};
   bool is_replayable = false;  // Each kernel that needs its results may run it again.
   State after{};
 };
@@ -40,12 +48,20 @@ struct Give {
   const Term* value = nullptr;
 };
 
+// The host waits for the value of an integer, which it then knows as `value`.
+struct Fetch {
+  ir::Location location{};
+  const ir::Variable* variable = nullptr;
+  const Term* value = nullptr;
+};
+
 struct Require {
   Footprints requirements{};
 };
 
 // The host takes the branch, unless each side has a flag. Then it launches both, and each kernel
-// tests the flag of its side.
+// tests the flag of its side. With no condition, it is a loop that the host tries to spread, and
+// the same loop in order.
 struct Branch {
   ir::Location location{};
   const Term* condition = nullptr;
@@ -72,6 +88,7 @@ struct ParallelLoop {
   std::shared_ptr<const LoopSummary> summary{};
   Footprints accesses{};  // Those of the summary, resolved.
   Footprints checks{};    // Made-up accesses, which the real ones must miss.
+  Inspection inspection{};
   TermList guard{};
   bool rests_on_promise = false;
   State after{};
@@ -87,7 +104,7 @@ struct ParallelLoop {
 };
 
 struct Task {
-  std::variant<Run, Give, Require, Branch, Rounds, std::shared_ptr<const ParallelLoop>> work;
+  std::variant<Run, Give, Fetch, Require, Branch, Rounds, std::shared_ptr<const ParallelLoop>> work;
 };
 
 }  // namespace avx2cuda::choose

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/terms/values.h"
+#include "configure/peeking.h"
 
 namespace avx2cuda::configure {
 namespace {
@@ -182,6 +183,27 @@ bool are_large(const ir::Variables& parameters) {
   return bytes > kSurelyFits;
 }
 
+// Only the main work has to be spread: the heaviest loop, and those that come near it.
+void forbid_fallbacks(const outline::Port& port, std::vector<choose::Step>& steps) {
+  const auto is_main = [&](const choose::Launch& launch) {
+    const auto own = std::ranges::find(port.outcomes, port.kernels[launch.kernel].loop,
+                                       &choose::LoopOutcome::loop);
+    return port.kernels[launch.kernel].loop != nullptr && own != port.outcomes.end() &&
+           llvm::all_of(port.outcomes,
+                        [&](const auto& other) { return other.weight <= 2 * own->weight; });
+  };
+  for (choose::Step& step : steps) {
+    forbid_fallbacks(port, step.children);
+    if (step.kind != choose::Step::Kind::Attempt) {
+      forbid_fallbacks(port, step.otherwise);
+      continue;
+    }
+    for_each_step(step.children, [&](const choose::Step& inner) {
+      step.forbids_fallback |= llvm::any_of(inner.launches, is_main);
+    });
+  }
+}
+
 }  // namespace
 
 outline::Port configure_port(outline::Port port, const Options& options) {
@@ -197,6 +219,8 @@ outline::Port configure_port(outline::Port port, const Options& options) {
     }
     kernel.settings = settings;
   }
+  if (port.forbids_fallback) forbid_fallbacks(port, port.schedule.steps);
+  place_peeks(port);
   return port;
 }
 

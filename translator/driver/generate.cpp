@@ -7,7 +7,7 @@ namespace avx2cuda::driver {
 namespace {
 
 constexpr const char* kRuntimeIncludes =
-    "#define AVX2CUDA_PORT_FORMAT 2\n#include <avx2cuda/port.h>\n#include "
+    "#define AVX2CUDA_PORT_FORMAT 3\n#include <avx2cuda/port.h>\n#include "
     "<avx2cuda/port/abi.h>\n\n";
 
 }  // namespace

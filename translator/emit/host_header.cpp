@@ -175,9 +175,8 @@ std::string description(const report::Report& report) {
   std::string text = report.entry->source_name;
   if (report.ports.empty()) return comment(text + " is for device code only.");
   text += report.status == report::Status::Parallel ? " runs in parallel." : " runs on one group.";
-  const char* need = report.ports[0].schedule.copies_surroundings ? "should" : "must";
   for (const report::PointerReport& pointer : report.pointers) {
-    if (!pointer.has_extent) text += " `" + pointer.name + "` " + need + " be device-accessible.";
+    if (!pointer.has_extent) text += " `" + pointer.name + "` should be device-accessible.";
   }
   return comment(text);
 }

@@ -53,9 +53,8 @@ class KernelPrinter {
     if (settings_.loads_in_loop) text += "static constexpr bool loads_in_loop = true;\n";
     if (settings_.uses_estimates) text += "static constexpr bool uses_estimates = true;\n";
     if (printed_.takes_arguments) {
-      text += port_.has_large_arguments
-                  ? "::avx2cuda::LargeArguments<Arguments>::InBody arguments;\n"
-                  : "Arguments arguments;\n";
+      text += port_.has_large_arguments ? "::avx2cuda::LargeArguments<Arguments> arguments;\n"
+                                        : "Arguments arguments;\n";
     }
     if (printed_.takes_frame) text += "Frame* frame;\n";
     if (printed_.takes_result) text += "Result* result_place;\n";

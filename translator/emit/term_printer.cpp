@@ -20,11 +20,6 @@ std::string integer_text(std::int64_t value) {
   return value == INT64_MIN ? "INT64_MIN" : std::to_string(value);
 }
 
-std::string integer_type_text(analysis::Element element) {
-  return std::string(element.is_signed ? "::std::int" : "::std::uint") +
-         std::to_string(element.bytes * 8) + "_t";
-}
-
 const char* index_function(TermKind kind) {
   static const std::map<TermKind, const char*> kNames = {
       {TermKind::Quotient, "quotient"},
@@ -76,27 +71,6 @@ std::string sum_text(const Term& sum, const PrintTerm& print) {
   return text.empty() ? "0" : text;
 }
 
-// For the terms that the host and the kernels write alike.
-std::string operation_text(const Term& term, const std::string& scope, const PrintTerm& print) {
-  if (term.is(TermKind::Sum)) return sum_text(term, print);
-  if (term.is(TermKind::Counter)) return counter_name(term.value);
-  std::vector<std::string> operands;
-  for (const Term* operand : term.operands) operands.push_back(print(operand));
-  if (term.is(TermKind::Product)) {
-    return llvm::join(llvm::map_range(operands, as_factor), " * ");
-  }
-  if (term.is(TermKind::Pointer)) {
-    return term.operands[1]->equals(0) ? operands[0] : operands[0] + " + " + as_factor(operands[1]);
-  }
-  std::string name = scope + index_function(term.kind);
-  if (term.is(TermKind::Wrap)) name += "<" + integer_type_text(term.element) + ">";
-  if (term.is(TermKind::Lookup)) {
-    operands.insert(operands.begin(),
-                    "{" + llvm::join(llvm::map_range(term.numbers, integer_text), ", ") + "}");
-  }
-  return name + "(" + llvm::join(operands, ", ") + ")";
-}
-
 // An argument, or what the host computes from floats. Each float becomes a double.
 std::string plain_host_text(const Term& term, const PrintTerm& print) {
   using analysis::Operation;
@@ -130,6 +104,31 @@ std::string plain_host_text(const Term& term, const PrintTerm& print) {
 
 }  // namespace
 
+std::string integer_type_text(analysis::Element element) {
+  return std::string(element.is_signed ? "::std::int" : "::std::uint") +
+         std::to_string(element.bytes * 8) + "_t";
+}
+
+std::string operation_text(const Term& term, const std::string& scope, const PrintTerm& print) {
+  if (term.is(TermKind::Sum)) return sum_text(term, print);
+  if (term.is(TermKind::Counter)) return counter_name(term.value);
+  std::vector<std::string> operands;
+  for (const Term* operand : term.operands) operands.push_back(print(operand));
+  if (term.is(TermKind::Product)) {
+    return llvm::join(llvm::map_range(operands, as_factor), " * ");
+  }
+  if (term.is(TermKind::Pointer)) {
+    return term.operands[1]->equals(0) ? operands[0] : operands[0] + " + " + as_factor(operands[1]);
+  }
+  std::string name = scope + index_function(term.kind);
+  if (term.is(TermKind::Wrap)) name += "<" + integer_type_text(term.element) + ">";
+  if (term.is(TermKind::Lookup)) {
+    operands.insert(operands.begin(),
+                    "{" + llvm::join(llvm::map_range(term.numbers, integer_text), ", ") + "}");
+  }
+  return name + "(" + llvm::join(operands, ", ") + ")";
+}
+
 std::string counter_name(unsigned depth) {
   constexpr const char* kNames[] = {"iteration", "inner_iteration", "innermost_iteration"};
   return depth < std::size(kNames) ? kNames[depth] : "iteration_" + std::to_string(depth);
@@ -137,8 +136,8 @@ std::string counter_name(unsigned depth) {
 
 HostCode::HostCode(const analysis::TermList& uses, analysis::TermList tables)
     : tables_(std::move(tables)),
-      names_({"s", "ix", "arguments", "frame", "result_place", "launcher", "Arguments", "Frame",
-              "Result", "Index", "Pointer", "name", "schedule"}) {
+      names_({"call", "ix", "plain", "arguments", "launcher", "inspector", "Launcher", "Place",
+              "Arguments", "Frame", "Result", "Index", "Pointer", "name", "schedule"}) {
   constexpr unsigned kMaxDepth = 64;
   for (unsigned depth = 0; depth < kMaxDepth; ++depth) names_.reserve(counter_name(depth));
   for (const Term* term : uses) ++uses_[term];
@@ -148,11 +147,10 @@ HostCode::HostCode(const analysis::TermList& uses, analysis::TermList tables)
 }
 
 std::string HostCode::declare(const Term* term, const std::string& wish, const std::string& value,
-                              bool is_const) {
+                              const std::string& qualifiers) {
   const std::string name = names_.take(wish);
-  line(std::string(is_const ? "const " : "") + (term->is_pointer_like() ? "Pointer " : "Index ") +
-       name + " = " + value + ";");
-  if (llvm::is_contained(tables_, term)) line("s.holds_pointers(" + name + ");");
+  line(qualifiers + (term->is_pointer_like() ? "Pointer " : "Index ") + name + " = " + value + ";");
+  if (llvm::is_contained(tables_, term)) line("call.holds_pointers(" + name + ");");
   return declared_[term] = name;
 }
 
@@ -174,14 +172,15 @@ std::string HostCode::spell(const Term* term) {
 std::string HostCode::print(const Term* term) {
   if (const auto found = declared_.find(term); found != declared_.end()) return found->second;
   if (term->is(TermKind::Root)) {
-    return declare(
-        term, term->text,
-        "s.peek_pointer(" + string_literal(term->text) + ", " + print(term->operands[0]) + ")");
+    const std::string site = std::to_string(pointers_peeked_++);
+    return declare(term, term->text,
+                   "call.peek_pointer(" + string_literal(term->text) + ", " +
+                       print(term->operands[0]) + ", " + site + ")");
   }
   if (term->is(TermKind::Peek)) {
     return declare(
         term, "peeked",
-        "s.peek<" + integer_type_text(term->element) + ">(" + print(term->operands[0]) + ")");
+        "call.peek<" + integer_type_text(term->element) + ">(" + print(term->operands[0]) + ")");
   }
   constexpr std::size_t kLongestRepeated = 32;
   const std::string text = spell(term);

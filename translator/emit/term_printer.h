@@ -13,6 +13,12 @@ namespace avx2cuda::emit {
 // What both kinds of code call the counter of the loop at this depth.
 std::string counter_name(unsigned depth);
 
+std::string integer_type_text(analysis::Element element);
+
+// For the terms that all kinds of code write alike. `scope` holds the functions on integers.
+std::string operation_text(const analysis::Term& term, const std::string& scope,
+                           const std::function<std::string(const analysis::Term*)>& print);
+
 // Writes the body of a port's `schedule`, and names the terms that are used more than once.
 class HostCode {
  public:
@@ -24,7 +30,7 @@ class HostCode {
   std::string print(const analysis::Term* term);
   // Declares a name for the term, which holds to the end of the current block.
   std::string declare(const analysis::Term* term, const std::string& wish, const std::string& value,
-                      bool is_const = true);
+                      const std::string& qualifiers = "const ");
   std::string name(const std::string& wish) { return names_.take(wish); }
 
   void line(const std::string& text) { code_ += text + "\n"; }
@@ -39,6 +45,7 @@ class HostCode {
   std::map<const analysis::Term*, unsigned> uses_;
   std::map<const analysis::Term*, std::string> declared_;
   ir::NamePool names_;
+  int pointers_peeked_ = 0;
   std::string code_;
 };
 

@@ -30,8 +30,10 @@ const ir::Stmt* assembled(ir::Builder& make, const wrap::Regions& regions);
 void add_parts(ir::Builder& make, const Region& region, ir::Statements& list) {
   const bool is_whole = region.kind == Region::Kind::Plain ||
                         region.kind == Region::Kind::Tangled ||
+                        region.kind == Region::Kind::Labelled ||
                         (region.kind == Region::Kind::Loop && region.flag == nullptr);
   if (is_whole) return list.push_back(region.stmt);
+  if (region.has_left != nullptr) list.push_back(region.has_left);
   for (const wrap::Regions* parts : {&region.start, &region.test}) {
     for (const Region& part : *parts) add_parts(make, part, list);
   }
@@ -53,6 +55,10 @@ std::string check_call(const wrap::Call& call) {
                         .result = make.types().void_type(),
                         .parameters = call.parameters};
   llvm::append_range(function.parameters, call.callers_modes);
+  for (const wrap::Scratch& each : call.scratch) function.parameters.push_back(each.pointer);
+  if (const std::string fault = call.with_scratch ? check_call(*call.with_scratch) : "";
+      !fault.empty())
+    return fault;
   function.parameters.insert(function.parameters.end(), {call.result, call.modes});
   std::erase(function.parameters, nullptr);
   return first_fault(std::array{call.statement, assembled(make, call.regions)},
@@ -68,8 +74,10 @@ std::string check_steps(const choose::Plan& plan) {
   for_each_step(plan.schedule.steps, [&](const Step& step) {
     analysis::TermList terms;
     add_all_terms(step, terms);
-    if (!llvm::all_of(terms, std::mem_fn(&analysis::Term::is_known)))
-      fault = "a step depends on data";
+    const auto is_usable = [](const analysis::Term* term) {
+      return term->is_known() || term->is(analysis::TermKind::Foreign);
+    };
+    if (!llvm::all_of(terms, is_usable)) fault = "a step depends on data";
     if (step.term != nullptr && !step.term->is_for_host()) fault = "the host cannot steer a step";
     for (const choose::Launch& launch : step.launches) {
       const std::size_t rank =

@@ -32,9 +32,10 @@ std::string regions_text(const wrap::Regions& regions);
 
 std::string region_text(const Region& region) {
   if (region.kind == Region::Kind::Plain) return text_of(*region.stmt);
-  constexpr const char* kNames[] = {"", "expansion", "tangle", "branch", "loop"};
+  constexpr const char* kNames[] = {"", "expansion", "tangle", "label", "branch", "loop"};
   const bool is_branch = region.kind == Region::Kind::Branch;
   std::string parts = regions_text(region.start);
+  if (region.has_left != nullptr) parts += text_of(*region.has_left);
   if (region.kind == Region::Kind::Loop && region.flag == nullptr) {
     ir::Stmt rest = *region.stmt;
     rest.children.clear();
@@ -69,7 +70,8 @@ std::string footprints_text(const analysis::Footprints& footprints) {
       text += (each.is_independent ? "independently for #" : "for #") + std::to_string(each.depth) +
               " < " + to_string(each.count) + ":\n" + indented(footprints_text(each.children));
     } else {
-      text += std::string(each.is_uncertain ? "maybe " : "") + (each.writes ? "write " : "read ");
+      text += std::string(each.is_inspected ? "unless inspected, " : "") +
+              (each.is_uncertain ? "maybe " : "") + (each.writes ? "write " : "read ");
       text += each.offset == nullptr ? "anywhere in " + to_string(each.base) + "\n"
                                      : to_string(each.bytes) + " bytes of " + to_string(each.base) +
                                            " at " + to_string(each.offset) + "\n";
@@ -81,7 +83,8 @@ std::string footprints_text(const analysis::Footprints& footprints) {
 std::string steps_text(const std::vector<Step>& steps);
 
 std::string step_text(const Step& step) {
-  std::string inner = footprints_text(step.footprints);
+  std::string inner =
+      footprints_text(step.footprints) + section("inspect", footprints_text(step.inspection));
   for (const choose::Launch& launch : step.launches) {
     inner += "launch kernel " + std::to_string(launch.kernel) +
              (launch.inner_counts.empty() ? "" : " by " + terms_text(launch.inner_counts, " by ")) +
@@ -97,6 +100,11 @@ std::string step_text(const Step& step) {
     case Step::Kind::If:
       return "if " + to_string(step.term) + ":\n" + indented(steps_text(step.children)) +
              section("else", steps_text(step.otherwise));
+    case Step::Kind::Attempt:
+      return "try:\n" + indented(steps_text(step.children)) +
+             section("else", steps_text(step.otherwise));
+    case Step::Kind::Fetch:
+      return "fetch " + step.variables[0].name + "\n";
     case Step::Kind::Repeat:
       for (const choose::HostVariable& variable : step.variables) {
         inner += "carry " + variable.name + " from " + to_string(variable.initial) + " to " +

@@ -51,21 +51,6 @@ class Positions {
   std::vector<Goto> gotos;
 };
 
-bool has_jump_into_loop(const Function* function) {
-  const Positions positions(*function->body);
-  for (const auto& [position, stmt] : llvm::enumerate(positions.statements)) {
-    if (stmt->is_loop() &&
-        (positions.goto_into(position) != nullptr || !cases_in(*stmt->body).empty())) {
-      return true;
-    }
-  }
-  return llvm::any_of(positions.gotos, [&](const Positions::Goto& back) {
-    return llvm::any_of(positions.gotos, [&](const Positions::Goto& jump) {
-      return jump.enters(back.to, back.from);
-    });
-  });
-}
-
 }  // namespace
 
 bool has_jump(const Stmt& stmt, StmtKind kind) {
@@ -165,10 +150,6 @@ std::unordered_set<const Variable*> bypassed_variables(const Stmt& body) {
     }
   }
   return variables;
-}
-
-bool jumps_into_loop(const Function& function) {
-  return llvm::any_of(reachable_functions({&function}), has_jump_into_loop);
 }
 
 }  // namespace avx2cuda::ir

@@ -36,8 +36,4 @@ const Stmt* find_intruding_goto(const Stmt& body);
 // Those whose scope a `goto` or a `case` enters behind their declaration.
 std::unordered_set<const Variable*> bypassed_variables(const Stmt& body);
 
-// Whether a `goto` or a `case` enters a loop midway, in the function or its callees. The loop may
-// itself be made of `goto`s.
-bool jumps_into_loop(const Function& function);
-
 }  // namespace avx2cuda::ir

@@ -166,7 +166,12 @@ class Outliner {
     return place = reference(like, {Kind::Frame, field->name});
   }
 
-  Node field_of(const Action& action) { return in_frame(fields_[action.field], *action.variable); }
+  Node field_of(const Action& action) {
+    const Node place = in_frame(fields_[action.field], *action.variable);
+    port_.field_names.try_emplace(action.field, port_.frame.back()->name);
+    return place;
+  }
+
   Node total_of(const LoopCode::Share& share) {
     return in_frame(totals_[share.later], *share.later);
   }

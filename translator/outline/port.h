@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -74,12 +75,15 @@ struct Port {
   ir::Variables parameters{};
   const ir::Type* result = nullptr;  // Null if there is none.
   ir::Variables frame{};
+  std::map<std::size_t, std::string> field_names{};  // By the plan's numbers.
   std::vector<Kernel> kernels{};
   choose::Schedule schedule{};
 
   // Set by `configure`.
   bool has_large_arguments = false;  // They travel through device memory.
   bool forbids_fallback = false;
+  analysis::TermList first_peeks{};  // What the host reads before any step.
+  bool waits_between_steps = false;
 
   // For the report.
   std::vector<choose::LoopOutcome> outcomes{};

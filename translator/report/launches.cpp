@@ -22,7 +22,8 @@ std::string meeting_in(const Step& step) {
   bool writes = false;
   for_each_access(step.footprints, [&](const Footprint& access) {
     writes |= access.writes;
-    for (const analysis::Term* root : access.base->bases) names.insert("'" + root->text + "'");
+    for (const analysis::Term* root : access.base->bases)
+      names.insert(root->text.empty() ? "pointers that it loads" : "'" + root->text + "'");
   });
   if (!writes || (step.is_promised && names.size() == 1)) return "";
   return "iterations meet in memory, through " + llvm::join(names, ", ");

@@ -44,21 +44,27 @@ std::vector<ir::Diagnostic> objections_in(const Port& port, const ir::Entry& ent
 }
 
 void report_pointers(const choose::Schedule& schedule, Report& report) {
-  const std::string consequence = schedule.copies_surroundings && !schedule.pointers.has_foreign
-                                      ? "without --extent all the host memory around it is copied"
-                                      : "plain host memory needs --extent";
+  const auto for_each = [&](const std::function<void(const Footprint&)>& visit) {
+    for_each_step(schedule.steps,
+                  [&](const choose::Step& step) { for_each_access(step.footprints, visit); });
+  };
+  bool follows_pointers = false;
+  for_each([&](const Footprint& access) {
+    follows_pointers |= access.base->is(analysis::TermKind::Foreign) && !access.is_inspected;
+  });
+  const std::string consequence = follows_pointers
+                                      ? "plain host memory needs --extent"
+                                      : "without --extent all the host memory around it is copied";
   for (const Term* root : schedule.roots) {
     PointerReport pointer{.name = root->text,
                           .has_extent = !llvm::is_contained(schedule.pointers.revealed, root)};
     ir::Location location = report.entry->location;
-    for_each_step(schedule.steps, [&](const choose::Step& step) {
-      for_each_access(step.footprints, [&](const Footprint& access) {
-        if (!llvm::is_contained(access.base->bases, root)) return;
-        (access.writes ? pointer.is_written : pointer.is_read) = true;
-        if (access.offset == nullptr && pointer.has_extent && access.location.line != 0)
-          location = access.location;
-        pointer.has_extent &= access.offset != nullptr;
-      });
+    for_each([&](const Footprint& access) {
+      if (!llvm::is_contained(access.base->bases, root)) return;
+      (access.writes ? pointer.is_written : pointer.is_read) = true;
+      if (access.offset != nullptr || access.is_inspected) return;
+      if (pointer.has_extent && access.location.line != 0) location = access.location;
+      pointer.has_extent = false;
     });
     report.pointers.push_back(pointer);
     if (pointer.has_extent) continue;
@@ -74,7 +80,7 @@ void report_pointers(const choose::Schedule& schedule, Report& report) {
          .remedy = (is_revealed ? "" : "pass --extent " + pointer.name + "=ELEMENTS, or ") +
                    "give it device memory or memory from avx2cuda_alloc"});
   }
-  if (!schedule.pointers.has_foreign) return;
+  if (!follows_pointers) return;
   report.diagnostics.push_back(
       {.id = "loaded-pointer",
        .severity = Severity::Warning,

@@ -26,9 +26,9 @@ std::string schedule_function(const std::string& symbol, const std::string& port
   const std::string binding =
       names.empty() ? "" : "  auto& [" + llvm::join(names, ", ") + "] = arguments;\n";
   return "void " + symbol +
-         "(avx2cuda::detail::Pass& pass, [[maybe_unused]] const void* frame) {\n  " + port +
-         "::Arguments arguments{};\n" + binding + copies + "  avx2cuda::detail::run_schedule<" +
-         port + ">(pass, &arguments);\n}\n\n";
+         "([[maybe_unused]] const void* frame, avx2cuda::detail::PortUse use) {\n  " + port +
+         "::Arguments arguments{};\n" + binding + copies + "  use(avx2cuda::detail::erase_port<" +
+         port + ">(), &arguments);\n}\n\n";
 }
 
 }  // namespace

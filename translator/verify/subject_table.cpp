@@ -131,7 +131,7 @@ class SubjectPrinter {
     Texts rows;
     for (const Variant& variant : target.variants) {
       const std::string symbol = target.schedule_symbol(variant, is_batch);
-      declarations_ += "void " + symbol + "(avx2cuda::detail::Pass&, const void*);\n";
+      declarations_ += "void " + symbol + "(const void*, avx2cuda::detail::PortUse);\n";
       rows.push_back(
           braced({std::to_string(variant.lanes), std::to_string(variant.report.lanes), symbol}));
     }

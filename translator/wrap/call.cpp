@@ -41,6 +41,14 @@ class Wrapper {
       if (body) code = make_.block(*body);
       if (body && llvm::none_of(*body, is_label)) call_.stray_jump = find_goto_between(*body);
     }
+    std::vector<Scratch> scratch;
+    const ir::Stmt* sharing = with_arrays_in_scratch(make_, *code, scratch);
+    if (!scratch.empty()) {
+      Call other = call_;
+      other.regions = regions_of(make_, *sharing);
+      other.scratch = std::move(scratch);
+      call_.with_scratch = std::make_shared<Call>(std::move(other));
+    }
     call_.regions = regions_of(make_, *code);
     return std::move(call_);
   }

@@ -1,9 +1,11 @@
 // The stage `wrap`: what one call of a host entry does, as code of its own.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "wrap/region.h"
+#include "wrap/scratch.h"
 
 namespace avx2cuda::wrap {
 
@@ -24,6 +26,10 @@ struct Call {
   const ir::Stmt* statement = nullptr;   // Calls the function, or loops over a batch's items.
   Regions regions{};                     // The same code.
   const ir::Stmt* stray_jump = nullptr;  // A `goto` that keeps the function from being divided.
+
+  // The same call, but that `regions` have these arrays in memory that all groups share.
+  std::shared_ptr<const Call> with_scratch{};
+  std::vector<Scratch> scratch{};
 
   // If the function reads or sets the floating-point modes: them, and their parts as the call
   // begins.

@@ -27,7 +27,8 @@ class RegionFinder {
     const auto list =
         stmt.kind == StmtKind::Block ? restructurer_.without_labels(stmt.children) : std::nullopt;
     if (!list || find_goto_between(*list) != nullptr)
-      return regions.push_back(restructurer_.has_loop(stmt) ? divided(stmt) : plain(stmt));
+      return regions.push_back(restructurer_.has_loop(stmt) || may_leave(stmt) ? divided(stmt)
+                                                                               : plain(stmt));
     for (const ir::Stmt* child : *list) add(*child, regions);
   }
 
@@ -43,8 +44,11 @@ class RegionFinder {
   }
 
   Region divided(const ir::Stmt& stmt) {
-    if (stmt.kind == StmtKind::Block && stmt.children[0]->is_loop())
-      return {.kind = Kind::Tangled, .stmt = &stmt, .start = {loop(*stmt.children[0])}};
+    if (stmt.kind == StmtKind::Block && stmt.children[0]->is_loop()) {
+      const bool is_all = stmt.children.size() == 2 && stmt.children[1]->kind == StmtKind::Label;
+      Region first = loop(*stmt.children[0], is_all ? stmt.children[1]->label : "");
+      return {.kind = is_all ? Kind::Labelled : Kind::Tangled, .stmt = &stmt, .start = {first}};
+    }
     std::optional<ir::Statements> list = restructurer_.inline_call(stmt);
     if (!list) list = restructurer_.without_breaks(stmt);
     if (list && find_goto_between(*list) != nullptr) return plain(stmt, *list);
@@ -68,25 +72,47 @@ class RegionFinder {
             .test = of({test}),
             .flag = test->variable,
             .negation = negation,
+            .may_leave = may_leave(stmt),
             .body = of({stmt.body}),
             .otherwise = stmt.otherwise != nullptr ? of({stmt.otherwise}) : Regions{}};
   }
 
-  Region loop(const ir::Stmt& stmt) {
+  // `label` follows it, if jumps lead there.
+  Region loop(const ir::Stmt& stmt, const std::string& label = "") {
     Region region{.kind = Kind::Loop, .stmt = &stmt, .start = of(stmt.children)};
     make_.here = stmt.location;
-    const bool is_nest =
-        stmt.expr != nullptr &&
-        restructurer_.has_loop({.expr = stmt.expr, .step = stmt.step, .body = stmt.body});
-    if (const auto iteration = is_nest ? restructurer_.iteration_of(stmt) : std::nullopt) {
-      const ir::Stmt* test = declare_flag(stmt.expr);
-      region.flag = test->variable;
-      region.test = of({test});
-      region.body = of(*iteration);
+    if (!restructurer_.has_loop({.expr = stmt.expr, .step = stmt.step, .body = stmt.body}))
+      return region;
+    const bool may_jump = has_jump(*stmt.body, StmtKind::Break) || !label.empty();
+    const ir::Variable* has_left =
+        may_jump ? make_.variable("has_left", make_.types().boolean()) : nullptr;
+    const auto iteration = restructurer_.iteration_of(stmt, has_left, label);
+    if (!iteration || (stmt.expr == nullptr && !may_jump)) return region;
+    make_.here = stmt.location;
+    ir::Node condition = stmt.expr;
+    if (may_jump) {
+      region.has_left = make_.declare(has_left, make_.integer(has_left->type, 0));
+      const ir::Node stays = make_.unary(ir::Op::Not, make_.load(has_left));
+      condition =
+          condition != nullptr ? make_.logical(ir::ExprKind::LogicalAnd, stays, condition) : stays;
     }
+    const ir::Stmt* test = declare_flag(condition);
+    const ir::Variable* outer = std::exchange(has_left_, has_left);
+    region.flag = test->variable;
+    region.test = of({test});
+    region.body = of(*iteration);
+    has_left_ = outer;
     return region;
   }
 
+  [[nodiscard]] bool may_leave(const ir::Stmt& stmt) const {
+    return has_left_ != nullptr && stmt.kind == StmtKind::If &&
+           contains(stmt, [&](const ir::Expr& expr) {
+             return expr.kind == ir::ExprKind::Assign && expr.operands[0]->variable == has_left_;
+           });
+  }
+
+  const ir::Variable* has_left_ = nullptr;  // Of the innermost loop.
   ir::Builder& make_;
   Restructurer restructurer_;
 };

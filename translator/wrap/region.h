@@ -18,6 +18,7 @@ struct Region {
     Plain,     // It has no parts.
     Expanded,  // `start`
     Tangled,   // Its jumps keep it whole. `start` is its first loop, for saying why that is serial.
+    Labelled,  // The loop in `start`, and then the label that jumps from it lead to.
     Branch,    // `test`; if (`flag`) `body` else `otherwise`
     Loop,      // `start`; then in turn `test`, which ends it unless `flag`, and `body`
   };
@@ -28,7 +29,10 @@ struct Region {
   Regions test{};
   const ir::Variable* flag = nullptr;
   const ir::Stmt* negation = nullptr;  // Of a branch: declares the opposite of `flag`.
-  // A loop has `test` and `body` only if it holds another, and only its condition can end it.
+  // Of a loop that a jump can end: declares the flag that stands for it. `test` looks at that.
+  const ir::Stmt* has_left = nullptr;
+  bool may_leave = false;  // A branch that sets such a flag.
+  // A loop has `test` and `body` only if it holds another.
   Regions body{};
   Regions otherwise{};
   const ir::Stmt* jump = nullptr;  // A `goto` into a block, which keeps the loops in it plain.

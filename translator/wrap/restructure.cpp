@@ -194,13 +194,23 @@ std::optional<Statements> Restructurer::without_switch(const ir::Stmt& stmt) {
   return code;
 }
 
-std::optional<Statements> Restructurer::iteration_of(const ir::Stmt& loop) {
-  if (has_jump(*loop.body, StmtKind::Break) || find_escaping_goto(loop) != nullptr)
-    return std::nullopt;
-  const auto body = without({.kind = StmtKind::Continue}, loop.body->children);
+std::optional<Statements> Restructurer::iteration_of(const ir::Stmt& loop,
+                                                     const ir::Variable* has_left,
+                                                     const std::string& label) {
+  std::optional<Statements> body = without({.kind = StmtKind::Continue}, loop.body->children);
+  if (body && has_left != nullptr)
+    body = without({.kind = StmtKind::Break, .flag = has_left}, *body);
+  if (body && !label.empty())
+    body = without({.kind = StmtKind::Goto, .label = label, .flag = has_left}, *body);
   if (!body) return std::nullopt;
   Statements code = {make_.block(*body)};
-  if (loop.step != nullptr) code.push_back(make_.evaluate(loop.step));
+  if (find_escaping_goto(*code[0]) != nullptr || has_jump(*code[0], StmtKind::Break))
+    return std::nullopt;
+  if (loop.step == nullptr) return code;
+  const ir::Stmt* step = make_.evaluate(loop.step);
+  code.push_back(has_left == nullptr
+                     ? step
+                     : make_.branch(make_.unary(ir::Op::Not, make_.load(has_left)), {step}));
   return code;
 }
 

@@ -28,8 +28,10 @@ class Restructurer {
   std::optional<Statements> without_labels(const Statements& list);
   // A `switch`, or a `do ... while (0)`.
   std::optional<Statements> without_breaks(const ir::Stmt& stmt);
-  // A loop's body as it runs in an iteration that is completed.
-  std::optional<Statements> iteration_of(const ir::Stmt& loop);
+  // A loop's body and step. A `break`, or a jump to the label that follows the loop, sets
+  // `has_left` and skips the rest. That may be null if there is no such jump.
+  std::optional<Statements> iteration_of(const ir::Stmt& loop, const ir::Variable* has_left,
+                                         const std::string& label);
 
  private:
   // A jump to the end of a list, which becomes a flag that skips what lies between.

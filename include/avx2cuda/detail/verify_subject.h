@@ -119,7 +119,7 @@ struct UserFunction {
 struct Variant {
   int lanes;  // 0 for auto
   int chosen_lanes;
-  void (*schedule)(Pass& pass, const void* frame);
+  void (*with_port)(const void* frame, PortUse use);
 };
 
 enum class Verdict { Passed, Different, Unverified, Refused, Skipped };

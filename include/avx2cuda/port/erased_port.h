@@ -3,21 +3,25 @@
 
 #include <avx2cuda/config.h>
 #include <avx2cuda/host.h>
+#include <avx2cuda/port/function_ref.h>
 
 #include <cstddef>
 
 namespace avx2cuda::detail {
 
 class Backend;
-class Pass;
+class Recorder;
 
 struct ErasedPort {
   const char* name;
   std::size_t result_bytes;  // 0 for void
   bool result_is_pointer;
-  // Runs the port's schedule on a fresh copy of the arguments.
-  void (*schedule)(Pass& pass, const void* arguments);
+  void (*schedule)(Recorder& recorder, const void* arguments);
+  std::size_t argument_bytes = 0;
+  void (*with_copy)(const void* arguments, FunctionRef<void(void*)> use) = nullptr;
 };
+
+using PortUse = FunctionRef<void(const ErasedPort& port, const void* arguments)>;
 
 Backend& cuda_backend();
 Backend& emulator_backend();

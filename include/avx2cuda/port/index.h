@@ -84,9 +84,8 @@ std::int64_t value(const Index& x);
 
 // A root plus an offset in bytes. The default is a null pointer with no root.
 struct Pointer {
-  int root = -1;
+  std::int64_t root = -1;
   std::uintptr_t caller_base = 0;
-  std::uintptr_t device_base = 0;
   Index offset;
 };
 
@@ -94,15 +93,8 @@ Pointer operator+(const Pointer& pointer, const Index& bytes);
 Pointer operator-(const Pointer& pointer, const Index& bytes);
 Pointer select(const Index& condition, const Pointer& a, const Pointer& b);
 
-// The caller's address, which is the same in every pass.
+// The caller's address.
 Index address(const Pointer& pointer);
-
-// The address that this pass's kernels must use.
-template <class T>
-T* device(const Pointer& pointer) {
-  return reinterpret_cast<T*>(pointer.device_base +
-                              static_cast<std::uintptr_t>(value(pointer.offset)));
-}
 
 }  // namespace indexing
 }  // namespace avx2cuda

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <avx2cuda/config.h>
-#include <avx2cuda/port/pass.h>
+#include <avx2cuda/port/recorder.h>
 #include <avx2cuda/port/stream_memory.h>
 
 #include <algorithm>
@@ -36,19 +36,23 @@ __global__ void store_piece_kernel(std::byte* to, const __grid_constant__ Piece 
 
 // Kernels carry the bytes, since a graph would read the source of a copy only when it runs.
 template <class Arguments>
-void store_arguments(std::byte* to, const Arguments& arguments, [[maybe_unused]] void* stream) {
+void store_arguments(const void* arguments, void* stream, FunctionRef<void(const void*)> use) {
+  const StreamMemory memory(compiled_backend(), static_cast<avx2cuda_stream>(stream),
+                            sizeof(Arguments));
+  std::byte* const to = memory.data();
 #if AVX2CUDA_GPU
   using Piece = std::enable_if_t<sizeof(Arguments) != 0, ArgumentPiece>;
-  for (std::size_t done = 0; done < sizeof arguments; done += sizeof(Piece)) {
+  for (std::size_t done = 0; done < sizeof(Arguments); done += sizeof(Piece)) {
     Piece piece{};
-    const std::size_t size = std::min(sizeof piece, sizeof arguments - done);
-    std::memcpy(&piece, reinterpret_cast<const std::byte*>(&arguments) + done, size);
+    const std::size_t size = std::min(sizeof piece, sizeof(Arguments) - done);
+    std::memcpy(&piece, static_cast<const std::byte*>(arguments) + done, size);
     store_piece_kernel<<<1, 256, 0, static_cast<cudaStream_t>(stream)>>>(
         to + done, piece, static_cast<unsigned>(size));
   }
 #else
-  std::memcpy(to, &arguments, sizeof arguments);
+  std::memcpy(to, arguments, sizeof(Arguments));
 #endif
+  use(to);
 }
 
 }  // namespace AVX2CUDA_BACKEND
@@ -56,28 +60,10 @@ void store_arguments(std::byte* to, const Arguments& arguments, [[maybe_unused]]
 
 inline namespace AVX2CUDA_BACKEND {
 
+// What a body holds: the arguments if they fit, else a reference to a copy on the device.
 template <class Arguments>
-class LargeArguments {
- public:
-  // What a body holds: the arguments if they fit, else a reference to a copy on the device.
-  using InBody = std::conditional_t<sizeof(Arguments) <= detail::kLargestLaunchArguments, Arguments,
-                                    const Arguments&>;
-
-  LargeArguments(detail::Pass& pass, const Arguments& arguments)
-      : memory_(detail::compiled_backend(), static_cast<avx2cuda_stream>(pass.stream()),
-                std::is_reference_v<InBody> && pass.launches() ? sizeof arguments : 0),
-        arguments_(&arguments) {
-    if (memory_.data() == nullptr) return;
-    detail::store_arguments(memory_.data(), arguments, pass.stream());
-    arguments_ = reinterpret_cast<const Arguments*>(memory_.data());
-  }
-
-  const Arguments& operator*() const { return *arguments_; }
-
- private:
-  detail::StreamMemory memory_;
-  const Arguments* arguments_;
-};
+using LargeArguments = std::conditional_t<sizeof(Arguments) <= detail::kLargestLaunchArguments,
+                                          Arguments, const Arguments&>;
 
 }  // namespace AVX2CUDA_BACKEND
 }  // namespace avx2cuda

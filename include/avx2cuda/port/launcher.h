@@ -2,7 +2,7 @@
 
 #include <avx2cuda/config.h>
 #include <avx2cuda/port/modes.h>
-#include <avx2cuda/port/pass.h>
+#include <avx2cuda/port/recorder.h>
 
 #if AVX2CUDA_GPU
 #include <avx2cuda/port/gpu_launches.cuh>
@@ -13,11 +13,50 @@
 namespace avx2cuda {
 inline namespace AVX2CUDA_BACKEND {
 
-// Launches the kernels of a parallel step, in order, over its iterations or a chunk of them. A body
+// Launches the kernels of a step, in order, over its iterations or a chunk of them. A body
 // is trivially copyable, names its group type `G`, and always gets absolute iteration numbers.
 class Launcher {
  public:
   explicit Launcher(detail::LaunchSite& site) : site_(site) {}
+
+  // False while the step is only being asked what it needs.
+  bool runs() const { return site_.begin < site_.end || site_.finish; }
+
+  // What bodies are made of. Pointers are those that kernels must use.
+  template <class Arguments>
+  const Arguments& arguments() const {
+    return *static_cast<const Arguments*>(site_.arguments);
+  }
+  template <class Arguments>
+  const Arguments& large_arguments() const {
+    return *static_cast<const Arguments*>(site_.arguments_in_bodies);
+  }
+  template <class T = char>
+  T* address(const indexing::Pointer& pointer) const {
+    std::uintptr_t base = pointer.caller_base;
+    if (detail::is_in_frame(base)) {
+      base += reinterpret_cast<std::uintptr_t>(site_.frame) - detail::kFrameAddress;
+    } else if (site_.addresses != nullptr && pointer.root >= 0) {
+      base = site_.addresses[pointer.root];
+    }
+    return reinterpret_cast<T*>(base + static_cast<std::uintptr_t>(value(pointer.offset)));
+  }
+  template <class Frame>
+  Frame* frame() const {
+    return static_cast<Frame*>(site_.frame);
+  }
+  template <class Result>
+  Result* result() const {
+    return static_cast<Result*>(site_.result);
+  }
+
+  // One group runs body().
+  template <class Body>
+  void on_one_group(const Body& body) {
+    site_.count_kernel(1);
+    detail::in_callers_mode(
+        body, [&](const auto& chosen) { detail::launch_one_group(chosen, site_.stream); });
+  }
 
   // One group runs body(i), body(i, j) or body(i, j, k) for each iteration. A body with an inner
   // loop that loads may say so with `static constexpr bool loads_in_loop`.
@@ -44,6 +83,7 @@ class Launcher {
     const std::int64_t rows = site_.end - site_.begin;
     const std::int64_t bands = rows > 0 ? (rows - 1) / kMaxHeight + 1 : 0;
     const int height = rows > 0 ? static_cast<int>((rows - 1) / bands + 1) : 1;
+    note_shape(2, value(second), 1);
     each_grid(body, 0, bands, value(second), height, [&](const auto& chosen, const auto& grid) {
       using Bands = detail::InBands<std::decay_t<decltype(chosen)>>;
       detail::launch_grid<3>(Bands{chosen, site_.begin, site_.end, height}, grid, site_.stream);
@@ -66,7 +106,7 @@ class Launcher {
     site_.granule = shape.tile_iterations();
     if (bytes > site_.partial_bytes) site_.partial_bytes = bytes;
 
-    if (site_.begin >= site_.end && !site_.finish) return;
+    if (!runs()) return;
     detail::in_callers_mode(body, [&](const auto& chosen) {
       if (site_.begin < site_.end) {
         const int first = shape.tiles_before(site_.begin);
@@ -84,17 +124,29 @@ class Launcher {
  private:
   template <int Rank, class Body>
   void launch(const Body& body, std::int64_t second, std::int64_t third) {
+    note_shape(Rank, second, third);
     each_grid(body, site_.begin, site_.end, second, third,
               [&](const auto& chosen, const auto& grid) {
                 detail::launch_grid<Rank>(chosen, grid, site_.stream);
               });
   }
 
+  void note_shape(int rank, std::int64_t second, std::int64_t third) {
+    if (site_.count <= 0 || second <= 0 || third <= 0) return;
+    ++site_.launches;
+    std::int64_t groups = 0;
+    if (__builtin_mul_overflow(second, third, &groups)) groups = INT64_MAX;
+    if (groups > site_.row_groups) site_.row_groups = groups;
+    if (rank > site_.rank) site_.rank = rank;
+  }
+
   template <class Body, class Launch>
   void each_grid(const Body& body, std::int64_t begin, std::int64_t end, std::int64_t second,
                  std::int64_t third, const Launch& launch_one) {
-    if (site_.count > 0 && second > 0 && third > 0) ++site_.launches;
-    detail::for_each_grid(begin, end, second, third, [&](const detail::Grid& grid) {
+    if (begin >= end || second <= 0) return;
+    second = (second < site_.inner_end ? second : site_.inner_end) - site_.inner_begin;
+    detail::for_each_grid(begin, end, second, third, [&](detail::Grid grid) {
+      grid.origin[1] += site_.inner_begin;
       site_.count_kernel(grid.groups);
       detail::in_callers_mode(body, [&](const auto& chosen) { launch_one(chosen, grid); });
     });

@@ -6,6 +6,7 @@
 
 #include <avx2cuda/estimates.h>
 #include <avx2cuda/float_ops.h>
+#include <avx2cuda/port/callers_mxcsr.h>
 
 #include <cfenv>
 #include <stdexcept>
@@ -14,12 +15,6 @@ namespace avx2cuda::detail {
 
 // What ported code can read and set of the floating-point environment.
 #ifdef __x86_64__
-
-inline unsigned callers_mxcsr() {
-  unsigned value = 0;
-  __asm__ volatile("stmxcsr %0" : "=m"(value));
-  return value;
-}
 
 inline unsigned callers_x87_rounding() { return static_cast<unsigned>(std::fegetround()); }
 
@@ -36,7 +31,6 @@ struct ModesOnReturn {
 
 #else
 
-inline unsigned callers_mxcsr() { return mxcsr::kDefault; }
 inline unsigned callers_x87_rounding() { return 0; }
 
 struct ModesOnReturn {

@@ -2,130 +2,159 @@
 
 #include <avx2cuda/port/large_arguments.h>
 #include <avx2cuda/port/launcher.h>
-#include <avx2cuda/port/pass.h>
+#include <avx2cuda/port/recorder.h>
+
+#include <type_traits>
 
 namespace avx2cuda {
 inline namespace AVX2CUDA_BACKEND {
 
-// How a port describes a call: its pointers, then its steps, each with the bytes that it touches
-// (its footprint) and its kernels. The description is run several times, so it must be
-// deterministic and have no effects of its own.
+// What a port's host code calls. That code runs once, with the function's own loops and branches,
+// and names each step with the bytes that it touches (its footprint) and its launches.
+//
+// Launches wait in a queue until the host needs a result, the queue is full or the call ends. So
+// they come as a lambda that takes a Launcher&, and captures by value.
 class Schedule {
  public:
   using Index = indexing::Index;
   using Pointer = indexing::Pointer;
   using LoopBody = detail::FunctionRef<void(const Index&)>;
   using Block = detail::FunctionRef<void()>;
+  using Inspect = detail::Recorder::Inspect;
 
-  explicit Schedule(detail::Pass& pass) : pass_(pass) {}
+  explicit Schedule(detail::Recorder& recorder) : recorder_(recorder) {}
 
-  // Declares a root. A launch pass rewrites the slot to the address that kernels must use.
+  // Declares a root. If the slot is among the arguments, kernels find their own address there.
   template <class T>
-  Pointer pointer(const char* name, T*& slot) {
-    const Pointer root = pass_.root(name, reinterpret_cast<std::uintptr_t>(slot));
-    slot = reinterpret_cast<T*>(root.device_base);
-    return root;
+  Pointer pointer(const char* name, T* const& slot) {
+    return recorder_.root(name, reinterpret_cast<std::uintptr_t>(slot), &slot);
   }
 
-  // Reads an integer or a further root before any step runs; 0 if the address is unreadable. Not
-  // every pass runs a footprint or a step's launches, so to peek in one is an error.
+  // Reads an integer or a further root, between steps; 0 if the address is unreadable. `site`
+  // tells the places in the host code apart.
   template <class T>
   Index peek(const Pointer& at) {
-    return indexing::wrap<T>(pass_.peek(at, sizeof(T)));
+    return indexing::wrap<T>(recorder_.peek(at, sizeof(T)));
   }
-  Pointer peek_pointer(const char* name, const Pointer& at) { return pass_.peek_pointer(name, at); }
+  Pointer peek_pointer(const char* name, const Pointer& at, int site = 0) {
+    return recorder_.peek_pointer(name, at, site);
+  }
+
+  // Waits for the steps so far, and reads the integer that one has left in the frame.
+  template <class T>
+  Index fetch(std::size_t offset) {
+    return indexing::wrap<T>(recorder_.fetch(offset, sizeof(T)));
+  }
+  // Comes before the steps, if the code peeks or fetches after them.
+  void needs_to_wait() { recorder_.needs_to_wait(); }
 
   // The code subtracts or orders these, so staging must keep their distance.
-  void same_object(const Pointer& a, const Pointer& b) { pass_.same_object(a, b); }
+  void same_object(const Pointer& a, const Pointer& b) { recorder_.same_object(a, b); }
   // What the user gave as --extent, for `verify` to check.
-  void extent(const Pointer& root, const Index& bytes) { pass_.extent(root, bytes); }
+  void extent(const Pointer& root, const Index& bytes) { recorder_.extent(root, bytes); }
   // The code reveals this pointer's value, so it cannot be staged.
-  void needs_address(const Pointer& pointer) { pass_.needs_address(pointer); }
-  // The code follows pointers that it loads at run time, which nothing can check.
-  void unknown_pointers() { pass_.unknown_pointers(); }
-  // It may load those through this root.
-  void holds_pointers(const Pointer& root) { pass_.holds_pointers(root); }
-  // Plain memory of unknown extent is no error: all the memory around it is copied.
-  void copy_surroundings() { pass_.copy_surroundings(); }
-  // An address passes from step to step, so all steps must share one copy of the host data.
-  void frame_holds_pointers() { pass_.frame_holds_pointers(); }
-  // A call that fails a check is an error.
-  void forbid_fallback() { pass_.forbid_fallback(); }
+  void needs_address(const Pointer& pointer) { recorder_.needs_address(pointer); }
+  // It may load pointers through this root.
+  void holds_pointers(const Pointer& root) { recorder_.holds_pointers(root); }
+  // Some step's kernels follow such pointers.
+  void follows_pointers() { recorder_.follows_pointers(); }
 
-  // Uninitialised device memory that carries values between steps. Null in the survey.
+  // Asks for uninitialised device memory that carries values between steps.
   template <class Frame>
-  Frame* frame() {
-    return static_cast<Frame*>(pass_.frame(sizeof(Frame)));
+  void use_frame() {
+    recorder_.frame(sizeof(Frame));
   }
+  // A root for a local array that all groups share. It lies behind the frame, so it comes after it.
+  Pointer scratch(const char* name, std::size_t bytes) { return recorder_.scratch(name, bytes); }
+  // An address passes from step to step, so all steps must share one copy of the host data.
+  void frame_holds_pointers() { recorder_.frame_holds_pointers(); }
 
-  // For bodies to take in place of the arguments. It comes after every pointer().
+  // Bodies take the arguments as LargeArguments.
   template <class Arguments>
-  LargeArguments<Arguments> large_arguments(const Arguments& arguments) {
-    return {pass_, arguments};
+  void use_large_arguments() {
+    if constexpr (std::is_reference_v<LargeArguments<Arguments>>)
+      recorder_.store_arguments(detail::store_arguments<Arguments>);
   }
 
-  // Where a kernel stores the return value. Null in the survey.
-  template <class Result>
-  Result* result() {
-    return static_cast<Result*>(pass_.result());
-  }
-
-  // The whole function on one group, which replaces all steps if a check fails. It comes first.
-  template <class Body>
-  void fallback(const Body& body) {
-    if (pass_.fallback()) launch_one_group(body);
+  // The whole function on one group. It replaces all steps if a check fails outside an attempt.
+  template <class Closure>
+  void whole(const Closure& launches, Fallback fallback = Fallback::Allowed) {
+    recorder_.whole(erased(launches), fallback);
   }
 
   // A step on one group. Unless `always`, it is left out when it writes nothing.
-  template <class Body>
-  void serial(Block footprint, const Body& body, bool always) {
-    if (pass_.serial(footprint, always)) launch_one_group(body);
+  template <class Closure>
+  void serial(Block footprint, const Closure& launches, bool always) {
+    recorder_.serial(footprint, erased(launches), always, nullptr);
   }
 
   // A step whose iterations run at once, if their footprints prove independent.
-  void parallel(const char* where, const Index& count, LoopBody footprint,
-                detail::FunctionRef<void(Launcher&)> launches, Promise promise = Promise::None) {
-    const auto at_site = [&](detail::LaunchSite& site) {
-      Launcher launcher(site);
-      launches(launcher);
-    };
-    pass_.parallel(where, count, footprint, at_site, promise);
+  template <class Closure>
+  void parallel(const char* where, const Index& count, LoopBody footprint, const Closure& launches,
+                Promise promise = Promise::None) {
+    recorder_.parallel(where, count, footprint, erased(launches), promise, nullptr);
   }
+
+  // The same two, with code that finds what the footprint cannot tell. It runs only if needed.
+  template <class Closure>
+  void serial(Block footprint, const Closure& launches, bool always, Inspect inspect) {
+    recorder_.serial(footprint, erased(launches), always, &inspect);
+  }
+  template <class Closure>
+  void parallel(const char* where, const Index& count, LoopBody footprint, const Closure& launches,
+                Promise promise, Inspect inspect) {
+    recorder_.parallel(where, count, footprint, erased(launches), promise, &inspect);
+  }
+
+  // The steps of one loop. If one fails its check, none is queued, and this gives false.
+  bool attempt(Block steps, Fallback fallback = Fallback::Allowed) {
+    return recorder_.attempt(steps, fallback);
+  }
+
+  // For a loop on the host. The call is over once `next_round` gives false.
+  std::size_t begin_rounds() { return recorder_.begin_rounds(); }
+  bool next_round(std::size_t rounds) { return recorder_.next_round(rounds); }
 
   // The rest makes up footprints.
   void read(const Pointer& at, const Index& bytes, Certainty certainty = Surely) {
-    pass_.access(at, bytes, false, certainty);
+    recorder_.access(at, bytes, false, certainty);
   }
   void write(const Pointer& at, const Index& bytes, Certainty certainty = Surely) {
-    pass_.access(at, bytes, true, certainty);
+    recorder_.access(at, bytes, true, certainty);
   }
-  void read_anywhere(const Pointer& root) { pass_.access_anywhere(root, false); }
-  void write_anywhere(const Pointer& root) { pass_.access_anywhere(root, true); }
+  void read_anywhere(const Pointer& root) { recorder_.access_anywhere(root, false); }
+  void write_anywhere(const Pointer& root) { recorder_.access_anywhere(root, true); }
+  void read_through_loaded_pointer() { recorder_.access_loaded(false); }
+  void write_through_loaded_pointer() { recorder_.access_loaded(true); }
+  // If so, the footprint leaves out the accesses that the inspector has found.
+  bool is_inspected() const { return recorder_.is_inspected(); }
 
-  void loop(const Index& count, LoopBody body) { pass_.loop(count, body, false); }
+  void loop(const Index& count, LoopBody body) { recorder_.loop(count, body, false); }
   // An inner loop that is also spread over groups.
-  void independent(const Index& count, LoopBody body) { pass_.loop(count, body, true); }
-  void when(const Index& condition, Block body) { pass_.when(condition, body); }
+  void independent(const Index& count, LoopBody body) { recorder_.loop(count, body, true); }
+  void when(const Index& condition, Block body) { recorder_.when(condition, body); }
 
   // If this is false anywhere, the footprints are not to be trusted. The user is told the cause.
   void require(const Index& condition, const char* where, const char* cause) {
-    pass_.require(condition, false, where, cause);
+    recorder_.require(condition, false, where, cause);
   }
-  // If this is false anywhere, the footprints hold but the fallback must run.
+  // If this is false anywhere, the footprints hold but the loop must run in order.
   void require_for_parallel(const Index& condition, const char* where, const char* cause) {
-    pass_.require(condition, true, where, cause);
+    recorder_.require(condition, true, where, cause);
   }
-  // Asked in each round of a host loop, which may never end once that trust is lost.
-  bool gives_up() { return pass_.gives_up(); }
 
  private:
-  template <class Body>
-  void launch_one_group(const Body& body) {
-    detail::in_callers_mode(
-        body, [&](const auto& chosen) { detail::launch_one_group(chosen, pass_.stream()); });
+  template <class Closure>
+  static detail::Launches erased(const Closure& launches) {
+    static_assert(std::is_trivially_copy_constructible_v<Closure> && alignof(Closure) <= 8);
+    const auto run = [](const void* closure, detail::LaunchSite& site) {
+      Launcher launcher(site);
+      (*static_cast<const Closure*>(closure))(launcher);
+    };
+    return {run, &launches, std::is_empty_v<Closure> ? 0 : sizeof launches};
   }
 
-  detail::Pass& pass_;
+  detail::Recorder& recorder_;
 };
 
 }  // namespace AVX2CUDA_BACKEND

@@ -82,7 +82,7 @@ void count_to_size(int* sized) {
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(sized + i), _mm256_set1_epi32(24));
 }
 
-// expect: parallel unknown-extent 'table'
+// expect: parallel
 void look_up(float* out, const int* indices, int n, const float* table, int size) {
   for (int i = 0; i + 8 <= n; i += 8) {
     const __m256i index = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(indices + i));
@@ -151,7 +151,7 @@ void flip_case(std::string& text) {
   for (; i < text.size(); ++i) text[i] ^= 32;
 }
 
-// expect: serial loaded-pointer
+// expect: parallel
 void add_picked_rows(std::uint64_t* out, const std::uint64_t* const* rows,
                      const std::uint64_t* keys, int n) {
   for (int i = 0; i < n; i += 2) {

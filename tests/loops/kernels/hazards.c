@@ -22,7 +22,7 @@ void recurrence(PARAMETERS) {
   for (long i = 8; i + 8 <= n; i += 8) _mm256_storeu_ps(out + i, blend_of(out + i - 5, a + i));
 }
 
-// expect: serial loop-carried-memory 'out'
+// expect: parallel
 void overlapping_stores(PARAMETERS) {
   for (long i = 0; i + 8 <= n; i += 6) _mm256_storeu_ps(out + i, blend_of(a + i, b + i));
 }

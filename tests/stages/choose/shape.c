@@ -1,13 +1,14 @@
 #include <immintrin.h>
 
 // CHECK-LABEL: call row_sums:
-// CHECK-NEXT: loop at line [[@LINE+9]]: shape
-// CHECK: loop at line [[@LINE+10]]: reduction
-// CHECK: loop at line [[@LINE+7]]: map
+// CHECK-NEXT: loop at line [[@LINE+10]]: shape
+// CHECK: loop at line [[@LINE+11]]: reduction
+// CHECK: loop at line [[@LINE+8]]: map
 // CHECK: if (128 * steps(height, 1)) < steps(width, 8):
 // CHECK-NEXT: repeat:
 // CHECK: in parallel for #0 < steps(width, 8):
 // CHECK: else:
+// CHECK: try:
 // CHECK-NEXT: in parallel for #0 < steps(height, 1):
 void row_sums(const int* x, int* y, long height, long width) {
   for (long row = 0; row < height; ++row) {

@@ -5,7 +5,7 @@
 // CHECK-NEXT: lanes: 2 (neighbouring iterations touch neighbouring vectors)
 // CHECK-NEXT: math: strict, speculated, or in the caller's modes, with estimates
 // CHECK-NEXT: alignment: 4 if (address(x) & 3) == 0
-// CHECK-NEXT: kernel LoopAtLine[[@LINE+6]]:
+// CHECK: kernel LoopAtLine[[@LINE+6]]:
 // CHECK-NEXT: lanes: 1 (nothing is wider than 128 bits)
 // CHECK-NEXT: math: strict{{$}}
 // CHECK-NEXT: alignment: 1

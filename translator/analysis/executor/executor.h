@@ -44,6 +44,10 @@ class Executor {
 
   void reveal(const Term* value, const ir::Location& location);
 
+  // From now on it slices for an inspector, which can load integers and pointers at any known
+  // place, except through these roots.
+  void inspect_all_but(TermList written) { unstable_ = std::move(written); }
+
  private:
   // A state that waits for the target of its jump: a keyword, a label or a case.
   struct Jump {
@@ -151,6 +155,8 @@ class Executor {
   const Term* load_local(const ir::Variable& variable, const Term* offset, const ir::Type& type,
                          const ir::Location& location);
   const Term* load_shared(const Term* pointer, const ir::Type& type, const ir::Location& location);
+  // What the host or an inspector reads there; else null.
+  const Term* peek(const Term* pointer, const ir::Type& type, const ir::Location& location);
   const Term* read_local(const ir::Variable& variable, Bytes bytes, const ir::Location& location);
   void write_local(const ir::Variable& variable, Bytes bytes, const ir::Type* type,
                    const Term* value, const ir::Location& location);
@@ -164,6 +170,7 @@ class Executor {
 
   Terms& terms_;
   Peeks& peeks_;
+  std::optional<TermList> unstable_;
   Effects effects_;
   Time time_ = 0;
   std::uint64_t spent_ = 0;

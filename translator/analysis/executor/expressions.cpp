@@ -319,6 +319,7 @@ void Executor::reveal(const Term* value, const ir::Location& location) {
       throw Unanalysable{
           location, "the address of '" + base->object->source().name + "' is stored in memory"};
     }
+    pointers.reveals_foreign |= base->is(TermKind::Foreign);
     if (!base->is(TermKind::Root)) continue;
     if (base->has_host_variable)
       throw Unanalysable{location, "it reveals a loaded pointer's address"};

@@ -148,6 +148,32 @@ const Term* Executor::read_local(const ir::Variable& variable, Bytes bytes,
   return cell.value;
 }
 
+const Term* Executor::peek(const Term* pointer, const ir::Type& type,
+                           const ir::Location& location) {
+  const bool is_pointer = type.is(TypeKind::Pointer);
+  if (!unstable_ || is_pointer) {
+    const Term* value = peeks_.peek(terms_, pointer, type, location, passes_ > 0);
+    if (!unstable_ || value != nullptr) return value;
+  }
+  const auto is_unstable = [&](const Term* root) {
+    return llvm::is_contained(*unstable_, root->has_inspected_load ? terms_.foreign() : root);
+  };
+  if (!pointer->is_known() || pointer->bases.empty() || llvm::any_of(pointer->bases, is_unstable))
+    return nullptr;
+  if (is_pointer) {
+    const std::string name = "a pointer in *" + pointer->bases[0]->text;
+    return terms_.as_pointer(terms_.inspected(terms_.root(name, type, pointer)));
+  }
+  if (type.is(TypeKind::Integer)) return terms_.inspected(terms_.peek(pointer, type));
+  if (!type.is(TypeKind::Vector) || !type.element->is_integral()) return nullptr;
+  const ir::Type index{.kind = TypeKind::Integer, .size = 4, .is_signed = true};
+  TermList lanes;
+  for (std::int64_t offset = 0; offset < size_of(type); offset += size_of(index))
+    lanes.push_back(peek(terms_.advance(pointer, terms_.constant(offset)), index, location));
+  return llvm::is_contained(lanes, nullptr) ? nullptr
+                                            : vector_of(terms_, lanes, Element::of(index));
+}
+
 const Term* Executor::load_shared(const Term* pointer, const ir::Type& type,
                                   const ir::Location& location) {
   const Term* bytes = terms_.constant(size_of(type));
@@ -166,7 +192,7 @@ const Term* Executor::load_shared(const Term* pointer, const ir::Type& type,
     return terms_.opaque({pointer}, Element::of(part),
                          holds_pointer(part) ? TermList{terms_.foreign()} : TermList{});
   };
-  const Term* value = peeks_.peek(terms_, pointer, type, location, passes_ > 0);
+  const Term* value = peek(pointer, type, location);
   if (const std::vector<Leaf> leaves = leaves_of(type);
       !is_single_value(type) && leaves.size() <= kMaxPeekedLeaves) {
     const ir::Variable object{.type = &type};
@@ -174,7 +200,7 @@ const Term* Executor::load_shared(const Term* pointer, const ir::Type& type,
     parts.declare(object, terms_.constant(0), 0);
     for (const Leaf& leaf : leaves) {
       const Term* at = terms_.advance(pointer, terms_.constant(leaf.bytes.offset));
-      const Term* peeked = peeks_.peek(terms_, at, *leaf.type, location, passes_ > 0);
+      const Term* peeked = peek(at, *leaf.type, location);
       parts.write(terms_, object, {leaf.bytes, peeked != nullptr ? peeked : data(*leaf.type)});
     }
     value = parts.read(terms_, object, Bytes::all_of(object)).value;
@@ -282,7 +308,7 @@ void Executor::record_access(const Term* pointer, const Term* bytes, bool writes
   if (writes) {
     effects_.writes_memory = true;
     loaded_.clear();
-    peeks_.note_write(pointer, bytes);
+    if (!unstable_) peeks_.note_write(pointer, bytes);
   }
 }
 

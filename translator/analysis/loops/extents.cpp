@@ -311,7 +311,7 @@ class Resolver {
   // Reads come first and writes last, since the host need not upload what is written before it is
   // read. That makes it safe to join accesses that touch.
   Footprints tidied(const Footprints& footprints) {
-    using Likeness = std::tuple<const Term*, const Term*, const Term*, TermList, bool, bool>;
+    using Likeness = std::tuple<const Term*, const Term*, const Term*, TermList, bool, bool, bool>;
     std::map<Likeness, std::size_t> numbers;
     std::vector<Footprints> families;
     Footprints result;
@@ -327,7 +327,8 @@ class Resolver {
           offset != nullptr && footprint.bytes->is_constant() ? nullptr : footprint.bytes,
           footprint.guard,
           footprint.writes,
-          footprint.is_uncertain};
+          footprint.is_uncertain,
+          footprint.is_inspected};
       const std::size_t number = numbers.emplace(likeness, numbers.size()).first->second;
       families.resize(numbers.size());
       families[number].push_back(footprint);

@@ -2,7 +2,9 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "analysis/terms/values.h"
 
@@ -32,6 +34,30 @@ class StepFinder {
     }
   }
 
+  // For a step that depends on where a counter stands in a short cycle, as `if (row % 2)` does.
+  void find_period(LoopCell& cell, const std::vector<LoopCell>& cells) {
+    const bool is_pointer = cell.type->is(ir::TypeKind::Pointer);
+    if (!is_pointer && !cell.type->is(ir::TypeKind::Integer)) return;
+    const Term* end = is_pointer ? terms_.as_pointer(cell.end) : cell.end;
+    if (is_pointer && end->operands[0] != cell.carried) return;
+    const Element element = Element::of(*cell.type);
+    const Term* step = is_pointer ? end->operands[1]
+                                  : terms_.subtract(unwrapped(end, element, true), cell.carried);
+    step = invariant(terms_.rewrite(step, [&](const Term* part) -> const Term* {
+      if (!part->is_carried_at(depth_)) return part;
+      const auto counter = std::ranges::find(cells, part, &LoopCell::carried);
+      const bool counts = counter != cells.end() && counter->role == Role::Induction &&
+                          counter->period.empty() && counter->type->is(ir::TypeKind::Integer);
+      return counts ? value_after(terms_, *counter, terms_.counter(depth_)) : nullptr;
+    }));
+    const std::int64_t length = step != nullptr ? period_of(step) : 0;
+    if (length == 0) return;
+    for (std::int64_t k = 0; k < length; ++k)
+      cell.period.push_back(terms_.at_iteration(step, depth_, terms_.constant(k)));
+    cell.role = Role::Induction;
+    cell.element = element;
+  }
+
   void classify(LoopCell& cell) {
     if (cell.type->is(ir::TypeKind::Pointer)) {
       const Term* end = terms_.as_pointer(cell.end);
@@ -45,12 +71,50 @@ class StepFinder {
   }
 
  private:
-  // Also looks into a choice that is the same in every iteration.
-  const Term* unwrapped(const Term* term, Element element) {
+  // What each iteration adds to it, if that is a constant; else null.
+  const Term* slope_of(const Term* term) {
+    const Term* first = terms_.at_iteration(term, depth_, terms_.constant(0));
+    const Term* slope =
+        terms_.subtract(terms_.at_iteration(term, depth_, terms_.constant(1)), first);
+    const bool is_even = slope->is_constant() &&
+                         terms_.add(first, terms_.multiply(slope, terms_.counter(depth_))) == term;
+    return is_even ? slope : nullptr;
+  }
+
+  // After how many iterations the term repeats; 0 if not after a few.
+  std::int64_t period_of(const Term* term, bool may_change_sign = false) {
+    constexpr std::int64_t kLongest = 8;
+    if (!term->counts_at(depth_)) return 1;
+    const bool has_small_constant = term->operands.size() == 2 &&
+                                    term->operands[1]->is_constant() &&
+                                    term->operands[1]->range.within({1, kLongest});
+    const std::int64_t constant = has_small_constant ? term->operands[1]->value : 0;
+    if (term->is(TermKind::BitAnd) && constant != 0 && constant < kLongest &&
+        slope_of(terms_.unwrap(term->operands[0], 1)) != nullptr) {
+      return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(constant) + 1));
+    }
+    if (term->is(TermKind::Remainder) && constant != 0) {
+      const Term* dividend = terms_.without_overflow(term->operands[0]);
+      const Term* slope = slope_of(dividend);
+      const Term* first = terms_.at_iteration(dividend, depth_, terms_.constant(0));
+      if (slope != nullptr && (may_change_sign || (slope->value > 0 && first->range.low >= 0)))
+        return constant;
+    }
+    const bool tests_for_zero = term->is(TermKind::Equal) && term->operands[1]->equals(0);
+    std::int64_t length = term->is(TermKind::Counter) ? 0 : 1;
+    for (const Term* operand : term->operands) {
+      if (length != 0) length = std::lcm(length, period_of(operand, tests_for_zero));
+    }
+    return length <= kLongest ? length : 0;
+  }
+
+  // Also looks into a choice, which must be the same in every iteration unless it `may_vary`.
+  const Term* unwrapped(const Term* term, Element element, bool may_vary = false) {
     term = terms_.unwrap(term, element.bytes);
-    if (!term->is(TermKind::Select) || term->operands[0]->varies_at(depth_)) return term;
-    const Term* a = unwrapped(term->operands[1], element);
-    const Term* b = unwrapped(term->operands[2], element);
+    if (!term->is(TermKind::Select) || (!may_vary && term->operands[0]->varies_at(depth_)))
+      return term;
+    const Term* a = unwrapped(term->operands[1], element, may_vary);
+    const Term* b = unwrapped(term->operands[2], element, may_vary);
     return terms_.add(b,
                       terms_.select(term->operands[0], terms_.subtract(a, b), terms_.constant(0)));
   }
@@ -120,6 +184,21 @@ void find_inductions(Terms& terms, std::vector<LoopCell>& cells, unsigned depth)
   for (LoopCell& cell : cells) {
     if (cell.role == Role::Other && cell.type != nullptr) finder.classify(cell);
   }
+  for (LoopCell& cell : cells) {
+    if (cell.role == Role::Other && cell.type != nullptr) finder.find_period(cell, cells);
+  }
+}
+
+const Term* distance_after(Terms& terms, const LoopCell& cell, const Term* iterations) {
+  if (cell.period.empty()) return terms.multiply(cell.steps[0], iterations);
+  const Term* length = terms.constant(std::ssize(cell.period));
+  const Term* distance = terms.constant(0);
+  for (std::int64_t k = 0; k < length->value; ++k) {
+    const Term* turns =
+        terms.binary(TermKind::Quotient, terms.add(iterations, length->value - 1 - k), length);
+    distance = terms.add(distance, terms.multiply(cell.period[k], turns));
+  }
+  return distance;
 }
 
 const Term* value_after(Terms& terms, const LoopCell& cell, const Term* iterations) {
@@ -129,13 +208,13 @@ const Term* value_after(Terms& terms, const LoopCell& cell, const Term* iteratio
     return terms.add(initial, terms.multiply(step, iterations));
   };
   if (cell.type->is(ir::TypeKind::Pointer)) {
-    return terms.advance(cell.initial, terms.multiply(cell.steps[0], iterations));
+    return terms.advance(cell.initial, distance_after(terms, cell, iterations));
   }
   if (cell.type->is(ir::TypeKind::Integer)) {
     const bool never_wraps =
         cell.end->is(TermKind::Wrap) && cell.end->value == 1 &&
         terms.without_overflow(cell.end) == terms.unwrap(cell.end, cell.element.bytes);
-    const Term* value = advanced(cell.initial, cell.steps[0]);
+    const Term* value = terms.add(cell.initial, distance_after(terms, cell, iterations));
     return never_wraps ? terms.wrap_undefined(value, cell.element)
                        : terms.wrap(value, cell.element);
   }

@@ -8,6 +8,9 @@ namespace avx2cuda::analysis {
 // Gives each cell its role, from a run in which every cell started as a Carried term.
 void find_inductions(Terms& terms, std::vector<LoopCell>& cells, unsigned depth);
 
+// How far so many iterations move a scalar counter.
+const Term* distance_after(Terms& terms, const LoopCell& cell, const Term* iterations);
+
 // What a cell that is not `Other` holds after so many iterations.
 const Term* value_after(Terms& terms, const LoopCell& cell, const Term* iterations);
 

@@ -33,6 +33,7 @@ struct LoopCell {
   // Induction: what an iteration adds to each element. For a pointer, in bytes.
   Element element{};
   TermList steps{};
+  TermList period{};  // In place of `steps`, for a scalar: what iterations add in turn.
   std::int64_t largest_initial = 0;  // FloatInduction: by magnitude.
 
   [[nodiscard]] bool counts() const {

@@ -49,6 +49,13 @@ TermList written_roots(const Footprints& footprints) {
   return roots;
 }
 
+void add_guards(const Footprints& footprints, TermList& terms) {
+  for (const Footprint& footprint : footprints) {
+    llvm::append_range(terms, footprint.guard);
+    add_guards(footprint.children, terms);
+  }
+}
+
 void add_terms(const Footprints& footprints, TermList& terms) {
   for (const Footprint& footprint : footprints) {
     for (const Term* term : {footprint.base, footprint.offset, footprint.bytes, footprint.count,

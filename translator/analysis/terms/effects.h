@@ -26,6 +26,7 @@ struct Footprint {
   std::map<const Term*, const Term*> extent_starts{};
   bool writes = false;
   bool is_indirect = false;   // Its place depends on data.
+  bool is_inspected = false;  // The step's inspector describes it better.
   bool is_uncertain = false;  // Some of the bytes may be left alone. Set on a Loop too.
 
   // Loop.
@@ -57,6 +58,7 @@ TermList written_roots(const Footprints& footprints);
 
 // Adds each term that the footprints mention, but for those in their guards.
 void add_terms(const Footprints& footprints, TermList& terms);
+void add_guards(const Footprints& footprints, TermList& terms);
 
 struct LocalUse {
   const ir::Variable* variable = nullptr;
@@ -106,10 +108,10 @@ struct RelatedRoots {
 // Facts about the whole function's pointers.
 struct PointerFacts {
   std::vector<RelatedRoots> related{};
-  TermList revealed{};        // Roots whose address is stored.
-  TermList tables{};          // Roots through which a pointer is loaded.
-  bool are_in_frame = false;  // One step hands a pointer to another.
-  bool has_foreign = false;   // Some access goes through a pointer loaded at run time.
+  TermList revealed{};           // Roots whose address is stored.
+  TermList tables{};             // Roots through which a pointer is loaded.
+  bool are_in_frame = false;     // One step hands a pointer to another.
+  bool reveals_foreign = false;  // A pointer that was loaded at run time is stored or compared.
 };
 
 }  // namespace avx2cuda::analysis

@@ -153,6 +153,7 @@ void derive(Term& term) {
                  term.is(TermKind::Foreign) || term.is(TermKind::Operation) ||
                  term.is(TermKind::Bundle);
   term.has_host_variable = term.is(TermKind::HostVariable);
+  term.has_inspected_load = term.is_inspected_load();
   if (term.is(TermKind::Counter)) term.counters = std::uint64_t{1} << term.value;
   if (term.highest != nullptr) term.counters = term.highest->counters;
   if (term.is(TermKind::Carried)) term.carried = {&term};
@@ -160,6 +161,7 @@ void derive(Term& term) {
     term.height = std::max(term.height, operand->height + 1);
     term.is_data |= operand->is_data;
     term.has_host_variable |= operand->has_host_variable;
+    term.has_inspected_load |= operand->has_inspected_load;
     term.counters |= operand->counters;
     unite(term.carried, operand->carried);
   }
@@ -257,6 +259,13 @@ const Term* Terms::root(const std::string& text, const ir::Type& pointer, const 
   return intern(term);
 }
 
+const Term* Terms::inspected(const Term* peek_or_root) {
+  const Term& like = *peek_or_root;
+  if (like.is_data) return &like;
+  return intern(
+      {like.kind, like.operation, like.value, like.operands, {1}, like.text, like.element});
+}
+
 const Term* Terms::object(const ir::Variable& variable) {
   return intern({.kind = TermKind::Object, .object = &variable});
 }
@@ -344,7 +353,9 @@ const Term* Terms::rebuild(const Term& term, const TermList& operands) {
       return intern({term.kind, term.operation, term.value, operands, {}, term.text, term.element});
     case TermKind::Peek:
     case TermKind::Root:
-      return &term;
+      if (!term.is_inspected_load()) return &term;
+      return intern(
+          {term.kind, term.operation, term.value, operands, {1}, term.text, term.element});
     default:
       return binary(term.kind, operands[0], operands[1]);
   }

@@ -98,6 +98,7 @@ struct Term {
   Range range{};
   bool is_data = false;
   bool has_host_variable = false;
+  bool has_inspected_load = false;
   std::uint64_t counters = 0;  // One bit for each loop depth.
   TermList carried{};          // Sorted by id, like `bases`.
   TermList bases{};            // What the value may point into.
@@ -110,7 +111,13 @@ struct Term {
   [[nodiscard]] bool equals(std::int64_t number) const { return is_constant() && value == number; }
   [[nodiscard]] bool is_known() const { return !is_data && carried.empty(); }
   // Whether it is known, and the same in all iterations of the loops that kernels run.
-  [[nodiscard]] bool is_for_host() const { return is_known() && counters == 0; }
+  [[nodiscard]] bool is_for_host() const {
+    return is_known() && counters == 0 && !has_inspected_load;
+  }
+  // A Peek or a Root that only an inspector reads, and whose place may vary with the counters.
+  [[nodiscard]] bool is_inspected_load() const {
+    return (is(TermKind::Peek) || is(TermKind::Root)) && !numbers.empty();
+  }
   [[nodiscard]] bool is_flag() const { return range.within({0, 1}); }
   [[nodiscard]] bool depends_on(const Term* carried_term) const;
   [[nodiscard]] bool is_carried_at(unsigned depth) const;
@@ -148,6 +155,7 @@ class Terms {
   const Term* peek(const Term* pointer, const ir::Type& type);
   const Term* root(const std::string& text, const ir::Type& pointer,
                    const Term* stored_at = nullptr);
+  const Term* inspected(const Term* peek_or_root);
   const Term* object(const ir::Variable& variable);
   const Term* foreign();
   // Each call of these three gives a new term.

@@ -68,7 +68,7 @@ Verdict judge_delay(const Site& site) {
            summary.body.reads_older(*cell.variable, cell.bytes, summary.began);
   };
   const auto has_fixed_steps = [](const LoopCell& cell) {
-    return llvm::all_of(cell.steps, std::mem_fn(&Term::is_constant));
+    return cell.period.empty() && llvm::all_of(cell.steps, std::mem_fn(&Term::is_constant));
   };
   if (llvm::none_of(summary.cells, is_kept))
     return Verdict::no("it keeps no fresh value for later");

@@ -96,7 +96,9 @@ Verdict judge_interchange(const Site& site) {
 
 }  // namespace
 
-const Strategy kInterchange{
-    .name = "interchange", .judge = judge_interchange, .keeps_iterations_whole = false};
+const Strategy kInterchange{.name = "interchange",
+                            .judge = judge_interchange,
+                            .keeps_iterations_whole = false,
+                            .falls_back_to_rounds = true};
 
 }  // namespace avx2cuda::choose

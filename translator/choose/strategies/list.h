@@ -5,10 +5,11 @@
 
 namespace avx2cuda::choose {
 
-extern const Strategy kNest, kShape, kStrips, kMap, kReduction, kPromotion, kDelay, kInterchange,
-    kRounds;
+extern const Strategy kNest, kShape, kStrips, kMap, kReduction, kPromotion, kDelay, kTrim,
+    kInterchange, kRounds;
 
-inline constexpr const Strategy* kStrategies[] = {
-    &kNest, &kShape, &kStrips, &kMap, &kReduction, &kPromotion, &kDelay, &kInterchange, &kRounds};
+inline constexpr const Strategy* kStrategies[] = {&kNest,        &kShape,     &kStrips, &kMap,
+                                                  &kReduction,   &kPromotion, &kDelay,  &kTrim,
+                                                  &kInterchange, &kRounds};
 
 }  // namespace avx2cuda::choose

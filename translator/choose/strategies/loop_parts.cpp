@@ -47,7 +47,8 @@ struct Mentions {
     for (const Region& region : regions) {
       if (&region == &left_out) {
         add_around(region.start, left_out);
-      } else if (region.kind == Region::Kind::Expanded || region.flag != nullptr) {
+      } else if (region.kind == Region::Kind::Expanded ||
+                 (region.flag != nullptr && region.has_left == nullptr)) {
         for (const auto* parts : {&region.start, &region.test, &region.body, &region.otherwise})
           add_around(*parts, left_out);
       } else {
@@ -164,7 +165,8 @@ class PartSorter {
 
 std::vector<LoopPart> parts_of(const wrap::Regions& call, const Region& loop,
                                const analysis::LoopSummary& summary) {
-  if (loop.flag == nullptr || loop.stmt->kind == StmtKind::DoWhile || has_effect(loop.stmt->expr))
+  if (loop.flag == nullptr || loop.has_left != nullptr || loop.stmt->kind == StmtKind::DoWhile ||
+      has_effect(loop.stmt->expr))
     return {};
   Mentions around;
   around.add_around(call, loop);

@@ -11,8 +11,10 @@ Verdict judge_nest(const Site& site) {
   if (!summary.body.workload.has_loop) return Verdict::no("it holds no loop");
   if (auto reason = site.hindrance(); !reason.empty()) return Verdict::no(reason);
   if (!site.independence.reductions.empty()) return Verdict::no("it accumulates");
-  if (!summary.ends_at_header || site.region.flag == nullptr)
+  if (!summary.ends_at_header || site.region.flag == nullptr || site.region.has_left != nullptr)
     return Verdict::no("it may end in the middle of an iteration");
+  if (site.inspection.writes && site.rests_on_inspection)
+    return Verdict::no("only an inspector can tell where its rows lie");
   if (pass.needs.whole_iterations.contains(&site.stmt))
     return Verdict::no("a value would have to pass between the kernels of an iteration, or out");
 
@@ -22,7 +24,10 @@ Verdict judge_nest(const Site& site) {
       Nest{.rank = outer ? outer->rank + 1 : 1,
            .vouched_levels = std::max(site.vouched_levels, 1U) - 1,
            .rests_on_promise = outer ? outer->rests_on_promise : site.independence.rests_on_promise,
-           .written_roots = written_roots(site.accesses)}};
+           .written_roots = written_roots(site.accesses),
+           .inspected_roots = outer                      ? outer->inspected_roots
+                              : site.rests_on_inspection ? site.inspection.roots
+                                                         : TermList{}}};
   // What the iterations only seem to carry is never read.
   for (const LoopCell& cell : summary.cells) {
     if (cell.role != LoopCell::Role::Other) continue;
@@ -36,7 +41,10 @@ Verdict judge_nest(const Site& site) {
   repeat(site, inner);
   Path path = site.start;
   ParallelLoop loop{.iteration = path.absorb(std::move(inner))};
-  return {in_parallel(site, std::move(loop), std::move(path))};
+  // An inspector tells only the outermost iterations apart.
+  Site whole = site;
+  if (site.inspection.writes) whole.inspection = {};
+  return {in_parallel(whole, std::move(loop), std::move(path))};
 }
 
 }  // namespace

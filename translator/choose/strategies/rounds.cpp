@@ -40,7 +40,18 @@ Verdict judge_rounds(const Site& site) {
   if (site.start.nest) return Verdict::no("it lies in a nest");
   if (region.flag == nullptr) return Verdict::no("it may end in the middle of an iteration");
 
-  const std::vector<LoopCell> cells = pass.executor_at(site.start).written_cells(site.stmt);
+  Path path = site.start;
+  std::vector<LoopCell> cells = pass.executor_at(path).written_cells(site.stmt);
+  const ir::Variable* has_left = region.has_left != nullptr ? region.has_left->variable : nullptr;
+  if (has_left != nullptr) {
+    run_whole(pass, *region.has_left, path);
+    cells.push_back({.variable = has_left,
+                     .bytes = analysis::Bytes::all_of(*has_left),
+                     .type = has_left->type,
+                     .initial = terms.constant(0),
+                     .end = terms.constant(0),
+                     .carried = terms.carried(0, analysis::Element::of(*has_left->type), {})});
+  }
   const Cells owned = host_cells(cells);
   pass.peeks.forget_foreign_writes(site.peeks_before);
   const analysis::Peeks::Mark mark{site.peeks_before.writes, pass.peeks.mark().peeks};
@@ -48,7 +59,8 @@ Verdict judge_rounds(const Site& site) {
                 .carried = variables_of(cells),
                 .before_test = {},
                 .after_test = {}};
-  Path first = site.start.fork();
+  Path first = path.fork();
+  first.has_left = has_left;
   for (const LoopCell& cell : cells) {
     const Term* value = terms.opaque({}, cell.carried->element, cell.carried->bases);
     if (llvm::is_contained(owned, &cell)) {
@@ -64,10 +76,13 @@ Verdict judge_rounds(const Site& site) {
   const bool is_tested_last = site.stmt.kind == ir::StmtKind::DoWhile;
   if (is_tested_last) follow(pass, region.body, first);
   follow(pass, region.test, first);
+  if (!fetch(pass, *region.flag, site.stmt.location, first))
+    return Verdict::no("the host cannot tell when it ends");
   rounds.condition = value_of(terms, first.state, *region.flag);
-  if (!rounds.condition->is_for_host()) return Verdict::no("the host cannot tell when it ends");
   Path second = first.fork();
+  if (has_left != nullptr) pass.give(second, *has_left, terms.constant(0));
   if (!is_tested_last) follow(pass, region.body, second);
+  for (const LoopCell* cell : owned) fetch(pass, *cell->variable, site.stmt.location, second);
   for (auto [variable, cell] : llvm::zip(rounds.host_variables, owned)) {
     variable.next =
         as_type(terms, second.state.read(terms, *cell->variable, cell->bytes).value, *cell->type);
@@ -75,7 +90,6 @@ Verdict judge_rounds(const Site& site) {
   }
   if (pass.peeks.may_be_stale(mark)) return Verdict::no("it may write what the host has read");
 
-  Path path = site.start;
   path.state = first.state;
   rounds.before_test = path.absorb(std::move(first));
   rounds.after_test = path.absorb(std::move(second));
@@ -87,6 +101,9 @@ Verdict judge_rounds(const Site& site) {
 
 }  // namespace
 
-const Strategy kRounds{.name = "rounds", .judge = judge_rounds, .keeps_iterations_whole = false};
+const Strategy kRounds{.name = "rounds",
+                       .judge = judge_rounds,
+                       .keeps_iterations_whole = false,
+                       .is_one_attempt = false};
 
 }  // namespace avx2cuda::choose

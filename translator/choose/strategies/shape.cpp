@@ -19,6 +19,7 @@ Verdict judge_shape(const Site& site) {
   if (inner == site.accesses.end()) return Verdict::no("it holds no long loop of a fixed length");
   if (site.start.nest) return Verdict::no("it lies in a nest");
   if (site.independence.rests_on_promise) return Verdict::no("the user vouches for it");
+  if (site.rests_on_inspection) return Verdict::no("its inspector makes that choice");
   Verdict rows = judge_whole_iterations(site);
   if (!rows.path) return rows;
   Verdict rounds = kRounds.judge(site);
@@ -33,12 +34,15 @@ Verdict judge_shape(const Site& site) {
       terms.less(terms.scale(site.summary->count, kIterationsPerRound), inner->count);
   Path path = site.start;
   join(site.pass, {.location = site.stmt.location, .condition = has_long_rows, .sides = {}},
-       {std::move(*rounds.path), std::move(*rows.path)}, path);
+       {std::move(*rounds.path), or_in_order(site, std::move(*rows.path))}, path);
   return {std::move(path)};
 }
 
 }  // namespace
 
-const Strategy kShape{.name = "shape", .judge = judge_shape, .keeps_iterations_whole = false};
+const Strategy kShape{.name = "shape",
+                      .judge = judge_shape,
+                      .keeps_iterations_whole = false,
+                      .is_one_attempt = false};
 
 }  // namespace avx2cuda::choose

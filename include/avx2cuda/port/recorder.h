@@ -1,0 +1,134 @@
+// What a port's host code talks to. It checks each step, and queues its launches.
+#pragma once
+
+#include <avx2cuda/port/function_ref.h>
+#include <avx2cuda/port/index.h>
+#include <avx2cuda/port/inspector.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace avx2cuda {
+
+enum Certainty {
+  Surely,
+  Maybe,  // the original might leave these bytes alone
+};
+
+enum class Promise {
+  None,
+  Given,  // the user vouches that the iterations are independent
+};
+
+enum class Fallback {
+  Allowed,
+  ToInnerLoops,  // which are spread, and so are better for a few long rows
+  Forbidden,     // by --require-parallel
+};
+
+namespace indexing {
+using avx2cuda::Maybe;
+using avx2cuda::Promise;
+using avx2cuda::Surely;
+}  // namespace indexing
+
+namespace detail {
+
+// The host code counts a call's frame from here, where no process has memory.
+inline constexpr std::uintptr_t kFrameAddress = std::uintptr_t{1} << 56;
+
+inline bool is_in_frame(std::uintptr_t address) { return address >> 40 == kFrameAddress >> 40; }
+
+// What the launches of one step run with. Given no iterations, they only say what they need.
+struct LaunchSite {
+  const void* arguments = nullptr;            // with the addresses that kernels must use
+  const void* arguments_in_bodies = nullptr;  // the same, or a copy on the device
+  const std::uintptr_t* addresses = nullptr;  // of each root; null if they are the caller's
+  void* frame = nullptr;
+  void* result = nullptr;
+  void* partials = nullptr;
+  void* stream = nullptr;
+
+  std::int64_t count = 0;
+  std::int64_t begin = 0;  // the iterations to run
+  std::int64_t end = 0;
+  std::int64_t inner_begin = 0;  // likewise, of a nest's second loop
+  std::int64_t inner_end = INT64_MAX;
+  bool finish = false;  // whether to end the reductions
+
+  int launches = 0;
+  int rank = 0;                 // of the deepest launch
+  std::int64_t row_groups = 0;  // of the widest, for one outer iteration
+  bool reduces = false;
+  std::int64_t granule = 1;
+  std::size_t partial_bytes = 0;
+
+  // What has been launched.
+  std::int64_t kernels = 0;
+  std::int64_t max_groups = 0;
+
+  void count_kernel(std::int64_t groups) {
+    ++kernels;
+    if (groups > max_groups) max_groups = groups;
+  }
+};
+
+// A step's launches, as a closure that can be copied and run later, on any thread.
+struct Launches {
+  void (*run)(const void* closure, LaunchSite& site) = nullptr;
+  const void* closure = nullptr;
+  std::size_t bytes = 0;
+};
+
+// Gives `use` a copy of the arguments that kernels can read, for as long as the stream needs it.
+using ArgumentStore = void (*)(const void* arguments, void* stream,
+                               FunctionRef<void(const void*)> use);
+
+// See Schedule for what each function means.
+class Recorder {
+ public:
+  using Index = indexing::Index;
+  using Pointer = indexing::Pointer;
+  using Inspect = FunctionRef<void(Inspector&)>;
+
+  virtual Pointer root(const char* name, std::uintptr_t address, const void* slot) = 0;
+  virtual std::uint64_t peek(const Pointer& at, int bytes) = 0;
+  virtual Pointer peek_pointer(const char* name, const Pointer& at, int site) = 0;
+  virtual std::uint64_t fetch(std::size_t offset, int bytes) = 0;
+
+  virtual void same_object(const Pointer& a, const Pointer& b) = 0;
+  virtual void extent(const Pointer& root, const Index& bytes) = 0;
+  virtual void needs_address(const Pointer& pointer) = 0;
+  virtual void holds_pointers(const Pointer& root) = 0;
+  virtual void follows_pointers() = 0;
+  virtual void frame(std::size_t bytes) = 0;
+  virtual Pointer scratch(const char* name, std::size_t bytes) = 0;
+  virtual void frame_holds_pointers() = 0;
+  virtual void store_arguments(ArgumentStore store) = 0;
+  virtual void needs_to_wait() = 0;
+
+  virtual void whole(const Launches& launches, Fallback fallback) = 0;
+  virtual void serial(FunctionRef<void()> footprint, const Launches& launches, bool always,
+                      const Inspect* inspect) = 0;
+  virtual void parallel(const char* where, const Index& count,
+                        FunctionRef<void(const Index&)> footprint, const Launches& launches,
+                        Promise promise, const Inspect* inspect) = 0;
+  virtual bool attempt(FunctionRef<void()> steps, Fallback fallback) = 0;
+  virtual std::size_t begin_rounds() = 0;
+  virtual bool next_round(std::size_t rounds) = 0;
+
+  virtual bool is_inspected() const = 0;
+  virtual void access(const Pointer& at, const Index& bytes, bool write, Certainty certainty) = 0;
+  virtual void access_anywhere(const Pointer& root, bool write) = 0;
+  virtual void access_loaded(bool write) = 0;
+  virtual void loop(const Index& count, FunctionRef<void(const Index&)> body, bool independent) = 0;
+  virtual void when(const Index& condition, FunctionRef<void()> body) = 0;
+  virtual void require(const Index& condition, bool only_for_parallel, const char* where,
+                       const char* cause) = 0;
+
+ protected:
+  ~Recorder() = default;
+};
+
+}  // namespace detail
+}  // namespace avx2cuda

@@ -1,0 +1,49 @@
+// What the recorder of a call asks of the caller's memory and of the device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "schedule/fallbacks.h"
+#include "schedule/queue.h"
+
+namespace avx2cuda::detail {
+
+// The defaults are those of a survey: a run of the host code that launches nothing.
+class Machine {
+ public:
+  // Bytes that stay where they are until the next launch.
+  struct View {
+    Range addresses;
+    const std::byte* bytes = nullptr;
+  };
+
+  // False for an enqueued call, which then cannot peek, fetch or inspect.
+  virtual bool can_wait() const = 0;
+  // Reads from any kind of memory. False, and no fault, if the address is unreadable.
+  virtual bool peek(std::uintptr_t address, void* out, std::size_t bytes) = 0;
+  // The addresses of the allocation that holds this one; empty if that cannot be told.
+  virtual Range allocation(std::uintptr_t address) = 0;
+
+  virtual bool is_survey() const { return true; }
+  virtual bool is_plain(std::uintptr_t /*address*/) { return false; }
+  virtual bool is_on_device(std::uintptr_t /*address*/) { return true; }
+  // What can be read of the page that holds the address.
+  virtual View view(std::uintptr_t /*address*/) { return {}; }
+
+  // Launches the queue's steps before the call has ended. False if it would rather not, or cannot.
+  virtual bool launch_early(Queue& /*queue*/, bool /*is_needed*/) { return false; }
+  virtual void read_frame(std::size_t /*offset*/, void* /*out*/, std::size_t /*bytes*/) {}
+  // A loop runs in order that --require-parallel wants spread.
+  virtual void refuse(const FallenLoop& /*loop*/) {}
+
+ protected:
+  ~Machine() = default;
+};
+
+// Runs a port's host code, and leaves in the queue the steps that the machine has not launched.
+// Beyond `max_steps` of them, this throws std::length_error.
+void record_call(const ErasedPort& port, const void* arguments, Machine& machine, Queue& queue,
+                 std::size_t max_steps = SIZE_MAX);
+
+}  // namespace avx2cuda::detail

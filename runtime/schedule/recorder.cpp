@@ -1,0 +1,494 @@
+// Checks each step as a port's host code reaches it, and queues it.
+#include <algorithm>
+#include <cstring>
+#include <stdexcept>
+
+#include "schedule/footprint.h"
+#include "schedule/inspection.h"
+#include "schedule/machine.h"
+#include "schedule/order.h"
+
+namespace avx2cuda::detail {
+
+struct RecorderMemory {
+  Footprint footprint;
+  PeekedRoots peeked_roots;
+  std::vector<Peek> watched;  // The host code may still use their values.
+};
+
+namespace {
+
+constexpr Setback kStalePeek{"the call may overwrite a size or a pointer that it depends on"};
+constexpr Setback kCannotWait{"an _async call cannot read sizes or pointers that lie in memory"};
+constexpr Setback kCannotFetch{"it needs a kernel's result while a pointer to a copy is in use"};
+
+constexpr const char* kFewLongRows = "its rows are few and long";
+
+// The GPU starts on these while the host goes on.
+constexpr std::size_t kFullQueue = 128;
+
+std::size_t append_closure(std::vector<std::uint64_t>& words, const Launches& launches) {
+  const std::size_t first = words.size();
+  words.resize(first + (launches.bytes / sizeof(std::uint64_t)) + 1);
+  std::memcpy(&words[first], launches.closure, launches.bytes);
+  return first;
+}
+
+class QueueRecorder final : public Recorder {
+ public:
+  QueueRecorder(const ErasedPort& port, const void* arguments, Machine& machine, Queue& queue,
+                std::size_t max_steps)
+      : port_(port),
+        arguments_(arguments),
+        machine_(machine),
+        queue_(queue),
+        footprint_(queue.memory->footprint),
+        watched_(queue.memory->watched),
+        max_steps_(max_steps) {
+    queue.roots.clear();
+    queue.fallen_loops.clear();
+    queue.whole = {};
+    queue.argument_store = nullptr;
+    queue.frame_bytes = 0;
+    queue.frame_holds_pointers = queue.is_cut_short = false;
+    queue.memory->peeked_roots.clear();
+    watched_.clear();
+    empty_queue();
+    footprint_.reset(queue.roots, machine);
+  }
+
+  // Makes the queue ready to be launched.
+  void conclude() {
+    check_trust();
+    queue_.verdict = footprint_.verdict();
+    queue_.setback = footprint_.setback();
+    for (Root& root : queue_.roots) {
+      const bool untrusted = queue_.verdict == Verdict::Untrusted && root.address != 0;
+      root.reads_anywhere = root.writes_anywhere = untrusted || root.needs_address;
+    }
+    queue_.unknown_pointers = false;
+    for (const StrayAccess& stray : queue_.strays) {
+      if (stray.root == kLoadedPointer) {
+        queue_.unknown_pointers = true;
+      } else {
+        Root& root = queue_.roots[stray.root];
+        (stray.write ? root.writes_anywhere : root.reads_anywhere) = true;
+      }
+    }
+    if (queue_.verdict == Verdict::Untrusted &&
+        std::ranges::any_of(queue_.roots, &Root::holds_pointers)) {
+      queue_.unknown_pointers = true;
+    }
+    if (!queue_.unknown_pointers) return;
+    for (Step& step : queue_.steps) step.chunkable = false;
+  }
+
+  Pointer root(const char* name, std::uintptr_t address, const void* slot) override {
+    const int id = static_cast<int>(queue_.roots.size());
+    const std::uintptr_t offset =
+        reinterpret_cast<std::uintptr_t>(slot) - reinterpret_cast<std::uintptr_t>(arguments_);
+    queue_.roots.push_back(
+        {.name = name,
+         .address = address,
+         .slot = offset < port_.argument_bytes ? static_cast<std::int64_t>(offset) : -1,
+         .object = id});
+    return {id, address, 0};
+  }
+
+  std::uint64_t peek(const Pointer& at, int bytes) override {
+    if (footprint_.is_in_step()) throw std::logic_error("the host code peeks inside a step");
+    needs_to_wait();
+    if (at.root < 0) return 0;
+    Peek peek{.root = static_cast<int>(at.root), .offset = value(at.offset), .bytes = bytes};
+    // The translator has accounted for writes through the peek's own root, but not for aliases.
+    const bool is_early = is_moderate(addresses_of(peek)) &&
+                          may_write(queue_, machine_, addresses_of(peek), {.but_root = peek.root});
+    const bool is_stale = is_early && (!has_launched_ || !launch_early(true));
+    peek.readable = machine_.can_wait() && machine_.peek(value(address(at)), &peek.value, bytes);
+    if (!peek.readable) peek.value = 0;
+    if (peek.readable && is_stale) footprint_.spoil(Verdict::Untrusted, kStalePeek);
+    queue_.peeks.push_back(peek);
+    watched_.push_back(peek);
+    return peek.value;
+  }
+
+  Pointer peek_pointer(const char* name, const Pointer& at, int site) override {
+    const std::uintptr_t pointer = peek(at, sizeof(void*));
+    const int id = queue_.memory->peeked_roots.find_or_add(queue_.roots, name,
+                                                           {value(address(at)), site}, pointer);
+    if (at.root >= 0) queue_.peeks.back().new_root = watched_.back().new_root = id;
+    return {id, pointer, 0};
+  }
+
+  std::uint64_t fetch(std::size_t offset, int bytes) override {
+    needs_to_wait();
+    std::uint64_t number = 0;
+    if (footprint_.verdict() == Verdict::Parallel && launch_early(true)) {
+      machine_.read_frame(offset, &number, bytes);
+    } else {
+      queue_.is_cut_short |= machine_.is_survey() && footprint_.verdict() == Verdict::Parallel;
+      const bool has_cause = footprint_.verdict() != Verdict::Parallel;
+      footprint_.spoil(Verdict::Untrusted, has_cause ? footprint_.setback() : kCannotFetch);
+    }
+    return number;
+  }
+
+  void needs_to_wait() override {
+    if (!machine_.can_wait()) footprint_.spoil(Verdict::Untrusted, kCannotWait);
+  }
+
+  void same_object(const Pointer& a, const Pointer& b) override {
+    if (a.root < 0 || b.root < 0) return;
+    const auto [kept, joined] =
+        std::minmax({queue_.roots[a.root].object, queue_.roots[b.root].object});
+    for (Root& root : queue_.roots) {
+      if (root.object == joined) root.object = kept;
+    }
+  }
+
+  void extent(const Pointer& root, const Index& bytes) override {
+    if (root.root < 0) return;
+    queue_.roots[root.root].user_extent = std::max<std::int64_t>(value(bytes), 0);
+  }
+
+  void needs_address(const Pointer& pointer) override {
+    if (pointer.root >= 0) queue_.roots[pointer.root].needs_address = true;
+  }
+
+  void holds_pointers(const Pointer& root) override {
+    if (root.root >= 0) queue_.roots[root.root].holds_pointers = true;
+  }
+
+  void follows_pointers() override { follows_pointers_ = true; }
+
+  void frame(std::size_t bytes) override { queue_.frame_bytes = bytes; }
+
+  Pointer scratch(const char* name, std::size_t bytes) override {
+    constexpr std::size_t kAlignment = 256;
+    const std::size_t offset = (queue_.frame_bytes + kAlignment - 1) / kAlignment * kAlignment;
+    queue_.frame_bytes = offset + bytes;
+    return root(name, kFrameAddress + offset, nullptr);
+  }
+
+  void frame_holds_pointers() override { queue_.frame_holds_pointers = true; }
+  void store_arguments(ArgumentStore store) override { queue_.argument_store = store; }
+
+  void whole(const Launches& launches, Fallback fallback) override {
+    queue_.whole = {launches.run, fallback};
+    queue_.whole_closure.clear();
+    append_closure(queue_.whole_closure, launches);
+  }
+
+  void serial(FunctionRef<void()> footprint, const Launches& launches, bool always,
+              const Inspect* inspect) override {
+    const auto body = [&](const Index&) { footprint(); };
+    Step& step = add_step({nullptr, 1, body, Promise::None}, launches, inspect);
+    step.launches = always || std::ranges::any_of(queue_.pieces_of(step), &Piece::write) ||
+                    std::ranges::any_of(footprint_.stray_accesses(), &StrayAccess::write);
+  }
+
+  void parallel(const char* where, const Index& count, FunctionRef<void(const Index&)> footprint,
+                const Launches& launches, Promise promise, const Inspect* inspect) override {
+    LaunchSite site{.arguments = arguments_,
+                    .arguments_in_bodies = arguments_,
+                    .count = std::max<std::int64_t>(value(count), 0)};
+    launches.run(launches.closure, site);
+    queue_.partial_bytes = std::max(queue_.partial_bytes, site.partial_bytes);
+
+    Step& step = add_step({where, site.count, footprint, promise}, launches, inspect);
+    // A round of launches takes about as long as one group does for so many bytes.
+    constexpr double kBytesPerRound = 2048;
+    const auto rows = static_cast<double>(site.count);
+    if (is_in_attempt_ && has_inner_loops_ && site.rank == 1 &&
+        step.inspected_bytes > kBytesPerRound * rows * rows) {
+      footprint_.spoil(Verdict::Dependent, {kFewLongRows, where});
+    }
+    const bool has_strays = !footprint_.stray_accesses().empty();
+    if (const Conflict conflict = footprint_.outer_conflict()) {
+      const Setback setback{.where = where, .roots = *conflict};
+      const std::optional<Order> order = order_for(footprint_.accesses(), site, has_strays);
+      step.order = order.value_or(Order{});
+      if (!order) footprint_.spoil(Verdict::Dependent, setback);
+      if (step.order.kind == Order::Kind::RowByRow) note_fallen_loop(setback, true);
+    }
+    step.launches = site.launches > 0;
+    step.reduces = site.reduces;
+    step.rests_on_promise |= footprint_.rests_on_promise();
+    step.chunkable = site.launches == 1 && !has_strays && step.inspected_bytes == 0 &&
+                     !step.rests_on_promise && step.order.kind == Order::Kind::AtOnce;
+    step.granule = site.granule;
+  }
+
+  bool attempt(FunctionRef<void()> steps, Fallback fallback) override {
+    if (footprint_.verdict() != Verdict::Parallel) {
+      steps();
+      return true;
+    }
+    has_inner_loops_ = fallback == Fallback::ToInnerLoops;
+    std::optional<Setback> setback = try_steps(steps);
+    if (setback && came_early_ && launch_early(true)) setback = try_steps(steps);
+    if (!setback) return true;
+    if (setback->cause == kFewLongRows) return false;
+    const FallenLoop& loop = note_fallen_loop(*setback, has_inner_loops_);
+    if (fallback == Fallback::Forbidden) machine_.refuse(loop);
+    return false;
+  }
+
+  std::size_t begin_rounds() override { return watched_.size(); }
+
+  bool next_round(std::size_t rounds) override {
+    // It does not give up at once, since later rounds may show pointers that the call must be
+    // refused for.
+    constexpr int kMostUntrustedRounds = 1 << 14;
+    check_trust();
+    watched_.resize(rounds);
+    if (footprint_.verdict() == Verdict::Untrusted)
+      return ++untrusted_rounds_ <= kMostUntrustedRounds;
+    // A launch takes time for each root.
+    const bool is_full = queue_.steps.size() >= std::max(full_queue_, queue_.roots.size());
+    if (is_full && !launch_early(false)) full_queue_ *= 2;
+    return true;
+  }
+
+  bool is_inspected() const override { return is_inspected_; }
+
+  void access(const Pointer& at, const Index& bytes, bool write, Certainty certainty) override {
+    footprint_.access(at, bytes, write, certainty);
+  }
+
+  void access_anywhere(const Pointer& root, bool write) override {
+    footprint_.access_anywhere(root, write);
+  }
+
+  void access_loaded(bool write) override { footprint_.access_loaded(write); }
+
+  void loop(const Index& count, FunctionRef<void(const Index&)> body, bool independent) override {
+    footprint_.loop(count, body, independent);
+  }
+
+  void when(const Index& condition, FunctionRef<void()> body) override {
+    footprint_.when(condition, body);
+  }
+
+  void require(const Index& condition, bool only_for_parallel, const char* where,
+               const char* cause) override {
+    footprint_.require(condition, only_for_parallel, {cause, where});
+  }
+
+ private:
+  static bool is_moderate(Range addresses) {
+    return addresses.begin >= 0 && addresses.begin < kMaxOffset;
+  }
+
+  Range addresses_of(const Peek& peek) const {
+    const std::uintptr_t begin = queue_.roots[peek.root].address + peek.offset;
+    return {static_cast<std::int64_t>(begin), static_cast<std::int64_t>(begin + peek.bytes)};
+  }
+
+  void empty_queue() {
+    queue_.peeks = watched_;
+    queue_.steps.clear();
+    queue_.pieces.clear();
+    queue_.strays.clear();
+    queue_.closures.clear();
+    queue_.written = {};
+    queue_.partial_bytes = 0;
+    queue_.needs_one_copy = false;
+  }
+
+  // The whole function can stand in for its steps only while none of them has run.
+  void check_trust() const {
+    if (!has_launched_ || footprint_.verdict() == Verdict::Parallel) return;
+    const Setback& setback = footprint_.setback();
+    throw std::runtime_error(
+        "the call cannot go on, and its results are incomplete: " +
+        (setback.where != nullptr ? std::string("at ") + setback.where + ", " : "") +
+        cause_of(setback, queue_));
+  }
+
+  bool launch_early(bool is_needed) {
+    if (is_in_attempt_ || footprint_.verdict() != Verdict::Parallel) return false;
+    if (queue_.steps.empty()) return !machine_.is_survey();
+    conclude();
+    if (!machine_.launch_early(queue_, is_needed)) return false;
+    has_launched_ = true;
+    empty_queue();
+    return true;
+  }
+
+  // Takes the steps back if they cannot be spread, and says why.
+  std::optional<Setback> try_steps(FunctionRef<void()> steps) {
+    const std::size_t sizes[] = {queue_.steps.size(),    queue_.pieces.size(),
+                                 queue_.strays.size(),   queue_.peeks.size(),
+                                 queue_.closures.size(), queue_.fallen_loops.size()};
+    came_early_ = false;
+    is_in_attempt_ = true;
+    steps();
+    is_in_attempt_ = false;
+    if (footprint_.verdict() != Verdict::Dependent) return std::nullopt;
+    const Setback setback = footprint_.setback();
+    footprint_.restore({});
+    queue_.steps.resize(sizes[0]);
+    queue_.pieces.resize(sizes[1]);
+    queue_.strays.resize(sizes[2]);
+    queue_.peeks.resize(sizes[3]);
+    queue_.closures.resize(sizes[4]);
+    queue_.fallen_loops.resize(sizes[5]);
+    return setback;
+  }
+
+  const FallenLoop& note_fallen_loop(const Setback& setback, bool spreads_inner_loops) {
+    const auto known = std::ranges::find(queue_.fallen_loops, setback.where, &FallenLoop::where);
+    if (known != queue_.fallen_loops.end()) return *known;
+    return queue_.fallen_loops.emplace_back(setback.where, cause_of(setback, queue_),
+                                            spreads_inner_loops);
+  }
+
+  Step& add_step(const Footprint::Code& code, const Launches& launches, const Inspect* inspect) {
+    if (queue_.steps.size() == max_steps_) throw std::length_error("too many steps");
+    const Footprint::Findings before = footprint_.findings();
+    footprint_.record_step(code);
+    std::optional<Inspection> inspection;
+    if (inspect != nullptr && needs_inspection(before)) {
+      if (machine_.is_survey()) {
+        footprint_.restore(before);
+      } else if (!run_inspection(code, *inspect, before, inspection)) {
+        inspection.reset();
+      }
+    }
+
+    Step step{.where = code.where,
+              .run = launches.run,
+              .closure = append_closure(queue_.closures, launches),
+              .count = code.count,
+              .first_piece = queue_.pieces.size()};
+    const Writers writers{.first_piece = queue_.pieces.size(), .first_stray = queue_.strays.size()};
+    for (const Access& access : footprint_.accesses()) add_piece(access.piece);
+    const auto strays = footprint_.stray_accesses();
+    queue_.strays.insert(queue_.strays.end(), strays.begin(), strays.end());
+    if (inspection) add_findings(*inspection, code, step);
+    step.piece_count = queue_.pieces.size() - step.first_piece;
+    for (const Peek& peek : watched_) {
+      const Writers aliases{writers.first_piece, writers.first_stray, peek.root};
+      if (peek.readable && may_write(queue_, machine_, addresses_of(peek), aliases))
+        footprint_.spoil(Verdict::Untrusted, {kStalePeek.cause, code.where});
+    }
+    return queue_.steps.emplace_back(step);
+  }
+
+  void add_piece(const Piece& piece) {
+    queue_.pieces.push_back(piece);
+    const auto base = static_cast<std::int64_t>(queue_.roots[piece.root].address);
+    if (piece.write) queue_.written = covering(queue_.written, shifted(hull(piece), base));
+  }
+
+  // It is needed to show that iterations do not meet, or to say what must be copied.
+  bool needs_inspection(const Footprint::Findings& before) {
+    if (footprint_.verdict() == Verdict::Untrusted || !machine_.can_wait()) return false;
+    if (footprint_.verdict() != before.verdict || footprint_.outer_conflict()) return true;
+    const auto is_host_table = [&](const Root& root) {
+      return root.holds_pointers && !machine_.is_on_device(root.address);
+    };
+    return std::ranges::any_of(footprint_.stray_accesses(), [&](const StrayAccess& stray) {
+      return stray.root == kLoadedPointer ? std::ranges::any_of(queue_.roots, is_host_table)
+                                          : machine_.is_plain(queue_.roots[stray.root].address);
+    });
+  }
+
+  // Because of what inspectors fail to find. That is better done before any of the call has run.
+  bool may_be_refused() {
+    return std::ranges::any_of(queue_.roots, [&](const Root& root) {
+      if (machine_.is_on_device(root.address)) return false;
+      return (follows_pointers_ && root.holds_pointers) ||
+             machine_.view(root.address).addresses.empty();
+    });
+  }
+
+  // Leaves the footprint with the step's other accesses, or else as it was.
+  bool run_inspection(const Footprint::Code& code, Inspect inspect,
+                      const Footprint::Findings& before, std::optional<Inspection>& inspection) {
+    const auto run = [&] {
+      const bool is_parallel = code.where != nullptr;
+      return inspection.emplace(queue_, queue_.memory->peeked_roots, machine_, inspect, is_parallel)
+          .run();
+    };
+    const auto record = [&](bool is_inspected) {
+      footprint_.restore(before);
+      is_inspected_ = is_inspected;
+      footprint_.record_step(code);
+      is_inspected_ = false;
+    };
+    footprint_.restore(before);
+    Inspection::Outcome outcome = run();
+    if (outcome == Inspection::Outcome::Early && (has_launched_ || !may_be_refused())) {
+      came_early_ = true;
+      if (launch_early(true)) outcome = run();
+    }
+    if (outcome == Inspection::Outcome::Done) {
+      record(true);
+      const auto steers = [&](const Inspection::Use& use) {
+        return footprint_.stray_into(use.loaded, true).has_value();
+      };
+      if (!inspection->steers_itself(footprint_.accesses()) &&
+          std::ranges::none_of(inspection->uses(), steers)) {
+        return true;
+      }
+    }
+    record(false);
+    return false;
+  }
+
+  void add_findings(Inspection& inspection, const Footprint::Code& code, Step& step) {
+    step.inspected_bytes = inspection.bytes_touched();
+    Conflict conflict;
+    for (const Inspection::Use& use : inspection.uses()) {
+      const auto base = static_cast<std::int64_t>(queue_.roots[use.root].address);
+      for (const auto& [bytes, write] : {std::pair(use.read, false), {use.written, true}}) {
+        if (bytes.empty()) continue;
+        add_piece({.root = use.root,
+                   .write = write,
+                   .maybe = true,
+                   .offset = bytes.begin - base,
+                   .width = bytes.size(),
+                   .dimensions = {{{0, code.count}}}});
+        if (const std::optional<int> stray = footprint_.stray_into(bytes, !write))
+          conflict = {*stray, use.root};
+      }
+    }
+    queue_.peeks.insert(queue_.peeks.end(), inspection.peeks().begin(), inspection.peeks().end());
+    if (code.where == nullptr) return;
+    if (!conflict) conflict = inspection.find_conflict(footprint_.accesses());
+    if (!conflict) return;
+    step.rests_on_promise = code.promise == Promise::Given;
+    if (!step.rests_on_promise)
+      footprint_.spoil(Verdict::Dependent, {.where = code.where, .roots = *conflict});
+  }
+
+  const ErasedPort& port_;
+  const void* arguments_;
+  Machine& machine_;
+  Queue& queue_;
+  Footprint& footprint_;
+  std::vector<Peek>& watched_;
+  std::size_t max_steps_;
+  std::size_t full_queue_ = kFullQueue;
+  int untrusted_rounds_ = 0;
+  bool follows_pointers_ = false;
+  bool has_launched_ = false;
+  bool is_in_attempt_ = false;
+  bool has_inner_loops_ = false;  // the attempt falls back to them
+  bool came_early_ = false;       // an inspector of the attempt needs what is queued before it
+  bool is_inspected_ = false;
+};
+
+}  // namespace
+
+void record_call(const ErasedPort& port, const void* arguments, Machine& machine, Queue& queue,
+                 std::size_t max_steps) {
+  if (queue.memory == nullptr) queue.memory = std::make_shared<RecorderMemory>();
+  QueueRecorder recorder(port, arguments, machine, queue, max_steps);
+  port.schedule(recorder, arguments);
+  recorder.conclude();
+}
+
+}  // namespace avx2cuda::detail

@@ -1,0 +1,179 @@
+// Each function and its port must leave the same bits, and the trace must show how the port ran.
+#include "kernels/programs.h"
+
+#include <avx2cuda/host.h>
+#include <gmock/gmock.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <fstream>
+#include <memory>
+#include <numeric>
+#include <random>
+#include <span>
+
+#include "program_ports.h"
+#include "support/port_test.h"
+
+namespace avx2cuda::test {
+namespace {
+
+constexpr int kWidth = 64;
+constexpr int kRows = 300;
+constexpr int kCells = kWidth * kRows;
+
+const std::string kTracePath = [] {
+  const std::string path = "/proc/self/fd/" + std::to_string(memfd_create("trace", 0));
+  setenv("AVX2CUDA_TRACE", path.c_str(), 1);
+  return path;
+}();
+
+struct Trace {
+  long launches = 0;
+  long max_groups = 0;
+  long bytes_to_device = 0;
+  std::string fallbacks;
+};
+
+Trace last_trace() {
+  std::string last;
+  std::ifstream file(kTracePath);
+  for (std::string line; std::getline(file, line);) last = line;
+  const auto after = [&](const std::string& key) {
+    return last.substr(last.find(key) + key.size() + 3);
+  };
+  return {std::stol(after("launches")), std::stol(after("max_groups")),
+          std::stol(after("bytes_to_device")), after("fallbacks")};
+}
+
+enum class Memory : std::uint8_t { Plain, Pinned, Device, DeviceBehindPlainTables };
+
+using Program = PROGRAM((*));
+
+// One call's arguments, each in a block of its own.
+class Arguments {
+ public:
+  explicit Arguments(Memory memory) : memory_(memory) {
+    std::minstd_rand random(1);
+    const auto floats = [&](std::size_t count) {
+      std::vector<float> values(count);
+      for (float& value : values) value = std::uniform_real_distribution<float>(-1, 1)(random);
+      return place(values);
+    };
+    std::vector<int> starts{0};
+    for (int row = 0; row < kRows; ++row)
+      starts.push_back(starts.back() + (row % 5 == 0 ? 0 : static_cast<int>(random() % 18)));
+    std::vector<int> picks(kRows);
+    std::iota(picks.begin(), picks.end(), 0);
+    std::shuffle(picks.begin(), picks.end(), random);
+    job_ = {floats(kCells), floats(kCells), place(starts), place(picks), kWidth, kRows, 16};
+    std::vector<float*> rows;
+    for (int row = 0; row < kRows; ++row) rows.push_back(floats(kWidth));
+    data_blocks_ = blocks_.size();
+    if (memory == Memory::DeviceBehindPlainTables) memory_ = Memory::Plain;
+    rows_ = place(rows);
+    placed_job_ = place(std::vector{job_});
+  }
+
+  // The result, and all the data afterwards.
+  std::vector<int> run(Program program) const {
+    std::vector<int> words{
+        program(job_.out, job_.in, job_.starts, job_.picks, rows_, placed_job_, kWidth, kRows)};
+    for (const Block& block : std::span(blocks_).first(data_blocks_)) {
+      words.resize(words.size() + (block.bytes / 4));
+      avx2cuda_copy(&words[words.size() - (block.bytes / 4)], block.memory.get(), block.bytes);
+    }
+    return words;
+  }
+
+ private:
+  struct Block {
+    std::unique_ptr<void, void (*)(void*)> memory;
+    std::size_t bytes;
+  };
+
+  template <class T>
+  T* place(const std::vector<T>& values) {
+    const std::size_t bytes = values.size() * sizeof(T);
+    if (memory_ == Memory::Plain) {
+      blocks_.push_back({{std::malloc(bytes), std::free}, bytes});
+    } else if (memory_ == Memory::Pinned) {
+      blocks_.push_back({{avx2cuda_alloc(bytes), avx2cuda_free}, bytes});
+    } else {
+      blocks_.push_back({{avx2cuda_device_alloc(bytes), avx2cuda_device_free}, bytes});
+    }
+    avx2cuda_copy(blocks_.back().memory.get(), values.data(), bytes);
+    return static_cast<T*>(blocks_.back().memory.get());
+  }
+
+  Memory memory_;
+  std::vector<Block> blocks_;
+  std::size_t data_blocks_ = 0;
+  Job job_{};
+  Job* placed_job_ = nullptr;
+  float** rows_ = nullptr;
+};
+
+struct Expected {
+  long most_launches = 0;  // Besides one for the result.
+  long least_groups = 0;
+  const char* fallback = nullptr;  // A part of its cause.
+  bool copies_little = true;       // Each byte crosses to the device at most twice.
+};
+
+void compare(Program original, Program port, const Expected& expected) {
+  const std::vector<int> words = Arguments(Memory::Plain).run(original);
+  for (const Memory memory :
+       {Memory::Plain, Memory::Pinned, Memory::Device, Memory::DeviceBehindPlainTables}) {
+    SCOPED_TRACE(static_cast<int>(memory));
+    EXPECT_TRUE(Arguments(memory).run(port) == words);
+    const Trace trace = last_trace();
+    EXPECT_LE(trace.launches, expected.most_launches + 1);
+    EXPECT_GE(trace.max_groups, expected.least_groups);
+    EXPECT_THAT(trace.fallbacks,
+                testing::HasSubstr(expected.fallback != nullptr ? expected.fallback : "[]"));
+    if (expected.copies_little) {
+      EXPECT_LE(trace.bytes_to_device, 2 * 4 * std::ssize(words));
+    }
+  }
+}
+
+}  // namespace
+
+#define COMPARE(program, ...)        \
+  extern "C" PROGRAM(run_##program); \
+  TEST_P(Programs, program) { compare(&run_##program, PORT(run_##program), {__VA_ARGS__}); }
+
+using Programs = PortTest;
+COMPARE(resampled, 1, kCells / 8)
+COMPARE(chroma_rows, 1, kCells / 8)
+COMPARE(ragged_in_place, 1, kRows)
+COMPARE(ragged_rows_that_meet, kRows, 5, "may meet in 'out'")
+COMPARE(few_ragged_rows, 3, 3000)
+COMPARE(sparse_product, 1, kRows)
+COMPARE(permuted, 1, kRows)
+COMPARE(scattered_twice, 1, 1, "may meet in 'out'")
+COMPARE(gathered_through_a_member, 1, kRows / 8)
+COMPARE(rows_from_a_table, 1, kCells / 8)
+COMPARE(rows_into_a_table, 1, kRows)
+COMPARE(each_table_row_on_the_last, kRows - 1, kWidth / 8, "may meet")
+COMPARE(channels_mixed, 1, kWidth)
+COMPARE(indices_made_first, 2, kRows)
+COMPARE(until_a_break, 50, kCells / 32)
+COMPARE(until_a_return, 50, kCells / 32)
+COMPARE(while_it_is_large, 50, kCells / 32)
+COMPARE(sized_by_a_kernel, 6, kCells / 4)
+COMPARE(thousands_of_steps, 5L * kRows, kWidth / 8, "may meet in 'out'")
+COMPARE(one_loop_overlaps, 3, kCells, "overlaps")
+COMPARE(overlap_add, 4, kRows)
+COMPARE(rows_that_only_a_call_sees_meet, kRows - 1, kWidth, "overlaps")
+COMPARE(three_of_four, 1, kCells / 4)
+COMPARE(three_bytes_of_four_in_rows, 1, kCells / 2)
+COMPARE(excess_that_is_read, 1, 1, "overlaps")
+COMPARE(through_a_local_array, 3, 4096)
+COMPARE(indices_in_a_local_array, 3, kRows)
+COMPARE(advanced_under_a_condition, 1, 1, nullptr, false)
+AT_EVERY_WIDTH(Programs);
+
+}  // namespace avx2cuda::test
