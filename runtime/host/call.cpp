@@ -13,6 +13,7 @@
 #include "host/staged_call.h"
 #include "host/surroundings.h"
 #include "host/trace.h"
+#include "host/undo_log.h"
 #include "host/workspace.h"
 #include "schedule/machine.h"
 
@@ -69,12 +70,14 @@ class WaitingCall final : public RunningCall {
     try {
       record();
       place();
+      undo_log_.close();
       launch(false);
       workspace_.residence.move_out(workspace_.station);
       if (!call_.placement.stages) call_.backend.wait();
     } catch (...) {
       workspace_.residence.forget();
       if (has_launched_) workspace_.station.channel.abandon();
+      undo_log_.undo();
       throw;
     }
     if (request_.result == nullptr || result == nullptr) return;
@@ -131,6 +134,7 @@ class WaitingCall final : public RunningCall {
     place();
     is_staged_ = call_.placement.stages;
     if (!is_needed && is_staged_ && queue_.steps.size() < kStepsWorthACopy) return false;
+    call_.undo_log = &undo_log_;
     launch(is_needed);
     has_waited_ = false;
     downloads_.clear();
@@ -206,6 +210,7 @@ class WaitingCall final : public RunningCall {
   }
 
   std::map<Address, std::vector<std::byte>> downloads_;  // of device memory, for inspectors
+  UndoLog undo_log_;
   bool has_waited_ = false;
   bool has_launched_ = false;
   bool is_staged_ = false;

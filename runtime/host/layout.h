@@ -9,6 +9,8 @@
 
 namespace avx2cuda::detail {
 
+class UndoLog;
+
 // One call of a port.
 struct Call {
   Backend& backend;
@@ -17,6 +19,7 @@ struct Call {
   const Queue& queue;
   const Placement& placement;
   Tally* tally;  // may be null
+  UndoLog* undo_log = nullptr;
 };
 
 inline LaunchRequest part_of_call(LaunchRequest whole, Part part, int step, Range iterations = {}) {

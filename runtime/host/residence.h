@@ -28,7 +28,7 @@ class Residence {
   void widen();
   bool move_in(const Call& call, Station& station);
   Call held_call(const Call& call) const {
-    return {call.backend, call.port, call.arguments, queue_, placement_, call.tally};
+    return {call.backend, call.port, call.arguments, queue_, placement_, call.tally, call.undo_log};
   }
 
   std::vector<Hull> wanted_;  // for each root

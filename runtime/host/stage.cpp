@@ -5,6 +5,7 @@
 #include "host/bulk_copy.h"
 #include "host/failure.h"
 #include "host/safe_read.h"
+#include "host/undo_log.h"
 
 namespace avx2cuda::detail {
 namespace {
@@ -58,6 +59,7 @@ void Stage::release() {
 void Stage::prepare(const Call& call) {
   if (!try_reserve(layout_.buffer_bytes())) throw out_of_memory("device", layout_.buffer_bytes());
   layout_.plan_transfers(call);
+  undo_log_ = call.undo_log;
   if (call.tally != nullptr) {
     for (const Transfer& each : layout_.uploads()) call.tally->bytes_to_device += each.host.size();
     for (const Transfer& each : layout_.downloads()) call.tally->bytes_to_host += each.host.size();
@@ -137,11 +139,14 @@ void Stage::scatter(const Transfer& transfer, std::byte* bounce) const {
   const auto place_of = [&](Range bytes) { return bounce + (bytes.begin - host.begin); };
   replace_pointers(host, bounce, &Patch::staged, &Patch::original);
   if (const Range maybe = layout_.maybe_written().bounds(host); !maybe.empty()) {
-    store_changes(bytes_at(maybe.begin), place_of(maybe),
-                  sent_.data() + transfer.offset + (maybe.begin - host.begin), maybe.size());
+    const std::byte* sent = sent_.data() + transfer.offset + (maybe.begin - host.begin);
+    if (undo_log_ != nullptr) undo_log_->save_changes(maybe, place_of(maybe), sent);
+    store_changes(bytes_at(maybe.begin), place_of(maybe), sent, maybe.size());
   }
-  layout_.writes().for_each_run(
-      host, [&](Range run) { copy_past_cache(bytes_at(run.begin), place_of(run), run.size()); });
+  layout_.writes().for_each_run(host, [&](Range run) {
+    if (undo_log_ != nullptr) undo_log_->save(run);
+    copy_past_cache(bytes_at(run.begin), place_of(run), run.size());
+  });
 }
 
 Address Stage::to_host(const Call& call, Address result) const {

@@ -47,6 +47,7 @@ class Stage {
   void replace_pointers(Range host, std::byte* bounce, Form from, Form to) const;
 
   Backend& backend_;
+  UndoLog* undo_log_ = nullptr;  // of the call that it was last prepared for
   Layout layout_;
   Buffer device_;
   // What was sent of bytes that might be written. The host's own copy will not do for telling what

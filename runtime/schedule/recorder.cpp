@@ -301,7 +301,7 @@ class QueueRecorder final : public Recorder {
     if (!has_launched_ || footprint_.verdict() == Verdict::Parallel) return;
     const Setback& setback = footprint_.setback();
     throw std::runtime_error(
-        "the call cannot go on, and its results are incomplete: " +
+        "the call cannot go on, and may have changed device or pinned memory: " +
         (setback.where != nullptr ? std::string("at ") + setback.where + ", " : "") +
         cause_of(setback, queue_));
   }
