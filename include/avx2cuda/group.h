@@ -71,7 +71,8 @@ inline namespace AVX2CUDA_BACKEND {
 //
 // Alignment is a promise that saves the tests in loadu, storeu and their kin: an access of n bytes
 // is at a multiple of n or of Alignment. It does not cover gathers and masked accesses.
-template <int Lanes, Math Mode = Math::Strict, int Alignment = 1>
+template <int Lanes, Math Mode = Math::Strict, int Alignment = 1,
+          Addressing Reach = Addressing::Direct>
 struct Group {
   static_assert(Lanes == 1 || Lanes == 2 || Lanes == 4 || Lanes == 8,
                 "avx2cuda: a group has 1, 2, 4 or 8 lanes");
@@ -81,6 +82,7 @@ struct Group {
   static constexpr int lanes = Lanes;
   static constexpr Math math = Mode;
   static constexpr int alignment = Alignment;
+  static constexpr Addressing addressing = Reach;
 
   // This thread's place in its group.
   static AVX2CUDA_DEVICE int lane() {

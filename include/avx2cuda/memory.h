@@ -5,6 +5,7 @@
 // another lane's earlier load nor is missed by its later one.
 #pragma once
 
+#include <avx2cuda/detail/indirect.h>
 #include <avx2cuda/elements.h>
 
 namespace avx2cuda {
@@ -133,6 +134,7 @@ AVX2CUDA_DEVICE V load(const void* address) {
   }
   const std::uint8_t* own = static_cast<const std::uint8_t*>(address) + 4 * V::first_word();
   V v;
+  if (loads_indirectly<typename V::GroupType, sizeof v.w>(v.w, own)) return v;
   if constexpr (V::kLaneWords == 1 && (Aligned || V::GroupType::alignment >= 4)) {
     // At a word a lane, a loop over long rows has too few bytes in flight to fill the memory bus.
     v.w[0] = machine::load_ahead(own);
@@ -160,11 +162,9 @@ AVX2CUDA_DEVICE void store(void* address, const V& v) {
   G::sync(address);
   if (writer < kWriters) {
     std::uint8_t* own = static_cast<std::uint8_t*>(address) + 4 * kOwnWords * writer;
-    if constexpr (Aligned) {
-      store_aligned_words<kOwnWords>(own, v.w + First % V::kLaneWords);
-    } else {
-      store_words<kOwnWords, G::alignment>(own, v.w + First % V::kLaneWords);
-    }
+    const Word* words = v.w + First % V::kLaneWords;
+    if (!stores_indirectly<G, 4 * kOwnWords>(own, words))
+      store_words<kOwnWords, Aligned ? 16 : G::alignment>(own, words);
   }
   G::sync();
 }
@@ -209,13 +209,16 @@ AVX2CUDA_DEVICE void write_once([[maybe_unused]] const void* address, F write) {
 // `*address = value` for a group.
 template <class G, class T>
 AVX2CUDA_DEVICE void store_scalar(T* address, detail::Exactly<T> value) {
-  write_once<G>(address, [&] { *address = value; });
+  write_once<G>(address, [&] {
+    if (!detail::stores_indirectly<G, sizeof(T)>(address, &value)) *address = value;
+  });
 }
 
 // A trivially copyable value at any address.
 template <class T, class G>
 AVX2CUDA_DEVICE T load_unaligned(const void* address) {
   T value;
+  if (detail::loads_indirectly<G, sizeof(T)>(&value, address)) return value;
   if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
     if (!G::is_local(address)) {
       Word words[sizeof(T) / 4];
@@ -232,6 +235,7 @@ AVX2CUDA_DEVICE T load_unaligned(const void* address) {
 template <class G, class T>
 AVX2CUDA_DEVICE void store_unaligned(void* address, T value) {
   write_once<G>(address, [&] {
+    if (detail::stores_indirectly<G, sizeof(T)>(address, &value)) return;
     if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
       if (!G::is_local(address)) {
         Word words[sizeof(T) / 4];

@@ -3,6 +3,7 @@
 //   struct Arguments;
 //   using Result = ...;
 //   static void schedule(avx2cuda::Schedule&, const Arguments&);
+//   struct OnDevice;  // if the schedule can run there too: see port/device_schedule.h
 #pragma once
 
 #include <avx2cuda/port/erased_port.h>
@@ -27,6 +28,11 @@ void with_copy(const void* arguments, FunctionRef<void(void*)> use) {
   use(&copy);
 }
 
+template <class Port, class = void>
+inline constexpr bool kRunsOnDevice = false;
+template <class Port>
+inline constexpr bool kRunsOnDevice<Port, std::void_t<typename Port::OnDevice>> = true;
+
 template <class Port>
 ErasedPort erase_port() {
   using Arguments = typename Port::Arguments;
@@ -35,6 +41,7 @@ ErasedPort erase_port() {
       Port::name,          0, std::is_pointer_v<Result>, run_schedule<Port>, sizeof(Arguments),
       with_copy<Arguments>};
   if constexpr (!std::is_void_v<Result>) port.result_bytes = sizeof(Result);
+  if constexpr (kRunsOnDevice<Port>) port.enqueue_schedule = Port::OnDevice::enqueue;
   return port;
 }
 

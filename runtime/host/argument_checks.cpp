@@ -33,21 +33,17 @@ Failure plain_rows(const Root& table) {
           "its kernels can find; let them point to device memory or memory from avx2cuda_alloc"};
 }
 
-// A pointer that a kernel loads cannot be checked in general, but the usual mistake can: a table of
-// pointers to plain memory, which would fault on a GPU.
-void check_pointer_table(Backend& backend, const Root& root, Range table) {
+}  // namespace
+
+bool leads_to_plain_memory(Backend& backend, Range table) {
   Address words[512] = {};
   table.begin = round_up(table.begin, sizeof(Address));
   table.end = std::min(round_down(table.end, sizeof(Address)), table.begin + Address{sizeof words});
   safe_read(reinterpret_cast<std::byte*>(words), table);
-  for (const Address word : words) {
-    if (is_plausible(word) && backend.kind_of(word) == MemoryKind::Plain && is_readable(word)) {
-      throw plain_rows(root);
-    }
-  }
+  return std::ranges::any_of(words, [&](Address word) {
+    return is_plausible(word) && backend.kind_of(word) == MemoryKind::Plain && is_readable(word);
+  });
 }
-
-}  // namespace
 
 void require_accessible(MemoryKind kind, const char* argument) {
   if (kind == MemoryKind::Plain) {
@@ -120,7 +116,8 @@ void check_pointer_tables(Backend& backend, const Queue& queue, const Placement&
     const Piece row = normalized(piece);
     // Bytes that only might be read can lie past the table's end; its first entry does not.
     const std::int64_t width = piece.maybe ? std::min<std::int64_t>(row.width, 8) : row.width;
-    check_pointer_table(backend, root, shifted({0, width}, address_of(root) + row.offset));
+    if (leads_to_plain_memory(backend, shifted({0, width}, address_of(root) + row.offset)))
+      throw plain_rows(root);
   }
 }
 

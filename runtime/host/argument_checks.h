@@ -5,6 +5,9 @@
 
 namespace avx2cuda::detail {
 
+// A pointer that a kernel loads cannot be checked in general, but the start of a table can.
+bool leads_to_plain_memory(Backend& backend, Range table);
+
 // Kernels must be able to address memory of this kind.
 void require_accessible(MemoryKind kind, const char* argument);
 // The same for a call that is enqueued on the stream. `address` is of that kind.

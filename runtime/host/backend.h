@@ -47,6 +47,7 @@ class Backend {
   // Each thread has a stream of its own, which follows earlier work on the default stream.
   virtual avx2cuda_stream thread_stream() = 0;
   virtual void copy(void* to, const void* from, std::int64_t bytes) = 0;  // enqueues there
+  virtual void fill(void* to, int byte, std::int64_t bytes) = 0;          // likewise
   virtual void wait() = 0;
   // Also waits for the default stream, before the CPU or another thread touches the user's data.
   virtual void wait_for_earlier_work() = 0;

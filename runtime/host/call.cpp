@@ -11,7 +11,6 @@
 #include "host/failure.h"
 #include "host/safe_read.h"
 #include "host/staged_call.h"
-#include "host/surroundings.h"
 #include "host/trace.h"
 #include "host/undo_log.h"
 #include "host/workspace.h"
@@ -27,7 +26,8 @@ class RunningCall : public Machine {
       : trace_(backend, port.name),
         lease_(backend),
         workspace_(lease_.workspace()),
-        queue_(workspace_.queue),
+        decision_(workspace_.decisions.of(port)),
+        queue_(decision_.queue),
         call_{backend, port, arguments, queue_, workspace_.placement, trace_.tally()} {
     request_.tally = trace_.tally();
   }
@@ -47,7 +47,8 @@ class RunningCall : public Machine {
   ~RunningCall() = default;
 
   void record() {
-    record_call(call_.port, call_.arguments, *this, queue_);
+    if (!decision_.recall(call_.port, call_.arguments))
+      record_call(call_.port, call_.arguments, *this, queue_);
     trace_.note_fallbacks(queue_);
     if (queue_.verdict == Verdict::Parallel || queue_.whole.fallback == Fallback::Allowed) return;
     if (const std::vector<FallenLoop> loops = fallbacks_in(queue_); !loops.empty())
@@ -57,6 +58,7 @@ class RunningCall : public Machine {
   Trace trace_;
   Lease lease_;
   Workspace& workspace_;
+  Decision& decision_;
   Queue& queue_;
   Call call_;
   LaunchRequest request_;
@@ -69,9 +71,7 @@ class WaitingCall final : public RunningCall {
   void run(void* result) {
     try {
       record();
-      place();
-      undo_log_.close();
-      launch(false);
+      launch_all(Then::Return);
       workspace_.residence.move_out(workspace_.station);
       if (!call_.placement.stages) call_.backend.wait();
     } catch (...) {
@@ -125,20 +125,35 @@ class WaitingCall final : public RunningCall {
     return {block, copy.data()};
   }
 
+  bool leads_to_plain_memory(Range table) override {
+    settle(table);
+    return detail::leads_to_plain_memory(call_.backend, table);
+  }
+
+  bool inspect_on_device(const Inspect& inspect, std::int64_t count,
+                         DeviceInspection::Findings& findings) override {
+    return workspace_.inspector.run(inspect, count, call_.tally, findings);
+  }
+
   bool launch_early(Queue& /*queue*/, bool is_needed) override {
     // Host data would cross the bus again for the next steps.
     constexpr std::size_t kStepsWorthACopy = 1024;
     const auto may_move = [&](const Root& root) { return !is_on_device(root.address); };
     if (queue_.frame_holds_pointers && std::ranges::any_of(queue_.roots, may_move)) return false;
-    if (!is_needed && is_staged_ && queue_.steps.size() < kStepsWorthACopy) return false;
-    place();
-    is_staged_ = call_.placement.stages;
-    if (!is_needed && is_staged_ && queue_.steps.size() < kStepsWorthACopy) return false;
-    call_.undo_log = &undo_log_;
-    launch(is_needed);
+    if (!is_needed && queue_.steps.size() < kStepsWorthACopy &&
+        std::ranges::any_of(queue_.roots, may_move))
+      return false;
+    launch_all(is_needed ? Then::Wait : Then::GoOn);
     has_waited_ = false;
     downloads_.clear();
     return true;
+  }
+
+  std::optional<Setback> launch_guarded(std::size_t step) override {
+    begin_launches(Then::GoOn);
+    workspace_.residence.move_out(workspace_.station);
+    downloads_.clear();
+    return workspace_.guarded_step.run(call_, step, request_, workspace_.station);
   }
 
   void read_frame(std::size_t offset, void* out, std::size_t bytes) override {
@@ -149,6 +164,9 @@ class WaitingCall final : public RunningCall {
   }
 
  private:
+  // What the host does after some launches.
+  enum class Then { GoOn, Wait, Return };
+
   MemoryKind kind_of(std::uintptr_t address) {
     return is_in_frame(address) ? MemoryKind::Device
                                 : call_.backend.kind_of(static_cast<Address>(address));
@@ -190,20 +208,46 @@ class WaitingCall final : public RunningCall {
     return buffer.data();
   }
 
-  void place() {
-    cover_surroundings(call_.backend, queue_);
-    place_call(call_.backend, queue_, workspace_.placement);
+  // A paged step runs by itself, when the host's memory is up to date.
+  void launch_all(Then then) {
+    if (queue_.verdict != Verdict::Parallel) return launch(queue_.whole.is_paged, then);
+    if (std::ranges::none_of(queue_.steps, &Step::is_paged)) return launch(false, then);
+    const Queue whole = queue_;
+    const std::size_t count = whole.steps.size();
+    for (std::size_t first = 0, end = 1; first < count; first = end++) {
+      const Step& step = whole.steps[first];
+      while (end < count && !step.is_paged && !whole.steps[end].is_paged) ++end;
+      take_steps(whole, first, end, queue_);
+      if (!step.is_paged || step.launches) launch(step.is_paged, end == count ? then : Then::GoOn);
+    }
+    if (then == Then::Return) call_.backend.wait();
   }
 
-  void launch(bool keeps_data) {
+  void begin_launches(Then then) {
+    if (then == Then::Return) {
+      undo_log_.close();
+    } else {
+      call_.undo_log = &undo_log_;
+    }
     if (!has_launched_) {
       request_.stream = call_.backend.thread_stream();
       request_.frame = ready(workspace_.frame, queue_.frame_bytes);
       request_.result = ready(workspace_.result, call_.port.result_bytes);
     }
     request_.partials = ready(workspace_.partials, queue_.partial_bytes);
-    has_launched_ = is_moved_ = true;
-    if (workspace_.residence.launch(call_, request_, workspace_.station, keeps_data)) return;
+    has_launched_ = true;
+  }
+
+  void launch(bool is_paged, Then then) {
+    if (!is_paged) place_call(call_.backend, queue_, workspace_.placement);
+    begin_launches(then);
+    is_moved_ = !is_paged;
+    if (is_paged) {
+      workspace_.residence.move_out(workspace_.station);
+      return workspace_.page_server.run(call_, request_);
+    }
+    if (workspace_.residence.launch(call_, request_, workspace_.station, then == Then::Wait))
+      return;
     is_moved_ = call_.placement.stages;
     if (is_moved_) return run_staged(call_, request_, workspace_.station, lease_.crew());
     call_.backend.launch(call_.port, call_.arguments, queue_, request_);
@@ -213,7 +257,6 @@ class WaitingCall final : public RunningCall {
   UndoLog undo_log_;
   bool has_waited_ = false;
   bool has_launched_ = false;
-  bool is_staged_ = false;
   bool is_moved_ = false;  // the last launches had other addresses than the caller's
 };
 
@@ -239,18 +282,35 @@ class EnqueuedCall final : public RunningCall {
   bool launch_early(Queue& /*queue*/, bool /*is_needed*/) override {
     Backend& backend = call_.backend;
     place_enqueued_call(backend, stream_, queue_, workspace_.placement);
+    KnownAllocations allocations;
+    if (queue_.runs_on_device) prepare_schedule(allocations);
     if (!memory_) reserve();
     std::optional<StreamMemory> more;
     if (queue_.partial_bytes > partial_bytes_)
       more.emplace(backend, stream_, static_cast<std::int64_t>(queue_.partial_bytes));
     LaunchRequest request = request_;
+    request.allocations = &allocations;
     if (more) request.partials = more->data();
     backend.launch(call_.port, call_.arguments, queue_, request);
     return true;
   }
 
  private:
-  // One block holds the frame, the partial results so far, and a result that nobody wants.
+  void prepare_schedule(KnownAllocations& allocations) {
+    for (int root = 0;
+         root < std::min<std::ptrdiff_t>(std::ssize(queue_.roots), KnownAllocations::kMost);
+         ++root) {
+      const Range bytes =
+          workspace_.placement.roots[root].used ? allocation(queue_.roots[root].address) : Range{};
+      allocations.begin[root] = bytes.begin;
+      allocations.end[root] = bytes.end;
+    }
+    LaunchSite site;
+    call_.port.enqueue_schedule(site, allocations);
+    queue_.partial_bytes = site.partial_bytes;
+  }
+
+  // One block holds the frame, the partial results so far, a result that nobody wants and the gate.
   void reserve() {
     Backend& backend = call_.backend;
     if (const Address address = address_of(request_.result))
@@ -262,8 +322,12 @@ class EnqueuedCall final : public RunningCall {
     const std::int64_t scratch_bytes = padded(queue_.frame_bytes) + padded(partial_bytes_);
     const std::int64_t unwanted_bytes =
         request_.result == nullptr ? padded(call_.port.result_bytes) : 0;
-    std::byte* memory = memory_.emplace(backend, stream_, scratch_bytes + unwanted_bytes).data();
+    const std::int64_t gate_bytes = queue_.runs_on_device ? sizeof(int) : 0;
+    std::byte* memory =
+        memory_.emplace(backend, stream_, scratch_bytes + unwanted_bytes + gate_bytes).data();
     if (memory == nullptr) return;
+    if (gate_bytes > 0)
+      request_.gate = reinterpret_cast<int*>(memory + scratch_bytes + unwanted_bytes);
     request_.frame = memory;
     request_.partials = memory + padded(queue_.frame_bytes);
     if (unwanted_bytes > 0) request_.result = memory + scratch_bytes;

@@ -240,6 +240,9 @@ class CudaBackend final : public Backend {
   void copy(void* to, const void* from, std::int64_t bytes) override {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread));
   }
+  void fill(void* to, int byte, std::int64_t bytes) override {
+    check(cudaMemsetAsync(to, byte, bytes, cudaStreamPerThread));
+  }
   void wait() override {
     const BesideCapture scope;
     check(cudaStreamSynchronize(cudaStreamPerThread));

@@ -23,9 +23,10 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Han
 
 bool Graphs::could_serve(const Queue& queue, const LaunchRequest& request) {
   return queue.steps.size() >= kFewestSteps && queue.verdict == Verdict::Parallel &&
-         request.part == Part::Everything && queue.argument_store == nullptr &&
-         std::ranges::all_of(
-             queue.steps, [](const Step& step) { return step.order.kind == Order::Kind::AtOnce; });
+         request.part == Part::Everything && request.page_cache.mailbox == nullptr &&
+         queue.argument_store == nullptr && std::ranges::all_of(queue.steps, [](const Step& step) {
+           return step.order.kind == Order::Kind::AtOnce;
+         });
 }
 
 void Graphs::describe(const ErasedPort& port, const void* arguments, const Queue& queue,

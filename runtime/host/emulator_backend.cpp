@@ -48,6 +48,7 @@ class EmulatorBackend final : public Backend {
   void copy(void* to, const void* from, std::int64_t bytes) override {
     std::memcpy(to, from, bytes);
   }
+  void fill(void* to, int byte, std::int64_t bytes) override { std::memset(to, byte, bytes); }
   void wait() override {}
   void wait_for_earlier_work() override {}
 
@@ -55,6 +56,8 @@ class EmulatorBackend final : public Backend {
               const LaunchRequest& request) override {
     try {
       trap_memory_faults([&] { launch_queue(port, arguments, queue, request); });
+    } catch (const LeftWindow&) {
+      return;  // The windows say so.
     } catch (const std::bad_alloc&) {
       throw;
     } catch (const std::exception& fault) {

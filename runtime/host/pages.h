@@ -45,8 +45,8 @@ inline std::byte* map_pages(std::size_t bytes, int extra_flags = MAP_NORESERVE) 
   return pages == MAP_FAILED ? nullptr : static_cast<std::byte*>(pages);
 }
 
-// With an unreadable page on each side, so that the runtime's own buffers never count among the
-// surroundings of the caller's.
+// With an unreadable page on each side, so that the runtime's own buffers never count as a part of
+// the caller's.
 inline std::byte* map_fenced_pages(std::int64_t bytes) {
   const std::int64_t size = round_up(bytes, kPageBytes);
   std::byte* pages = map_pages(size + (2 * kPageBytes));

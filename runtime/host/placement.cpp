@@ -95,7 +95,7 @@ void classify(Backend& backend, const Queue& queue, Placement& placement) {
 
 // Pinned memory is faster copied than used in place, but a copy must be the only way to its bytes.
 bool pinned_stays_in_place(const Queue& queue, const Placement& placement) {
-  if (queue.unknown_pointers) return true;
+  if (queue.unknown_pointers || queue.keeps_pinned_in_place) return true;
   for (std::size_t index = 0; index < queue.roots.size(); ++index) {
     const RootPlacement& place = placement.roots[index];
     if (place.kind == MemoryKind::Pinned && queue.roots[index].unknown_extent()) return true;

@@ -74,7 +74,7 @@ void Stage::prepare(const Call& call) {
     const Region* region = layout_.region_of(index++);
     const std::int64_t distance =
         region == nullptr ? 0 : address_of(device_.data()) + region->offset - region->host.begin;
-    addresses_.push_back(root.address + distance);
+    addresses_.push_back(root.address + (root.tag != 0 ? root.tag : distance));
   }
   patches_.clear();
   for (const Peek& peek : call.queue.peeks) {

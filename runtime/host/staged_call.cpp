@@ -127,8 +127,7 @@ class StagedCall {
   // Steps that run apart see the same data at different addresses, so no pointer may outlive one.
   bool can_stream() const {
     return call_.queue.verdict == Verdict::Parallel && !call_.port.result_is_pointer &&
-           !call_.queue.frame_holds_pointers && !call_.queue.needs_one_copy &&
-           !call_.placement.clipped;
+           !call_.queue.frame_holds_pointers && !call_.placement.clipped;
   }
 
   // It does not if steps share data, which would cross the bus for each of them.

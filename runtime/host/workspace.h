@@ -4,6 +4,10 @@
 #include <memory>
 
 #include "host/crew.h"
+#include "host/decisions.h"
+#include "host/device_inspector.h"
+#include "host/guarded_step.h"
+#include "host/page_server.h"
 #include "host/residence.h"
 
 namespace avx2cuda::detail {
@@ -11,14 +15,20 @@ namespace avx2cuda::detail {
 struct Workspace {
   explicit Workspace(Backend& backend)
       : station(backend),
+        page_server(backend),
+        guarded_step(backend),
+        inspector(backend),
         frame(backend, Space::Device),
         partials(backend, Space::Device),
         result(backend, Space::Pinned),
         fetched(backend, Space::Pinned) {}
 
-  Queue queue;
+  Decisions decisions;
   Placement placement;
   Station station;
+  PageServer page_server;
+  GuardedStep guarded_step;
+  InspectionRunner inspector;
   Residence residence;
   Buffer frame;
   Buffer partials;

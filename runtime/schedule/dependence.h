@@ -19,6 +19,8 @@ struct Access {
   Piece piece;
   std::array<std::int64_t, kMaxRank> first{};
   std::int64_t base = 0;  // the root's address
+  std::int64_t loop_count =
+      0;  // of the whole second loop, if that is spread; the piece may have a part
 
   Range addresses() const { return shifted(hull(piece), base); }
 };

@@ -9,13 +9,15 @@ std::string cause_of(const Setback& setback, const Queue& queue) {
   if (first == kNoRoot) return setback.cause;
   if (first == kLoadedPointer) return "iterations may meet behind pointers that it loads";
   const std::string name = std::string("'") + queue.roots[first].name + "'";
+  if (second == kNoRoot) return name + " " + setback.cause;
   return "iterations may meet " +
          (first == second ? "in " + name
                           : "where " + name + " overlaps '" + queue.roots[second].name + "'");
 }
 
 std::vector<FallenLoop> fallbacks_in(const Queue& queue) {
-  if (queue.verdict == Verdict::Parallel || queue.is_cut_short) return queue.fallen_loops;
+  if (queue.verdict == Verdict::Parallel || queue.is_cut_short || queue.runs_on_device)
+    return queue.fallen_loops;
   std::vector<FallenLoop> loops;
   const char* culprit = queue.setback.where;
   const std::string cause = cause_of(queue.setback, queue);

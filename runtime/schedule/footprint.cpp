@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "schedule/form.h"
+#include "schedule/machine.h"
 
 namespace avx2cuda::detail {
 namespace {
@@ -55,8 +56,10 @@ void Footprint::record_step(const Code& code) {
   Counters& loops = counters();
   const Mark start{0, 0, findings()};
   promise_ = code.promise;
+  guards_reads_ = code.guards_reads;
   where_ = code.where;
   in_step_ = true;
+  stores_address_ = false;
   for (const std::int64_t splits : {kQuickSplits, kThoroughSplits}) {
     roll_back(start);
     loops = {};
@@ -106,7 +109,7 @@ void Footprint::access(const Pointer& at, const Index& bytes, bool write, Certai
   }
   exact = exact && offset.slack == 0 && doubts_ == 0;
 
-  Access access{{}, first_, base};
+  Access access{{}, first_, base, loops.depth > 1 ? second_count_ : 0};
   Piece& piece = access.piece;
   piece.root = static_cast<int>(at.root);
   piece.write = write;
@@ -157,6 +160,7 @@ void Footprint::loop(const Index& count, LoopBody body, bool independent) {
   const int outer_doubts = doubts_;
   if (loops.depth < kMaxRank) {
     if (!exact) ++doubts_;
+    if (loops.depth == 1) second_count_ = independent ? most : 0;
     run_ranges(most, body);
     if (independent && most > 1 && !loops.split) check_independence(start, loops.depth);
   } else {
@@ -215,12 +219,18 @@ void Footprint::check_independence(const Mark& start, int level) {
   }
 }
 
+bool Footprint::is_guarded(const StrayAccess& stray) const {
+  return guards_reads_ && !stray.write && stray.root >= 0 &&
+         is_plain(*machine_, (*roots_)[stray.root]);
+}
+
 Conflict Footprint::find_stray_conflict(const Mark& start) const {
   const auto strays = std::span(strays_).subspan(start.strays);
   const auto writer = std::ranges::find_if(strays, &StrayAccess::write);
   if (writer != strays.end()) return {{writer->root, writer->root}};
   std::pair cleared{kNoRoot, kNoRoot};
   for (const StrayAccess& stray : strays) {
+    if (is_guarded(stray)) continue;
     for (const Access& access : std::span(accesses_).subspan(start.accesses)) {
       if (!access.piece.write || cleared == std::pair(stray.root, access.piece.root)) continue;
       if (stray.root == kLoadedPointer) return {{stray.root, stray.root}};
@@ -237,7 +247,7 @@ Conflict Footprint::find_stray_conflict(const Mark& start) const {
 
 std::optional<int> Footprint::stray_into(Range addresses, bool only_writes) const {
   for (const StrayAccess& stray : strays_) {
-    if (addresses.empty() || (only_writes && !stray.write)) continue;
+    if (addresses.empty() || (only_writes && !stray.write) || is_guarded(stray)) continue;
     if (stray.root == kLoadedPointer || may_stray_into(*machine_, (*roots_)[stray.root], addresses))
       return stray.root;
   }

@@ -23,6 +23,7 @@ class Footprint {
     std::int64_t count;
     LoopBody body;
     Promise promise;
+    bool guards_reads = false;  // A stray read of plain memory will itself find what it meets.
   };
 
   struct Findings {
@@ -41,6 +42,7 @@ class Footprint {
   void access(const Pointer& at, const Index& bytes, bool write, Certainty certainty);
   void access_anywhere(const Pointer& root, bool write);
   void access_loaded(bool write) { strays_.push_back({kLoadedPointer, write}); }
+  void store_address() { stores_address_ = true; }
   void loop(const Index& count, LoopBody body, bool independent);
   void when(const Index& condition, FunctionRef<void()> body);
   void require(const Index& condition, bool only_for_parallel, const Setback& setback);
@@ -48,6 +50,7 @@ class Footprint {
   // Of the last step.
   std::span<const Access> accesses() const { return accesses_; }
   std::span<const StrayAccess> stray_accesses() const { return strays_; }
+  bool stores_address() const { return stores_address_; }
   bool rests_on_promise() const { return findings_.rests_on_promise; }
   // Between the iterations of its outermost loop, if no others meet. This spoils no verdict.
   Conflict outer_conflict() const { return findings_.outer_conflict; }
@@ -74,6 +77,7 @@ class Footprint {
   void run_ranges(std::int64_t count, LoopBody body);
   void check_independence(const Mark& start, int level);
   Conflict find_stray_conflict(const Mark& start) const;
+  bool is_guarded(const StrayAccess& stray) const;
   void append(const Access& access);
 
   const std::vector<Root>* roots_ = nullptr;
@@ -84,11 +88,14 @@ class Footprint {
   DependenceTest dependence_;
   std::array<std::int64_t, kMaxRank> first_{};  // where each counter's current range begins
   std::size_t mergeable_from_ = 0;              // accesses from here on share their ranges
+  std::int64_t second_count_ = 0;
   Findings findings_;
   Promise promise_ = Promise::None;
   int doubts_ = 0;  // enclosing conditions and counts that are not known exactly
   const char* where_ = nullptr;
   bool in_step_ = false;
+  bool guards_reads_ = false;
+  bool stores_address_ = false;
 };
 
 }  // namespace avx2cuda::detail

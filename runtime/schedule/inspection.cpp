@@ -12,7 +12,7 @@ struct Stop {
   Inspection::Outcome outcome;
 };
 
-Range bytes_at(Inspector::Place at, std::int64_t bytes) {
+Range bytes_at(Place at, std::int64_t bytes) {
   if (at.root < 0 || bytes > kMaxOffset || at.address < -kMaxOffset || at.address > kMaxOffset)
     throw Stop{Inspection::Outcome::Failed};
   return {at.address, at.address + bytes};
@@ -23,16 +23,45 @@ bool holds(Range whole, Range part) { return whole.begin <= part.begin && part.e
 }  // namespace
 
 Inspection::Inspection(Queue& queue, PeekedRoots& peeked_roots, Machine& machine,
-                       Recorder::Inspect inspect, bool is_parallel)
+                       const Inspect& inspect, bool is_parallel)
     : queue_(queue),
       peeked_roots_(peeked_roots),
       machine_(machine),
       inspect_(inspect),
       is_parallel_(is_parallel) {}
 
-Inspection::Outcome Inspection::run() {
+bool Inspection::run_on_device(std::int64_t count) {
+  // For fewer, copying the tables is quicker than the launches.
+  constexpr std::int64_t kFewestIterations = 256;
+  const auto is_ready = [&](const Place& table) {
+    const Range allocation =
+        is_in_frame(table.address) ? Range{} : machine_.allocation(table.address);
+    return !allocation.empty() && machine_.is_on_device(table.address) &&
+           !may_write(queue_, machine_, allocation);
+  };
+  DeviceInspection::Findings found;
+  if (inspect_.on_device == nullptr || count < kFewestIterations ||
+      !std::ranges::all_of(inspect_.tables, is_ready) ||
+      !machine_.inspect_on_device(inspect_, count, found)) {
+    return false;
+  }
+  const auto range_of = [](const DeviceInspection::Hull& hull) {
+    return hull.begin < hull.end ? Range{hull.begin, hull.end} : Range{};
+  };
+  for (int root = 0; root < DeviceInspection::kMostRoots; ++root) {
+    const Use use{root, range_of(found.read[root]), range_of(found.written[root]),
+                  range_of(found.loaded[root])};
+    if (!use.read.empty() || !use.written.empty() || !use.loaded.empty()) uses_.push_back(use);
+  }
+  bytes_touched_ = static_cast<double>(found.bytes_touched);
+  if (found.meeting_root >= 0) conflict_ = {found.writing_root, found.meeting_root};
+  return true;
+}
+
+Inspection::Outcome Inspection::run(std::int64_t count) {
+  if (run_on_device(count)) return Outcome::Done;
   try {
-    inspect_(*this);
+    inspect_.on_host(inspect_.code, *this);
   } catch (const Stop& stop) {
     return stop.outcome;
   }
@@ -84,7 +113,7 @@ std::uint64_t Inspection::load_bytes(Place at, int bytes) {
   return value;
 }
 
-Inspector::Place Inspection::load_pointer(const char* name, Place at) {
+Place Inspection::load_pointer(const char* name, Place at) {
   const std::uint64_t address = load_bytes(at, sizeof(void*));
   const int root = peeked_roots_.find_or_add(queue_.roots, name,
                                              {at.address, Root::Origin::kInspector}, address);
@@ -138,6 +167,17 @@ void Inspection::write(Place at, std::int64_t bytes) {
   writes_.push_back({range, iteration_, use.root});
 }
 
+void Inspection::spans(Place a, Place b) {
+  const std::optional<Range> between = span_between(a.address, b.address);
+  require(between.has_value());
+  if (between->empty()) return;
+  for (const Place end : {a, b}) {
+    require(end.root >= 0);
+    Use& use = use_of(end);
+    use.spanned = covering(use.spanned, *between);
+  }
+}
+
 void Inspection::require(bool condition) {
   if (!condition) throw Stop{Outcome::Failed};
 }
@@ -189,7 +229,7 @@ Conflict Inspection::find_conflict(std::span<const Access> others) {
   if (std::ranges::any_of(uses_, [&](const Use& use) { return is_written(use.read); })) {
     checks_reads_ = true;
     try {
-      inspect_(*this);
+      inspect_.on_host(inspect_.code, *this);
     } catch (const Stop&) {
       return conflict_;
     }

@@ -1,4 +1,4 @@
-// Runs a step's inspector on the host, and says what the step touches and whether it can be spread.
+// Runs a step's inspector, and says what the step touches and whether it can be spread.
 #pragma once
 
 #include <array>
@@ -26,12 +26,13 @@ class Inspection final : public Inspector {
     Range read;
     Range written;
     Range loaded;  // by the inspector itself
+    Range spanned{};
   };
 
-  Inspection(Queue& queue, PeekedRoots& peeked_roots, Machine& machine, Recorder::Inspect inspect,
+  Inspection(Queue& queue, PeekedRoots& peeked_roots, Machine& machine, const Inspect& inspect,
              bool is_parallel);
 
-  Outcome run();
+  Outcome run(std::int64_t count);
   std::span<const Use> uses() const { return uses_; }
   double bytes_touched() const { return bytes_touched_; }
   // The pointers that it has loaded.
@@ -45,6 +46,7 @@ class Inspection final : public Inspector {
   void begin_iteration(std::int64_t iteration) override { iteration_ = iteration; }
   void read(Place at, std::int64_t bytes) override;
   void write(Place at, std::int64_t bytes) override;
+  void spans(Place a, Place b) override;
   void require(bool condition) override;
 
  private:
@@ -54,6 +56,7 @@ class Inspection final : public Inspector {
     int root = 0;
   };
 
+  bool run_on_device(std::int64_t count);
   std::uint64_t load_bytes(Place at, int bytes) override;
   const Machine::View& view_of(Range bytes);
   Use& use_of(Place at);
@@ -65,7 +68,7 @@ class Inspection final : public Inspector {
   Queue& queue_;
   PeekedRoots& peeked_roots_;
   Machine& machine_;
-  Recorder::Inspect inspect_;
+  const Inspect& inspect_;
   bool is_parallel_;
 
   std::vector<Use> uses_;

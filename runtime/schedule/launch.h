@@ -34,8 +34,12 @@ struct LaunchRequest {
   // Device memory of the sizes that the queue gives; 256-byte aligned, and of any content.
   void* frame = nullptr;
   void* partials = nullptr;
-  void* result = nullptr;  // device-accessible; not null unless the port returns void
-  Tally* tally = nullptr;  // may be null
+  void* result = nullptr;          // device-accessible; not null unless the port returns void
+  Tally* tally = nullptr;          // may be null
+  PageCache page_cache{};          // for a queue that is paged
+  ReadWindows* windows = nullptr;  // for a guarded step
+  int* gate = nullptr;             // device memory, for one that runs on the device
+  const KnownAllocations* allocations = nullptr;  // likewise
   Part part = Part::Everything;
   int step = 0;
   Range iterations;  // for Part::Chunk

@@ -1,6 +1,8 @@
 // What the recorder of a call asks of the caller's memory and of the device.
 #pragma once
 
+#include <avx2cuda/port/device_inspection.h>
+
 #include <cstddef>
 #include <cstdint>
 
@@ -30,9 +32,19 @@ class Machine {
   virtual bool is_on_device(std::uintptr_t /*address*/) { return true; }
   // What can be read of the page that holds the address.
   virtual View view(std::uintptr_t /*address*/) { return {}; }
+  // Whether the start of this table holds a pointer to plain memory.
+  virtual bool leads_to_plain_memory(Range /*table*/) { return false; }
+  // Runs the inspector of a step of so many iterations where its tables are. False if it has not.
+  virtual bool inspect_on_device(const Inspect& /*inspect*/, std::int64_t /*count*/,
+                                 DeviceInspection::Findings& /*findings*/) {
+    return false;
+  }
 
   // Launches the queue's steps before the call has ended. False if it would rather not, or cannot.
   virtual bool launch_early(Queue& /*queue*/, bool /*is_needed*/) { return false; }
+  // Runs a step that is the first of the queue to launch anything, with windows for its strays. If
+  // it cannot, or iterations meet, memory is as it was and this says why.
+  virtual std::optional<Setback> launch_guarded(std::size_t /*step*/) { return Setback{}; }
   virtual void read_frame(std::size_t /*offset*/, void* /*out*/, std::size_t /*bytes*/) {}
   // A loop runs in order that --require-parallel wants spread.
   virtual void refuse(const FallenLoop& /*loop*/) {}

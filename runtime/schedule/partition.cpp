@@ -1,14 +1,10 @@
-// How loops are cut into launches, blocks, leaves and tiles.
+// How loops are cut into launches and blocks.
 #include <avx2cuda/port/grid.h>
-#include <avx2cuda/port/plain_index.h>
-#include <avx2cuda/port/reduction.h>
 
 #include <algorithm>
 #include <bit>
 
 namespace avx2cuda::detail {
-
-using plain_indexing::steps;
 
 Divisor Divisor::of(std::uint32_t divisor) {
   const std::uint32_t shift = 31 + std::bit_width(divisor - 1);
@@ -42,23 +38,6 @@ unsigned block_threads(std::uint64_t threads) {
   constexpr std::uint64_t kWarp = 32;
   return static_cast<unsigned>(
       std::clamp<std::uint64_t>(std::bit_floor(threads / kEnoughBlocks), kWarp, kMaxBlockThreads));
-}
-
-ReductionShape ReductionShape::of(std::int64_t count) {
-  ReductionShape shape{};
-  shape.count = count;
-  shape.rounds = std::max<std::int64_t>(steps(count, std::int64_t{kTileLeaves} * kMaxTiles), 1);
-  shape.tiles = shape.tiles_before(count);
-  shape.run_tiles = static_cast<int>(steps(shape.tiles, kMaxRuns));
-  shape.runs = static_cast<int>(steps(shape.tiles, shape.run_tiles));
-  const std::int64_t in_last_tile = count - (shape.tiles - 1) * shape.tile_iterations();
-  shape.last_tile_leaves[0] = static_cast<int>(std::min<std::int64_t>(in_last_tile, kTileLeaves));
-  shape.last_tile_leaves[1] = static_cast<int>(steps(in_last_tile, shape.rounds));
-  return shape;
-}
-
-int ReductionShape::tiles_before(std::int64_t iteration) const {
-  return static_cast<int>(steps(iteration, tile_iterations()));
 }
 
 }  // namespace avx2cuda::detail

@@ -5,6 +5,52 @@
 
 namespace avx2cuda::detail {
 
+std::optional<Range> span_between(std::int64_t a, std::int64_t b) {
+  constexpr std::int64_t kFarthest = std::int64_t{1} << 34;
+  const auto [low, high] = std::minmax(a, b);
+  if (low == high || a == 0 || b == 0) return Range{};
+  return low > 0 && high < kMaxOffset && high - low < kFarthest ? std::optional(Range{low, high})
+                                                                : std::nullopt;
+}
+
+void note_strays(Queue& queue) {
+  const bool is_untrusted = queue.verdict == Verdict::Untrusted;
+  for (Root& root : queue.roots)
+    root.reads_anywhere = root.writes_anywhere =
+        (is_untrusted && root.address != 0) || root.needs_address;
+  queue.unknown_pointers = is_untrusted && std::ranges::any_of(queue.roots, &Root::holds_pointers);
+  for (const StrayAccess& stray : queue.strays) {
+    if (stray.root == kLoadedPointer) {
+      queue.unknown_pointers = true;
+    } else {
+      Root& root = queue.roots[stray.root];
+      (stray.write ? root.writes_anywhere : root.reads_anywhere) = true;
+    }
+  }
+  if (!queue.unknown_pointers) return;
+  for (Step& step : queue.steps) step.chunkable = false;
+}
+
+void take_steps(const Queue& whole, std::size_t first, std::size_t end, Queue& part) {
+  const auto slice = [&](const auto& all, auto& own, std::size_t Step::* start) {
+    const std::size_t begin = whole.steps[first].*start;
+    const std::size_t limit = end < whole.steps.size() ? whole.steps[end].*start : all.size();
+    own.assign(std::next(all.begin(), static_cast<std::ptrdiff_t>(begin)),
+               std::next(all.begin(), static_cast<std::ptrdiff_t>(limit)));
+    for (Step& step : part.steps) step.*start -= begin;
+  };
+  const auto steps = std::span(whole.steps).subspan(first, end - first);
+  part.steps.assign(steps.begin(), steps.end());
+  slice(whole.pieces, part.pieces, &Step::first_piece);
+  slice(whole.strays, part.strays, &Step::first_stray);
+  note_strays(part);
+}
+
+// A pointer may lie at the very end of a device's buffer.
+bool is_plain(Machine& machine, const Root& root) {
+  return root.address != 0 && machine.is_plain(root.address) && machine.is_plain(root.address - 1);
+}
+
 bool may_stray_into(Machine& machine, const Root& root, Range addresses) {
   if (root.address == 0 || is_in_frame(root.address) != is_in_frame(addresses.begin)) return false;
   if (is_in_frame(root.address)) return true;
@@ -17,9 +63,9 @@ bool may_write(const Queue& queue, Machine& machine, Range addresses, const Writ
   if (addresses.empty()) return false;
   const auto strays_into = [&](const StrayAccess& stray) {
     if (!stray.write || stray.root == writers.but_root) return false;
-    // The translator allows no peek after such a write, but an inspector may follow one.
+    // The translator allows a peek past such a write only where it says so.
     return stray.root == kLoadedPointer
-               ? writers.but_root == kNoRoot
+               ? writers.counts_loaded_pointers
                : may_stray_into(machine, queue.roots[stray.root], addresses);
   };
   const auto touches = [&](const Piece& piece) {

@@ -44,6 +44,7 @@ struct Root {
   bool writes_anywhere = false;
   bool needs_address = false;
   bool holds_pointers = false;
+  std::uint64_t tag = 0;          // of its window, if kernels read it through one
   std::int64_t user_extent = -1;  // bytes given by --extent, or -1
 
   bool is_inspected() const { return origin.site == Origin::kInspector; }
@@ -101,12 +102,12 @@ struct Order {
   enum class Kind {
     AtOnce,
     RowByRow,
-    ColumnsBackwards,  // all rows at once, in bands of columns from the last to the first
+    ColumnsBackwards,  // all rows at once, in bands of columns from the last launch's last back
   };
 
   Kind kind = Kind::AtOnce;
-  std::int64_t columns = 0;
-  std::int64_t band = 0;
+  std::array<std::int64_t, LaunchSite::kMostNoted> columns{};  // of each launch
+  std::array<std::int64_t, LaunchSite::kMostNoted> bands{};
 };
 
 // A call of `parallel` or `serial`.
@@ -125,6 +126,9 @@ struct Step {
   std::int64_t granule = 1;       // a chunk begins at a multiple of this
   std::size_t first_piece = 0;
   std::size_t piece_count = 0;
+  std::size_t first_stray = 0;
+  bool is_guarded = false;  // it reads its strays through windows
+  bool is_paged = false;    // it gets the caller's addresses, and fetches what it needs
 };
 
 enum class Verdict {
@@ -133,7 +137,8 @@ enum class Verdict {
   Untrusted,  // run the whole function; every non-null root is of unknown extent
 };
 
-// What has spoiled a verdict: the cause, or else two roots through which iterations may meet.
+// What has spoiled a verdict: the cause, which may be said of a root, or else two roots through
+// which iterations may meet.
 struct Setback {
   const char* cause = "";
   const char* where = nullptr;  // if it was a loop
@@ -156,6 +161,7 @@ struct Queue {
   struct {
     decltype(Launches::run) run = nullptr;
     Fallback fallback = Fallback::Allowed;
+    bool is_paged = false;
   } whole;
   std::vector<std::uint64_t> whole_closure;
   ArgumentStore argument_store = nullptr;
@@ -164,7 +170,12 @@ struct Queue {
   std::vector<FallenLoop> fallen_loops;  // those that fell back alone
   Verdict verdict = Verdict::Parallel;
   Setback setback;
-  bool is_cut_short = false;  // a survey has come to a value that only a kernel could give
+  bool is_cut_short = false;    // a survey has come to a value that only a kernel could give
+  bool runs_on_device = false;  // a call that cannot wait leaves its schedule to a kernel
+  bool keeps_pinned_in_place = false;
+  bool follows_from_arguments = false;      // and from nothing that was found in memory or of it
+  bool ignores_addresses = false;           // but for their low bits and their overlaps
+  std::vector<std::uintptr_t> moved_roots;  // if they are no longer where the closures have them
 
   // These last until the steps are launched.
   std::vector<Peek> peeks;
@@ -175,7 +186,6 @@ struct Queue {
   Range written;  // holds the addresses of all pieces that are written
   std::size_t partial_bytes = 0;
   bool unknown_pointers = false;
-  bool needs_one_copy = false;  // some piece belongs to no step
 
   // Copies share it, so two threads must not fill copies at once.
   std::shared_ptr<RecorderMemory> memory;
@@ -185,6 +195,19 @@ struct Queue {
   }
 };
 
+// The bytes between two pointers, which one copy must hold for them to keep their distance. Nothing
+// if that is too many. A null pointer stays apart from all others anyway.
+std::optional<Range> span_between(std::int64_t a, std::int64_t b);
+
+// Sets what follows from the strays and the verdict: the roots' unknown extents, and
+// `unknown_pointers`.
+void note_strays(Queue& queue);
+
+// Gives `part`, which is otherwise a copy of `whole`, only these of its steps.
+void take_steps(const Queue& whole, std::size_t first, std::size_t end, Queue& part);
+
+bool is_plain(Machine& machine, const Root& root);
+
 // Whether an access at an unknown offset from the root could reach these addresses.
 bool may_stray_into(Machine& machine, const Root& root, Range addresses);
 
@@ -192,6 +215,7 @@ struct Writers {
   std::size_t first_piece = 0;
   std::size_t first_stray = 0;
   int but_root = kNoRoot;
+  bool counts_loaded_pointers = true;
 };
 
 // Whether the queued steps may write any of these addresses.

@@ -1,6 +1,7 @@
 // Checks each step as a port's host code reaches it, and queues it.
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <stdexcept>
 
 #include "schedule/footprint.h"
@@ -22,6 +23,10 @@ constexpr Setback kStalePeek{"the call may overwrite a size or a pointer that it
 constexpr Setback kCannotWait{"an _async call cannot read sizes or pointers that lie in memory"};
 constexpr Setback kCannotFetch{"it needs a kernel's result while a pointer to a copy is in use"};
 
+constexpr Setback kUnforeseenPointers{"it follows or stores pointers into plain host memory"};
+
+constexpr const char* kUnforeseenReads =
+    "is plain host memory, and what the loop touches of it cannot be foreseen";
 constexpr const char* kFewLongRows = "its rows are few and long";
 
 // The GPU starts on these while the host goes on.
@@ -50,7 +55,9 @@ class QueueRecorder final : public Recorder {
     queue.whole = {};
     queue.argument_store = nullptr;
     queue.frame_bytes = 0;
-    queue.frame_holds_pointers = queue.is_cut_short = false;
+    queue.frame_holds_pointers = queue.is_cut_short = queue.runs_on_device = false;
+    queue.keeps_pinned_in_place = queue.follows_from_arguments = queue.ignores_addresses = false;
+    queue.moved_roots.clear();
     queue.memory->peeked_roots.clear();
     watched_.clear();
     empty_queue();
@@ -59,28 +66,22 @@ class QueueRecorder final : public Recorder {
 
   // Makes the queue ready to be launched.
   void conclude() {
+    // A pointer in the frame would lead to a copy that has gone by the next step.
+    if (queue_.frame_holds_pointers && std::ranges::any_of(queue_.steps, &Step::is_paged)) {
+      queue_.keeps_pinned_in_place = true;
+      if (has_plain_root()) footprint_.spoil(Verdict::Dependent, kUnforeseenPointers);
+    }
     check_trust();
     queue_.verdict = footprint_.verdict();
     queue_.setback = footprint_.setback();
-    for (Root& root : queue_.roots) {
-      const bool untrusted = queue_.verdict == Verdict::Untrusted && root.address != 0;
-      root.reads_anywhere = root.writes_anywhere = untrusted || root.needs_address;
-    }
-    queue_.unknown_pointers = false;
-    for (const StrayAccess& stray : queue_.strays) {
-      if (stray.root == kLoadedPointer) {
-        queue_.unknown_pointers = true;
-      } else {
-        Root& root = queue_.roots[stray.root];
-        (stray.write ? root.writes_anywhere : root.reads_anywhere) = true;
-      }
-    }
-    if (queue_.verdict == Verdict::Untrusted &&
-        std::ranges::any_of(queue_.roots, &Root::holds_pointers)) {
-      queue_.unknown_pointers = true;
-    }
-    if (!queue_.unknown_pointers) return;
-    for (Step& step : queue_.steps) step.chunkable = false;
+    note_strays(queue_);
+    needs_pages_ |= queue_.verdict == Verdict::Untrusted && machine_.can_wait() &&
+                    !machine_.is_survey() && (queue_.unknown_pointers || has_plain_root());
+    queue_.whole.is_paged = queue_.verdict != Verdict::Parallel && needs_pages_ &&
+                            queue_.whole.run != nullptr &&
+                            can_page(queue_.whole.run, queue_.whole_closure.data());
+    queue_.follows_from_arguments =
+        !has_looked_at_memory_ && !has_launched_ && queue_.verdict == Verdict::Parallel;
   }
 
   Pointer root(const char* name, std::uintptr_t address, const void* slot) override {
@@ -100,10 +101,16 @@ class QueueRecorder final : public Recorder {
     needs_to_wait();
     if (at.root < 0) return 0;
     Peek peek{.root = static_cast<int>(at.root), .offset = value(at.offset), .bytes = bytes};
-    // The translator has accounted for writes through the peek's own root, but not for aliases.
-    const bool is_early = is_moderate(addresses_of(peek)) &&
-                          may_write(queue_, machine_, addresses_of(peek), {.but_root = peek.root});
-    const bool is_stale = is_early && (!has_launched_ || !launch_early(true));
+    const auto is_written = [&](int but_root) {
+      return is_moderate(addresses_of(peek)) &&
+             may_write(queue_, machine_, addresses_of(peek),
+                       {.but_root = but_root, .counts_loaded_pointers = peeks_past_loaded_writes_});
+    };
+    // After an alias, later checks are likely to fail too, so the whole function is to run.
+    const bool is_stale =
+        is_written(kNoRoot) && ((!has_launched_ && is_written(peek.root)) || !launch_early(true));
+    queue_.is_cut_short |= is_stale && machine_.is_survey() &&
+                           footprint_.verdict() == Verdict::Parallel && !is_written(peek.root);
     peek.readable = machine_.can_wait() && machine_.peek(value(address(at)), &peek.value, bytes);
     if (!peek.readable) peek.value = 0;
     if (peek.readable && is_stale) footprint_.spoil(Verdict::Untrusted, kStalePeek);
@@ -134,7 +141,10 @@ class QueueRecorder final : public Recorder {
   }
 
   void needs_to_wait() override {
-    if (!machine_.can_wait()) footprint_.spoil(Verdict::Untrusted, kCannotWait);
+    has_looked_at_memory_ = true;
+    if (machine_.can_wait()) return;
+    footprint_.spoil(Verdict::Untrusted, kCannotWait);
+    queue_.runs_on_device = port_.enqueue_schedule != nullptr;
   }
 
   void same_object(const Pointer& a, const Pointer& b) override {
@@ -152,20 +162,27 @@ class QueueRecorder final : public Recorder {
   }
 
   void needs_address(const Pointer& pointer) override {
-    if (pointer.root >= 0) queue_.roots[pointer.root].needs_address = true;
+    if (pointer.root < 0) return;
+    Root& root = queue_.roots[pointer.root];
+    root.needs_address = has_looked_at_memory_ = true;
+    if (is_plain(machine_, root)) {
+      footprint_.spoil(Verdict::Untrusted,
+                       {.cause = "is plain host memory, and its address reaches a result",
+                        .roots = {static_cast<int>(pointer.root), kNoRoot}});
+    }
   }
 
   void holds_pointers(const Pointer& root) override {
     if (root.root >= 0) queue_.roots[root.root].holds_pointers = true;
   }
 
-  void follows_pointers() override { follows_pointers_ = true; }
+  void peeks_past_loaded_writes() override { peeks_past_loaded_writes_ = true; }
+  void ignores_addresses() override { queue_.ignores_addresses = true; }
 
   void frame(std::size_t bytes) override { queue_.frame_bytes = bytes; }
 
   Pointer scratch(const char* name, std::size_t bytes) override {
-    constexpr std::size_t kAlignment = 256;
-    const std::size_t offset = (queue_.frame_bytes + kAlignment - 1) / kAlignment * kAlignment;
+    const std::size_t offset = scratch_offset(queue_.frame_bytes);
     queue_.frame_bytes = offset + bytes;
     return root(name, kFrameAddress + offset, nullptr);
   }
@@ -181,21 +198,36 @@ class QueueRecorder final : public Recorder {
 
   void serial(FunctionRef<void()> footprint, const Launches& launches, bool always,
               const Inspect* inspect) override {
+    if (queue_.runs_on_device) return;
     const auto body = [&](const Index&) { footprint(); };
     Step& step = add_step({nullptr, 1, body, Promise::None}, launches, inspect);
     step.launches = always || std::ranges::any_of(queue_.pieces_of(step), &Piece::write) ||
                     std::ranges::any_of(footprint_.stray_accesses(), &StrayAccess::write);
+    if (const std::optional<Setback> cause = need_for_pages(step)) {
+      step.is_paged = true;
+      if (step.launches && !can_page(launches.run, launches.closure))
+        footprint_.spoil(Verdict::Dependent, *cause);
+    }
   }
 
   void parallel(const char* where, const Index& count, FunctionRef<void(const Index&)> footprint,
                 const Launches& launches, Promise promise, const Inspect* inspect) override {
+    if (queue_.runs_on_device) return;
+    const Footprint::Findings before = footprint_.findings();
     LaunchSite site{.arguments = arguments_,
                     .arguments_in_bodies = arguments_,
                     .count = std::max<std::int64_t>(value(count), 0)};
     launches.run(launches.closure, site);
     queue_.partial_bytes = std::max(queue_.partial_bytes, site.partial_bytes);
 
-    Step& step = add_step({where, site.count, footprint, promise}, launches, inspect);
+    const bool can_guard = site.can_guard && is_in_attempt_ && !queue_.frame_holds_pointers;
+    Step& step = add_step({where, site.count, footprint, promise, can_guard}, launches, inspect);
+    const std::optional<Setback> cause = site.launches > 0 ? need_for_pages(step) : std::nullopt;
+    step.is_guarded = cause && can_guard && cause->roots[0] >= 0;
+    if (cause && !step.is_guarded && footprint_.verdict() != Verdict::Untrusted) {
+      footprint_.restore(before);
+      footprint_.spoil(Verdict::Dependent, *cause);
+    }
     // A round of launches takes about as long as one group does for so many bytes.
     constexpr double kBytesPerRound = 2048;
     const auto rows = static_cast<double>(site.count);
@@ -237,13 +269,12 @@ class QueueRecorder final : public Recorder {
   std::size_t begin_rounds() override { return watched_.size(); }
 
   bool next_round(std::size_t rounds) override {
-    // It does not give up at once, since later rounds may show pointers that the call must be
-    // refused for.
+    // It does not give up at once, since later rounds may show more pointers and loops.
     constexpr int kMostUntrustedRounds = 1 << 14;
     check_trust();
     watched_.resize(rounds);
     if (footprint_.verdict() == Verdict::Untrusted)
-      return ++untrusted_rounds_ <= kMostUntrustedRounds;
+      return !queue_.runs_on_device && ++untrusted_rounds_ <= kMostUntrustedRounds;
     // A launch takes time for each root.
     const bool is_full = queue_.steps.size() >= std::max(full_queue_, queue_.roots.size());
     if (is_full && !launch_early(false)) full_queue_ *= 2;
@@ -261,6 +292,15 @@ class QueueRecorder final : public Recorder {
   }
 
   void access_loaded(bool write) override { footprint_.access_loaded(write); }
+  void spans(const Pointer& a, const Pointer& b) override {
+    const std::optional<Range> between =
+        span_between(fixed_address(a).value, fixed_address(b).value);
+    if (!between) footprint_.spoil(Verdict::Untrusted, kUnforeseenPointers);
+    for (const Pointer* end : {&a, &b}) {
+      if (between && end->root >= 0) spans_.emplace_back(end->root, *between);
+    }
+  }
+  void stores_address() override { footprint_.store_address(); }
 
   void loop(const Index& count, FunctionRef<void(const Index&)> body, bool independent) override {
     footprint_.loop(count, body, independent);
@@ -293,7 +333,6 @@ class QueueRecorder final : public Recorder {
     queue_.closures.clear();
     queue_.written = {};
     queue_.partial_bytes = 0;
-    queue_.needs_one_copy = false;
   }
 
   // The whole function can stand in for its steps only while none of them has run.
@@ -325,6 +364,7 @@ class QueueRecorder final : public Recorder {
     is_in_attempt_ = true;
     steps();
     is_in_attempt_ = false;
+    if (footprint_.verdict() == Verdict::Parallel) launch_guarded_step(sizes[0]);
     if (footprint_.verdict() != Verdict::Dependent) return std::nullopt;
     const Setback setback = footprint_.setback();
     footprint_.restore({});
@@ -335,6 +375,29 @@ class QueueRecorder final : public Recorder {
     queue_.closures.resize(sizes[4]);
     queue_.fallen_loops.resize(sizes[5]);
     return setback;
+  }
+
+  // Only running it shows whether its iterations meet, so nothing of its attempt may run before it.
+  void launch_guarded_step(std::size_t first) {
+    std::vector<Step>& steps = queue_.steps;
+    const auto own = std::span(steps).subspan(first);
+    const auto guarded = std::ranges::find_if(own, &Step::is_guarded);
+    if (guarded == own.end()) return;
+    came_early_ = first != 0;
+    const auto index = static_cast<std::size_t>(guarded - own.begin());
+    std::optional<Setback> setback = Setback{
+        .cause = kUnforeseenReads, .roots = {queue_.strays[guarded->first_stray].root, kNoRoot}};
+    if (first == 0 && std::none_of(own.begin(), guarded, std::mem_fn(&Step::launches)) &&
+        std::ranges::count_if(own, &Step::is_guarded) == 1) {
+      conclude();
+      const std::optional<Setback> found = machine_.launch_guarded(index);
+      if (!found || found->roots[0] != kNoRoot) setback = found;
+    }
+    if (setback)
+      return footprint_.spoil(Verdict::Dependent, {setback->cause, guarded->where, setback->roots});
+    has_launched_ = true;
+    if (index + 1 == steps.size()) return empty_queue();
+    take_steps(Queue(queue_), index + 1, steps.size(), queue_);
   }
 
   const FallenLoop& note_fallen_loop(const Setback& setback, bool spreads_inner_loops) {
@@ -348,6 +411,8 @@ class QueueRecorder final : public Recorder {
     if (queue_.steps.size() == max_steps_) throw std::length_error("too many steps");
     const Footprint::Findings before = footprint_.findings();
     footprint_.record_step(code);
+    has_looked_at_memory_ |=
+        !footprint_.stray_accesses().empty() || footprint_.stores_address() || inspect != nullptr;
     std::optional<Inspection> inspection;
     if (inspect != nullptr && needs_inspection(before)) {
       if (machine_.is_survey()) {
@@ -361,15 +426,19 @@ class QueueRecorder final : public Recorder {
               .run = launches.run,
               .closure = append_closure(queue_.closures, launches),
               .count = code.count,
-              .first_piece = queue_.pieces.size()};
+              .first_piece = queue_.pieces.size(),
+              .first_stray = queue_.strays.size()};
     const Writers writers{.first_piece = queue_.pieces.size(), .first_stray = queue_.strays.size()};
     for (const Access& access : footprint_.accesses()) add_piece(access.piece);
     const auto strays = footprint_.stray_accesses();
     queue_.strays.insert(queue_.strays.end(), strays.begin(), strays.end());
+    for (const auto& [root, bytes] : spans_) add_hull(root, bytes, false, code);
+    spans_.clear();
     if (inspection) add_findings(*inspection, code, step);
     step.piece_count = queue_.pieces.size() - step.first_piece;
     for (const Peek& peek : watched_) {
-      const Writers aliases{writers.first_piece, writers.first_stray, peek.root};
+      const Writers aliases{writers.first_piece, writers.first_stray, peek.root,
+                            peeks_past_loaded_writes_};
       if (peek.readable && may_write(queue_, machine_, addresses_of(peek), aliases))
         footprint_.spoil(Verdict::Untrusted, {kStalePeek.cause, code.where});
     }
@@ -382,6 +451,16 @@ class QueueRecorder final : public Recorder {
     if (piece.write) queue_.written = covering(queue_.written, shifted(hull(piece), base));
   }
 
+  void add_hull(int root, Range addresses, bool write, const Footprint::Code& code) {
+    if (addresses.empty()) return;
+    add_piece({.root = root,
+               .write = write,
+               .maybe = true,
+               .offset = addresses.begin - static_cast<std::int64_t>(queue_.roots[root].address),
+               .width = addresses.size(),
+               .dimensions = {{{0, std::max<std::int64_t>(code.count, 1)}}}});
+  }
+
   // It is needed to show that iterations do not meet, or to say what must be copied.
   bool needs_inspection(const Footprint::Findings& before) {
     if (footprint_.verdict() == Verdict::Untrusted || !machine_.can_wait()) return false;
@@ -390,27 +469,66 @@ class QueueRecorder final : public Recorder {
       return root.holds_pointers && !machine_.is_on_device(root.address);
     };
     return std::ranges::any_of(footprint_.stray_accesses(), [&](const StrayAccess& stray) {
-      return stray.root == kLoadedPointer ? std::ranges::any_of(queue_.roots, is_host_table)
-                                          : machine_.is_plain(queue_.roots[stray.root].address);
+      if (stray.root != kLoadedPointer) return machine_.is_plain(queue_.roots[stray.root].address);
+      return (stray.write && peeks_past_loaded_writes_) ||
+             std::ranges::any_of(queue_.roots, is_host_table);
     });
   }
 
-  // Because of what inspectors fail to find. That is better done before any of the call has run.
-  bool may_be_refused() {
-    return std::ranges::any_of(queue_.roots, [&](const Root& root) {
-      if (machine_.is_on_device(root.address)) return false;
-      return (follows_pointers_ && root.holds_pointers) ||
-             machine_.view(root.address).addresses.empty();
-    });
+  bool has_plain_root() {
+    return std::ranges::any_of(queue_.roots,
+                               [&](const Root& root) { return is_plain(machine_, root); });
+  }
+
+  bool can_page(decltype(Launches::run) run, const void* closure) const {
+    LaunchSite site{.arguments = arguments_, .arguments_in_bodies = arguments_};
+    run(closure, site);
+    return site.can_page;
+  }
+
+  // Why the last step cannot run on copies of the host's data, if it cannot.
+  std::optional<Setback> need_for_pages(const Step& step) {
+    if (!machine_.can_wait() || machine_.is_survey()) return std::nullopt;
+    std::optional<Setback> cause;
+    for (const StrayAccess& stray : footprint_.stray_accesses()) {
+      if (stray.root == kLoadedPointer) {
+        if (!cause && (step.where == nullptr || may_load_plain_pointers(step)))
+          cause = kUnforeseenPointers;
+      } else if (is_plain(machine_, queue_.roots[stray.root])) {
+        cause = {.cause = kUnforeseenReads, .roots = {stray.root, kNoRoot}};
+      }
+    }
+    queue_.keeps_pinned_in_place |= footprint_.stores_address();
+    if (!cause && footprint_.stores_address() && has_plain_root()) cause = kUnforeseenPointers;
+    if (!cause) return std::nullopt;
+    cause->where = step.where;
+    needs_pages_ = true;
+    return cause;
+  }
+
+  // Only the usual case is found: a table that starts with such pointers.
+  bool may_load_plain_pointers(const Step& step) {
+    const auto is_plain_row = [&](const Root& root) {
+      return root.origin != Root::Origin{} && is_plain(machine_, root);
+    };
+    return std::ranges::any_of(queue_.roots, is_plain_row) ||
+           std::ranges::any_of(queue_.pieces_of(step), [&](const Piece& piece) {
+             const Root& root = queue_.roots[piece.root];
+             if (!root.holds_pointers || piece.write || machine_.is_on_device(root.address))
+               return false;
+             const Piece row = normalized(piece);
+             return machine_.leads_to_plain_memory(
+                 shifted({0, row.width}, static_cast<std::int64_t>(root.address) + row.offset));
+           });
   }
 
   // Leaves the footprint with the step's other accesses, or else as it was.
-  bool run_inspection(const Footprint::Code& code, Inspect inspect,
+  bool run_inspection(const Footprint::Code& code, const Inspect& inspect,
                       const Footprint::Findings& before, std::optional<Inspection>& inspection) {
     const auto run = [&] {
       const bool is_parallel = code.where != nullptr;
       return inspection.emplace(queue_, queue_.memory->peeked_roots, machine_, inspect, is_parallel)
-          .run();
+          .run(code.count);
     };
     const auto record = [&](bool is_inspected) {
       footprint_.restore(before);
@@ -420,7 +538,7 @@ class QueueRecorder final : public Recorder {
     };
     footprint_.restore(before);
     Inspection::Outcome outcome = run();
-    if (outcome == Inspection::Outcome::Early && (has_launched_ || !may_be_refused())) {
+    if (outcome == Inspection::Outcome::Early) {
       came_early_ = true;
       if (launch_early(true)) outcome = run();
     }
@@ -442,15 +560,9 @@ class QueueRecorder final : public Recorder {
     step.inspected_bytes = inspection.bytes_touched();
     Conflict conflict;
     for (const Inspection::Use& use : inspection.uses()) {
-      const auto base = static_cast<std::int64_t>(queue_.roots[use.root].address);
+      add_hull(use.root, use.spanned, false, code);
       for (const auto& [bytes, write] : {std::pair(use.read, false), {use.written, true}}) {
-        if (bytes.empty()) continue;
-        add_piece({.root = use.root,
-                   .write = write,
-                   .maybe = true,
-                   .offset = bytes.begin - base,
-                   .width = bytes.size(),
-                   .dimensions = {{{0, code.count}}}});
+        add_hull(use.root, bytes, write, code);
         if (const std::optional<int> stray = footprint_.stray_into(bytes, !write))
           conflict = {*stray, use.root};
       }
@@ -470,10 +582,13 @@ class QueueRecorder final : public Recorder {
   Queue& queue_;
   Footprint& footprint_;
   std::vector<Peek>& watched_;
+  std::vector<std::pair<int, Range>> spans_;  // of the step that is being recorded
   std::size_t max_steps_;
   std::size_t full_queue_ = kFullQueue;
   int untrusted_rounds_ = 0;
-  bool follows_pointers_ = false;
+  bool peeks_past_loaded_writes_ = false;
+  bool has_looked_at_memory_ = false;
+  bool needs_pages_ = false;  // some step did, whatever has become of it
   bool has_launched_ = false;
   bool is_in_attempt_ = false;
   bool has_inner_loops_ = false;  // the attempt falls back to them

@@ -26,7 +26,8 @@ Footprints only_writes(Footprints footprints) {
 
 class Divider {
  public:
-  Divider(Terms& terms, const wrap::Call& call) : terms_(terms), call_(call), routes_(terms) {}
+  explicit Divider(const Pass& pass)
+      : terms_(pass.terms), call_(pass.call), peeks_(pass.peeks), routes_(pass.terms) {}
 
   Division run(const Tasks& tasks) {
     for (const ir::Variable* parameter : call_.parameters)
@@ -106,6 +107,12 @@ class Divider {
                       .location = fetch.location,
                       .field = load.action.field,
                       .variables = {{fetch.value, fetch.variable->source().name}}});
+  }
+
+  void add(const Fence& fence) {
+    if (!peeks_.is_used(fence.term)) return;
+    open_kernel_.reset();
+    steps_.push_back({.kind = Step::Kind::Fence, .variables = {{fence.term}}});
   }
 
   void add(const Require& require) {
@@ -309,6 +316,7 @@ class Divider {
     if (nest_) {
       llvm::append_range(nest_->launches, launches);
       return add_footprints({{.kind = Footprint::Kind::Loop,
+                              .location = loop.stmt->location,
                               .guard = loop.guard,
                               .depth = loop.summary->depth,
                               .count = loop.summary->count,
@@ -368,6 +376,7 @@ class Divider {
 
   Terms& terms_;
   const wrap::Call& call_;
+  const analysis::Peeks& peeks_;
   Routes routes_;
   std::vector<KernelPlan> kernels_;
   std::vector<Step> steps_;
@@ -378,8 +387,6 @@ class Divider {
 
 }  // namespace
 
-Division divide(Terms& terms, const wrap::Call& call, const Tasks& tasks) {
-  return Divider(terms, call).run(tasks);
-}
+Division divide(const Pass& pass, const Tasks& tasks) { return Divider(pass).run(tasks); }
 
 }  // namespace avx2cuda::choose

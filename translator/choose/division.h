@@ -11,6 +11,6 @@ struct Division {
   Demands demands{};
 };
 
-Division divide(Terms& terms, const wrap::Call& call, const Tasks& tasks);
+Division divide(const Pass& pass, const Tasks& tasks);
 
 }  // namespace avx2cuda::choose

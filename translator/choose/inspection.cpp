@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analysis/loops/inner_checks.h"
 #include "analysis/loops/widening.h"
 
 namespace avx2cuda::choose {
@@ -49,6 +50,7 @@ class Slicer {
         unite(roots_, access.base->bases);
     });
     executor_.state = path.state;
+    executor_.fence = path.fence;
     executor_.inspect_all_but(written_roots(accesses_));
   }
 
@@ -76,7 +78,7 @@ class Slicer {
     }
     if (roots_.empty()) return {};
     keep_taken(footprints);
-    return {roots_, std::move(footprints)};
+    return {roots_, straightened(terms_, footprints)};
   }
 
  private:
@@ -95,7 +97,7 @@ class Slicer {
     std::erase_if(roots_, [&](const Term* root) { return llvm::is_contained(roots, root); });
   }
 
-  // Each row gets a copy of its own, which code that stores or compares the pointers would notice.
+  // Each row gets a copy of its own, which code that looks at the pointers would notice.
   [[nodiscard]] bool can_move_loaded_pointers() const {
     const analysis::PointerFacts& facts = executor_.pointers;
     const auto is_loaded = [](const analysis::RelatedRoots& pair) {
@@ -121,6 +123,9 @@ class Slicer {
     }
     std::erase_if(footprints, [&](const Footprint& each) {
       if (each.kind == Footprint::Kind::Requirement) return !each.condition->has_inspected_load;
+      if (each.kind == Footprint::Kind::Span)
+        return !is_taken({terms_.foreign()}) ||
+               (!each.base->has_inspected_load && !each.other_base->has_inspected_load);
       return each.kind == Footprint::Kind::Loop ? each.children.empty() : !is_taken(roots_of(each));
     });
   }
@@ -169,6 +174,12 @@ Inspection inspect_loop(Pass& pass, const Path& path, const ir::Stmt& loop,
                         .children = std::move(inspection.footprints)};
   inspection.footprints = {whole};
   std::erase_if(inspection.footprints[0].guard, std::not_fn(&Term::is_for_host));
+  if (const auto checks = inspection.writes ? inner_loop_checks(pass.terms, whole.children, written)
+                                            : std::nullopt) {
+    inspection.with_inner_loops = widened(pass.terms, inspection.footprints, written);
+    if (!inspection.with_inner_loops.empty())
+      llvm::append_range(inspection.with_inner_loops[0].children, *checks);
+  }
   inspection.footprints = widened(pass.terms, inspection.footprints, written);
   return inspection;
 }

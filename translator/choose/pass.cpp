@@ -48,9 +48,11 @@ Pass::Pass(ir::Program& program, const wrap::Call& whole, bool reassociates, con
 }
 
 void Pass::add_extent(const wrap::Extent& extent) {
-  const Term* root = value_of(terms, start.state, *extent.parameter)->operands[0];
+  const Term* pointer = terms.as_pointer(executor_at(start).value_of(*extent.pointer));
+  const Term* root = pointer->operands[0];
+  if (!root->is(TermKind::Root) || !pointer->operands[1]->equals(0)) return;
   const std::int64_t size =
-      std::max<std::int64_t>(analysis::size_of(*extent.parameter->type->element), 1);
+      std::max<std::int64_t>(analysis::size_of(*extent.pointer->type->element), 1);
   const Term* bytes = terms.scale(executor_at(start).value_of(*extent.elements), size);
   if (!bytes->is_known()) return;
   extents[root] = bytes;
@@ -63,6 +65,7 @@ void Pass::add_extent(const wrap::Extent& extent) {
 
 analysis::Executor& Pass::executor_at(const Path& path) {
   executor_.state = path.state;
+  executor_.fence = path.fence;
   executor_.depth = path.nest ? path.nest->rank : 0;
   return executor_;
 }

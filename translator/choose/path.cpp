@@ -27,7 +27,10 @@ bool is_replayable(Pass& pass, const Effects& effects, const Path& path) {
   bool is_apart = true;
   for_each_access(
       resolve(pass.terms, effects.footprints, pass.extents), [&](const Footprint& read) {
-        if (is_through(read, path.nest->inspected_roots)) return;
+        if (is_through(read, path.nest->inspected_roots)) {
+          is_apart &= !path.nest->writes_inspected_roots;
+          return;
+        }
         is_apart &=
             read.offset != nullptr && llvm::none_of(read.base->bases, [&](const Term* root) {
               return llvm::is_contained(written, root);
@@ -105,6 +108,8 @@ void Path::append(Path later) {
 void follow(Pass& pass, const wrap::Regions& regions, Path& path) {
   for (const Region& region : regions) {
     if (path.has_left != nullptr) fetch(pass, *path.has_left, region.stmt->location, path);
+    if (const Term* fence = path.nest ? nullptr : pass.peeks.fence(pass.terms, &region))
+      path.tasks.push_back({Fence{path.fence = fence}});
     if (region.kind != Region::Kind::Plain) {
       Path parts = path.fork();
       if (follow_parts(pass, region, parts)) {

@@ -19,13 +19,15 @@ struct Nest {
   unsigned vouched_levels = 0;  // Of the loops inside it.
   bool rests_on_promise = false;
   TermList written_roots{};
-  TermList inspected_roots{};  // An inspector shows that nothing in it writes what they lead to.
+  TermList inspected_roots{};  // An inspector shows that no iterations meet where they lead.
+  bool writes_inspected_roots = false;
 };
 
 struct Path {
   State state{};  // At its end.
   std::optional<Nest> nest{};
   const ir::Variable* has_left = nullptr;  // Of the innermost loop that the host runs.
+  const Term* fence = nullptr;             // The last one that it is sure to have passed.
 
   Tasks tasks{};
   std::vector<Decision> decisions{};
@@ -34,7 +36,7 @@ struct Path {
   bool has_long_parallel_loop = false;
   bool steers = false;  // The host takes a branch in it that may end a loop.
 
-  [[nodiscard]] Path fork() const { return {state, nest, has_left}; }
+  [[nodiscard]] Path fork() const { return {state, nest, has_left, fence}; }
   void append(Path later);
   // Takes what was found in a path that becomes part of a task, and gives its tasks.
   Tasks absorb(Path inner);
@@ -49,7 +51,7 @@ struct Needs {
   bool tries_each_loop = false;  // Running the whole function in order would cost too much.
   bool may_fetch = false;        // Otherwise the main work would run on one group.
   bool never_fetches = false;    // A call might be refused when some of it has run.
-  // The function stores or compares them, or no inspector can follow them all.
+  // They reach a result, or a parallel loop follows some that no inspector can.
   bool keeps_loaded_pointers = false;
   bool stays_whole = false;  // Attempts would take the address of a variable through the frame.
 

@@ -42,15 +42,37 @@ KernelPlan whole_kernel(Pass& pass, bool checks_modes) {
   return kernel;
 }
 
+// Where a loop's test is the first of its steps, a round that has jumped out can skip it.
+void leave_at_once(Terms& terms, Step& loop) {
+  const auto flag = std::ranges::find_if(loop.variables, &HostVariable::stands_for_break);
+  const auto is_fence = [](const Step& step) { return step.kind == Step::Kind::Fence; };
+  Step& exit = *std::ranges::find_if_not(loop.children, is_fence);
+  if (flag == loop.variables.end() || exit.kind != Step::Kind::Exit || flag->next->is_constant())
+    return;
+  const auto replaced = [&](const Term* term, const Term* part, bool value) {
+    return terms.rewrite(term, [&](const Term* each) {
+      return each == part ? terms.constant(value ? 1 : 0) : nullptr;
+    });
+  };
+  // The test may also have changed other variables, but only unless the flag was set.
+  exit.term = replaced(exit.term, flag->term, false);
+  loop.term = flag->next;
+  const bool is_negated = loop.term->is(TermKind::Sum);
+  const Term* atom = is_negated ? terms.negation(loop.term) : loop.term;
+  for (HostVariable& variable : loop.variables) {
+    variable.last = replaced(variable.next, atom, !is_negated);
+    variable.next = replaced(variable.next, atom, is_negated);
+  }
+}
+
 // Resolves the footprints, drops what does nothing, and moves the other kernels to the plan.
 void finish(Pass& pass, std::vector<Step>& steps, std::vector<KernelPlan>& kernels, Plan& plan) {
   std::vector<Step> kept;
   for (Step& step : steps) {
     step.footprints = resolve(pass.terms, step.footprints, pass.extents);
     const bool is_serial = step.kind == Step::Kind::Serial;
-    std::erase_if(step.launches, [&](const Launch& launch) {
-      return kernels[launch.kernel].actions.empty() && (!is_serial || step.footprints.empty());
-    });
+    std::erase_if(step.launches,
+                  [&](const Launch& launch) { return kernels[launch.kernel].actions.empty(); });
     for (Launch& launch : step.launches) {
       step.runs_always |= is_serial && needs_launch(kernels[launch.kernel]);
       plan.kernels.push_back(std::move(kernels[launch.kernel]));
@@ -58,8 +80,12 @@ void finish(Pass& pass, std::vector<Step>& steps, std::vector<KernelPlan>& kerne
     }
     finish(pass, step.children, kernels, plan);
     finish(pass, step.otherwise, kernels, plan);
-    const bool is_idle = is_serial ? step.launches.empty()
-                                   : step.kind == Step::Kind::Require && step.footprints.empty();
+    if (step.kind == Step::Kind::Repeat) leave_at_once(pass.terms, step);
+    if (is_serial && step.launches.empty()) step.inspection.clear();
+    const bool is_idle =
+        (is_serial || step.kind == Step::Kind::Require || step.kind == Step::Kind::If) &&
+        step.launches.empty() && step.footprints.empty() && step.children.empty() &&
+        step.otherwise.empty();
     if (!is_idle) kept.push_back(std::move(step));
   }
   steps = std::move(kept);
@@ -80,7 +106,8 @@ bool may_launch_early(const std::vector<Step>& steps) {
   bool has_written = false;
   bool waits = false;
   for_each_step(steps, [&](const Step& step) {
-    waits |= step.kind == Step::Kind::Fetch || (has_written && !step.inspection.empty());
+    waits |= step.kind == Step::Kind::Fetch || step.kind == Step::Kind::Fence ||
+             (has_written && !step.inspection.empty());
     has_written |= step.kind == Step::Kind::Repeat || !written_roots(step.footprints).empty();
   });
   return waits;
@@ -91,10 +118,11 @@ bool conclude(Pass& pass, const Path& end, Division division, Plan& plan) {
   const ir::Variable* result = pass.call.result;
   analysis::Executor& executor = pass.executor_at(end);
   if (result != nullptr && !result->type->is(ir::TypeKind::Pointer))
-    executor.reveal(value_of(pass.terms, end.state, *result), {});
+    executor.reveal(value_of(pass.terms, end.state, *result));
   plan.schedule = pass.schedule;
   plan.schedule.pointers = executor.pointers;
   plan.schedule.pointers.are_in_frame = division.demands.frame_holds_pointers;
+  plan.schedule.pointers.are_peeked_past_writes = pass.peeks.has_passed_loaded_writes();
   plan.kernels.clear();
   finish(pass, division.steps, division.kernels, plan);
   plan.schedule.steps = std::move(division.steps);
@@ -102,7 +130,8 @@ bool conclude(Pass& pass, const Path& end, Division division, Plan& plan) {
   TermList essential;
   for_each_step(plan.schedule.steps,
                 [&](const Step& step) { add_essential_terms(step, essential); });
-  for (const auto& [root, bytes] : plan.schedule.extents) essential.push_back(bytes);
+  for (const auto& [root, bytes] : plan.schedule.extents)
+    essential.insert(essential.end(), {root, bytes});
   pass.peeks.narrow_to(essential);
   if (!pass.peeks.is_settled()) return false;
   if (may_launch_early(plan.schedule.steps)) {
@@ -116,7 +145,7 @@ bool conclude(Pass& pass, const Path& end, Division division, Plan& plan) {
   return true;
 }
 
-// What no inspector describes.
+// What no inspector describes, in parallel steps.
 struct Strays {
   bool exist = false;
   bool follow_pointers = false;
@@ -125,6 +154,7 @@ struct Strays {
 Strays strays_in(Pass& pass, const std::vector<Step>& steps) {
   Strays strays;
   for_each_step(steps, [&](const Step& step) {
+    if (step.kind != Step::Kind::Parallel) return;
     for_each_access(resolve(pass.terms, step.footprints, pass.extents),
                     [&](const Footprint& access) {
                       if (access.offset != nullptr || access.is_inspected) return;
@@ -145,7 +175,7 @@ Needs needs_of(Pass& pass, const Path& end, const Division& division) {
     repeats |= step.kind == Step::Kind::Repeat;
     inspects |= !step.inspection.empty();
   });
-  const Strays strays = fetches || inspects ? strays_in(pass, division.steps) : Strays{};
+  const Strays strays = strays_in(pass, division.steps);
   Needs needs = division.demands.needs;
   std::set<const ir::Stmt*> spread;
   double heaviest = 0;
@@ -161,8 +191,9 @@ Needs needs_of(Pass& pass, const Path& end, const Division& division) {
       repeats |= outcome.holds_loop && outcome.loop->stmt != outcome.loop->source;
     }
   }
-  needs.never_fetches = fetches && (strays.exist || division.demands.frame_holds_pointers);
-  needs.tries_each_loop = needs.may_fetch || repeats || inspects || spread.size() > 1;
+  needs.never_fetches = fetches && division.demands.frame_holds_pointers;
+  needs.tries_each_loop =
+      needs.may_fetch || repeats || inspects || strays.exist || spread.size() > 1;
   needs.keeps_loaded_pointers =
       inspects && (strays.follow_pointers || pass.executor_at(end).pointers.reveals_foreign);
   needs.stays_whole = pass.needs.attempts() && division.demands.local_address != nullptr;
@@ -171,20 +202,19 @@ Needs needs_of(Pass& pass, const Path& end, const Division& division) {
 
 // A pass takes it that later code needs nothing of a loop, and every peek that it can make, unless
 // an earlier pass has shown otherwise. Two passes are usually enough. True if a loop is parallel.
-bool plan_in_steps(ir::Program& program, bool may_reassociate, Plan& plan) {
+bool plan_in_steps(ir::Program& program, bool may_reassociate, Peeks& peeks, Plan& plan) {
   const wrap::Call& call = *plan.call;
   if (call.stray_jump != nullptr) {
     throw Unanalysable{call.stray_jump->location,
                        "a jump leads into a loop, a switch or another block"};
   }
-  Needs needs;
-  for (Peeks peeks;;) {
+  for (Needs needs;;) {
     Pass pass(program, call, may_reassociate, needs, peeks);
     Path path = pass.start;
     follow(pass, call.regions, path);
     const bool checks_modes = settle_modes(pass, &path.state);
     if (checks_modes) run_whole(pass, *call.mode_check, path);
-    Division division = divide(pass.terms, call, path.tasks);
+    Division division = divide(pass, path.tasks);
     if (needs.add(needs_of(pass, path, division))) continue;
     if (const ir::Variable* holder = division.demands.local_address) {
       throw Unanalysable{holder->location, "'" + holder->source().name +
@@ -226,10 +256,11 @@ void plan_whole(ir::Program& program, bool is_analysed, Plan& plan) {
   }
 }
 
-Plan plan_as_given(ir::Program& program, const wrap::Call& call, bool may_reassociate) {
+Plan plan_as_given(ir::Program& program, const wrap::Call& call, bool may_reassociate,
+                   Peeks& peeks) {
   Plan plan{.call = &call};
   try {
-    if (plan_in_steps(program, may_reassociate, plan)) return plan;
+    if (plan_in_steps(program, may_reassociate, peeks, plan)) return plan;
   } catch (const Unanalysable& failure) {
     plan.setback = setback(*call.entry, failure);
   }
@@ -248,21 +279,39 @@ auto loops_spread(const Plan& plan) {
   });
 }
 
+// No call could check its peeks against such a write.
+bool writes_past_inspectors(const Plan& plan) {
+  bool found = false;
+  for_each_step(plan.schedule.steps, [&](const Step& step) {
+    for_each_access(step.footprints, [&](const Footprint& access) {
+      found |= access.writes && !access.is_inspected && access.base->is(TermKind::Foreign);
+    });
+  });
+  return found;
+}
+
 }  // namespace
 
-// A loop that fills a local array carries it, unless all groups share that array.
+// Two things can free more loops, at a price: local arrays that all groups share, and eager peeks.
 Plan plan_call(ir::Program& program, const wrap::Call& call, bool may_reassociate) {
-  Plan plan = plan_as_given(program, call, may_reassociate);
-  if (call.with_scratch == nullptr ||
-      (!plan.setback && loops_spread(plan) == std::ssize(plan.outcomes)))
-    return plan;
-  Plan sharing{.call = call.with_scratch.get()};
-  try {
-    plan_in_steps(program, may_reassociate, sharing);
-  } catch (const Unanalysable& failure) {
-    sharing.setback = setback(*call.entry, failure);
-  }
-  return loops_spread(sharing) > loops_spread(plan) ? sharing : plan;
+  Peeks first_peeks;
+  Plan best = plan_as_given(program, call, may_reassociate, first_peeks);
+  const auto consider = [&](const wrap::Call* variant, bool is_eager) {
+    const bool is_all_spread = !best.setback && loops_spread(best) == std::ssize(best.outcomes);
+    if (variant == nullptr || is_all_spread) return;
+    Plan plan{.call = variant};
+    try {
+      Peeks peeks(is_eager);
+      plan_in_steps(program, may_reassociate, peeks, plan);
+    } catch (const Unanalysable&) {
+      return;
+    }
+    if (loops_spread(plan) > loops_spread(best) && !(is_eager && writes_past_inspectors(plan)))
+      best = plan;
+  };
+  consider(call.with_scratch.get(), false);
+  if (first_peeks.has_refused()) consider(best.call, true);
+  return best;
 }
 
 }  // namespace avx2cuda::choose

@@ -58,7 +58,7 @@ Route Routes::load(const ir::Variable* variable, const State& state) {
   Route route{.action = {.kind = Action::Kind::Load, .variable = variable, .field = fields_++},
               .nest = nest};
   for (const Term* base : value_of(terms_, state, *variable)->bases) {
-    route.carries_pointer |= base->is(TermKind::Root);
+    route.carries_pointer |= base->is(TermKind::Root) || base->is(TermKind::Foreign);
     route.carries_local_address |= base->is(TermKind::Object);
   }
   return route;

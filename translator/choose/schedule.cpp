@@ -25,8 +25,10 @@ void add_all_terms(const Step& step, TermList& terms) {
   add_guards(step.footprints, terms);
   add_guards(step.inspection, terms);
   if (step.kind != Step::Kind::Repeat) return;
-  for (const HostVariable& variable : step.variables)
+  for (const HostVariable& variable : step.variables) {
     terms.insert(terms.end(), {variable.initial, variable.next});
+    if (variable.last != nullptr) terms.push_back(variable.last);
+  }
 }
 
 void add_pointer_terms(const Schedule& schedule, TermList& terms) {

@@ -24,6 +24,8 @@ struct HostVariable {
   std::string name{};
   const Term* initial = nullptr;
   const Term* next = nullptr;
+  const Term* last = nullptr;     // In place of `next`, in a round that ends the loop.
+  bool stands_for_break = false;  // It is set by a jump out of the loop, whose test looks at it.
 };
 
 struct Launch {
@@ -33,12 +35,13 @@ struct Launch {
 
 struct Step {
   enum class Kind : std::uint8_t {
-    Serial,    // One kernel on one group.
+    Serial,    // At most one kernel, on one group.
     Parallel,  // `term` iterations of each kernel in turn.
     Attempt,   // `children`, or `otherwise` if one of them fails its check.
     Fetch,     // The one of `variables` gets what a kernel has left in `field` of the frame.
+    Fence,     // Peeks that depend on the one of `variables` come after this.
     If,        // `children` if `term` holds, else `otherwise`.
-    Repeat,    // `children`, until an Exit among them.
+    Repeat,    // `children`, until an Exit among them, or a round after which `term` holds.
     Exit,      // Leaves the Repeat unless `term` holds.
     Require,   // Has only `footprints`, which are requirements.
   };

@@ -49,7 +49,15 @@ void judge_independence(Site& site) {
                       without_accesses_through(checked, inspected), pass.may_reassociate,
                       site.vouched_levels > 0);
   };
-  site.independence = judge(site.start.nest ? site.start.nest->inspected_roots : TermList{});
+  // The nest's inspector vouches only for the innermost loops that write, or for what they become.
+  const std::optional<Nest>& nest = site.start.nest;
+  const auto writes_inside = [](const Footprint& each) {
+    return !written_roots(each.children).empty();
+  };
+  const bool is_vouched_for =
+      nest && (!nest->writes_inspected_roots || &site.stmt != site.region.stmt ||
+               llvm::none_of(site.accesses, writes_inside));
+  site.independence = judge(is_vouched_for ? nest->inspected_roots : TermList{});
   const bool meets = site.independence.meets_in_memory;
   // The host is better off running the outer loop of a few planes.
   const Term* count = known_count(*site.summary);

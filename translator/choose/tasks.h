@@ -29,6 +29,8 @@ struct Inspection {
   TermList roots{};  // It describes all accesses through these. One may be the foreign base.
   Footprints footprints{};
   bool writes = false;  // A parallel loop's iterations do, through those roots.
+  // If it writes: the same, with checks that the iterations of its inner loops do not meet either.
+  Footprints with_inner_loops{};
 };
 
 // A statement, as it stands.
@@ -53,6 +55,11 @@ struct Fetch {
   ir::Location location{};
   const ir::Variable* variable = nullptr;
   const Term* value = nullptr;
+};
+
+// What the host reads after this, it may wait for.
+struct Fence {
+  const Term* term = nullptr;
 };
 
 struct Require {
@@ -104,7 +111,9 @@ struct ParallelLoop {
 };
 
 struct Task {
-  std::variant<Run, Give, Fetch, Require, Branch, Rounds, std::shared_ptr<const ParallelLoop>> work;
+  std::variant<Run, Give, Fetch, Fence, Require, Branch, Rounds,
+               std::shared_ptr<const ParallelLoop>>
+      work;
 };
 
 }  // namespace avx2cuda::choose

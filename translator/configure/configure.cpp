@@ -3,6 +3,8 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/terms/values.h"
+#include "configure/addressing.h"
+#include "configure/host_code.h"
 #include "configure/peeking.h"
 
 namespace avx2cuda::configure {
@@ -221,6 +223,8 @@ outline::Port configure_port(outline::Port port, const Options& options) {
   }
   if (port.forbids_fallback) forbid_fallbacks(port, port.schedule.steps);
   place_peeks(port);
+  describe_host_code(port);
+  choose_addressing(port);
   return port;
 }
 

@@ -9,6 +9,7 @@ namespace avx2cuda::configure {
 namespace {
 
 using choose::Step;
+using TermSet = std::set<const analysis::Term*>;
 
 bool is_peek(const analysis::Term* term) {
   return (term->is(analysis::TermKind::Peek) || term->is(analysis::TermKind::Root)) &&
@@ -37,7 +38,10 @@ class PeekPlacer {
     }
     peeks_.remove_if([](const auto& entry) { return entry.second.variables.empty(); });
     port_.waits_between_steps |= !peeks_.empty();
-    if (!peeks_.empty()) place(port_.schedule.steps, {}, false);
+    // One may give the address of another.
+    std::ranges::stable_sort(ordered_ = peeks_.takeVector(), {},
+                             [](const auto& entry) { return entry.first->height; });
+    if (!ordered_.empty()) place(port_.schedule.steps, {}, {});
   }
 
  private:
@@ -64,20 +68,13 @@ class PeekPlacer {
       step.peeks.clear();
       spans_[&step].first = ++count_;
       port_.waits_between_steps |= step.kind == Step::Kind::Fetch;
-      analysis::TermList terms;
-      add_all_terms(step, terms);
-      for (const choose::Launch& launch : step.launches) {
-        const outline::Kernel& kernel = port_.kernels[launch.kernel];
-        llvm::append_range(terms, kernel.settings.value().requirements);
-        for (const outline::KernelFunction& function : kernel.functions) {
-          for (const outline::Binding& binding : function.bindings) terms.push_back(binding.term);
-        }
-      }
-      note_uses(terms);
+      note_uses(terms_of(port_, step));
       number(step.children);
       if (step.kind == Step::Kind::Repeat) {
-        terms.clear();
-        for (const choose::HostVariable& variable : step.variables) terms.push_back(variable.next);
+        ++count_;
+        analysis::TermList terms = {step.term};
+        for (const choose::HostVariable& variable : step.variables)
+          terms.insert(terms.end(), {variable.next, variable.last});
         note_uses(terms);
       }
       number(step.otherwise);
@@ -85,35 +82,46 @@ class PeekPlacer {
     }
   }
 
-  // A round's reads wait for its test, lest they pass the end of a table, unless it writes first.
-  void place(std::vector<Step>& steps, std::set<const analysis::Term*> made, bool is_round) {
+  // A round's reads wait for its test, lest they pass the end of a table. A read that is needed
+  // after its branch or loop is made there, if the rest of that may write.
+  // `older` are the variables that were set before it began.
+  void place(std::vector<Step>& steps, TermSet made, const TermSet& older,
+             const Step* loop = nullptr) {
     if (steps.empty()) return;
-    const std::size_t end = spans_[&steps.back()].second;
+    const std::size_t end = spans_[loop != nullptr ? loop : &steps.back()].second;
     const auto exit = std::ranges::find(steps, Step::Kind::Exit, &Step::kind);
-    std::size_t limit = end;
-    if (is_round)
-      limit = std::any_of(steps.begin(), exit, may_write) ? count_ : spans_[&*exit].second;
-    for (Step& step : steps) {
-      const std::size_t here = spans_[&step].first;
-      for (const auto& [peek, use] : peeks_) {
-        const auto next = std::ranges::lower_bound(use.places, here);
-        const auto is_set = [&](const analysis::Term* variable) { return set_.contains(variable); };
-        if (next != use.places.end() && *next <= limit && llvm::all_of(use.variables, is_set) &&
-            made.insert(peek).second) {
-          step.peeks.push_back(peek);
-        }
+    for (auto step = steps.begin(); step != steps.end(); ++step) {
+      const bool is_before_test = loop != nullptr && step <= exit;
+      const bool writes_on_way_out =
+          (loop == nullptr || is_before_test) && std::any_of(step, exit, may_write);
+      const std::size_t limit = is_before_test && !writes_on_way_out ? spans_[&*exit].second : end;
+      for (const auto& [peek, use] : ordered_) {
+        const auto next = std::ranges::lower_bound(use.places, spans_[&*step].first);
+        const auto all_in = [&](const TermSet& set) {
+          return llvm::all_of(use.variables,
+                              [&](const analysis::Term* each) { return set.contains(each); });
+        };
+        if (next == use.places.end() || !all_in(set_) || made.contains(peek) ||
+            llvm::is_contained(port_.kept_peeks, peek))
+          continue;
+        const bool is_kept = writes_on_way_out && use.places.back() > end && !all_in(older);
+        if (*next > limit && !is_kept) continue;
+        made.insert(peek);
+        step->peeks.push_back(peek);
+        if (is_kept) port_.kept_peeks.push_back(peek);
       }
-      if (step.kind == Step::Kind::Exit) limit = end;
-      for (const choose::HostVariable& variable : step.variables) set_.insert(variable.term);
-      place(step.children, made, step.kind == Step::Kind::Repeat);
-      place(step.otherwise, made, false);
+      const TermSet before = set_;
+      for (const choose::HostVariable& variable : step->variables) set_.insert(variable.term);
+      place(step->children, made, before, step->kind == Step::Kind::Repeat ? &*step : nullptr);
+      place(step->otherwise, made, TermSet(set_));
     }
   }
 
   outline::Port& port_;
   llvm::MapVector<const analysis::Term*, Use> peeks_;
   std::map<const Step*, std::pair<std::size_t, std::size_t>> spans_;
-  std::set<const analysis::Term*> set_;
+  llvm::SmallVector<std::pair<const analysis::Term*, Use>, 0> ordered_;
+  TermSet set_;
   std::size_t count_ = 0;
 };
 
@@ -121,6 +129,7 @@ class PeekPlacer {
 
 void place_peeks(outline::Port& port) {
   port.first_peeks.clear();
+  port.kept_peeks.clear();
   PeekPlacer(port).run();
 }
 

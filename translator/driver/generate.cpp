@@ -7,8 +7,8 @@ namespace avx2cuda::driver {
 namespace {
 
 constexpr const char* kRuntimeIncludes =
-    "#define AVX2CUDA_PORT_FORMAT 3\n#include <avx2cuda/port.h>\n#include "
-    "<avx2cuda/port/abi.h>\n\n";
+    "#define AVX2CUDA_PORT_FORMAT 4\n#include <avx2cuda/port.h>\n#include "
+    "<avx2cuda/port/abi.h>\n";
 
 }  // namespace
 

@@ -67,7 +67,10 @@ DeviceText print_module(const storage::Module& module, const std::string& source
   const std::string scope = scope_name(stem);
   const std::string inner_scope = scope + "::avx2cuda_ports";
   DeviceText text;
-  std::string ports;
+  std::string ports =
+      "namespace ix = ::avx2cuda::indexing;\nnamespace plain = ::avx2cuda::plain_indexing;\n"
+      "using ::avx2cuda::Fallback, ::avx2cuda::Launcher, ::avx2cuda::Place, "
+      "::avx2cuda::Schedule;\nusing ix::Index, ix::Integer, ix::Pointer;\n\n";
   std::string entries =
       "// The labels are the symbols of the header's functions, whose types are not known "
       "here.\n\n";
@@ -80,9 +83,14 @@ DeviceText print_module(const storage::Module& module, const std::string& source
     entries += print_entry_points(context, port, name, suffix);
   }
   text.header = header(context, scope, llvm::sys::path::filename(source_path));
-  text.ports = ported_code(
-      scope, in_unnamed_namespace(definitions(context, true)) + "\nnamespace avx2cuda_ports {\n" +
-                 in_unnamed_namespace(ports) + "}  // namespace avx2cuda_ports\n");
+  // It is slow to compile.
+  const bool needs_device_schedule =
+      llvm::any_of(module.ports, std::mem_fn(&outline::Port::runs_on_device));
+  text.ports =
+      (needs_device_schedule ? "#include <avx2cuda/port/device_schedule.h>\n\n" : "\n") +
+      ported_code(scope, in_unnamed_namespace(definitions(context, true)) +
+                             "\nnamespace avx2cuda_ports {\n" + in_unnamed_namespace(ports) +
+                             "}  // namespace avx2cuda_ports\n");
   text.entry_points = ported_code(inner_scope, entries);
   return text;
 }

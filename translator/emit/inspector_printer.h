@@ -1,17 +1,19 @@
-// Prints an inspector: host code on plain integers that says what each iteration touches.
+// Prints a step's inspector: see <avx2cuda/port/inspector.h>.
 #pragma once
 
 #include <span>
 
 #include "analysis/terms/effects.h"
-#include "emit/term_printer.h"
+#include "emit/host_code.h"
 
 namespace avx2cuda::emit {
 
-// The body of a lambda that takes `inspector`.
-void print_inspector(HostCode& code, const analysis::Footprints& footprints);
+// Defines it, and gives what `Schedule::serial` or `parallel` takes for it.
+std::string print_inspector(HostCode& code, const analysis::Terms& terms,
+                            const analysis::Footprints& footprints, const std::string& wish,
+                            bool is_parallel);
 
-// Gives neighbours that have a condition in common one block. `open` is to print that block.
+// Visits footprints in order. Those that share a condition go together to `open`.
 void for_each_guarded(
     std::span<const analysis::Footprint> footprints,
     const std::function<void(const analysis::Term*, const std::function<void()>&)>& open,

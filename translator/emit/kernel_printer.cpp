@@ -32,22 +32,39 @@ class KernelPrinter {
 
   PrintedKernel print() {
     const std::string functions = kernel_.keeps_shares() ? sharing_body() : plain_body();
-    printed_.given = terms_.given();
-    // The launcher makes a second instance of a template, for a caller with other modes.
-    const bool is_template = settings_.follows_callers_modes;
-    const std::string math = math_name(settings_.math);
-    printed_.type = kernel_.name + (is_template ? "<" + math + ">" : "");
-    printed_.definition =
-        "// " + inert_location(kernel_.location) + "\n" +
-        (is_template ? "template <avx2cuda::Math avx2cuda_math>\n" : "") + "struct " +
-        kernel_.name + " {\nusing G = avx2cuda::Group<" + std::to_string(settings_.lanes) + ", " +
-        (is_template ? "avx2cuda_math" : math) +
-        (settings_.alignment == 1 ? "" : ", " + std::to_string(settings_.alignment)) + ">;\n" +
-        members() + "\n" + functions + "};\n\n";
+    for (const auto& [term, name] : terms_.given()) printed_.given.push_back(term);
+    printed_.definition = "// " + inert_location(kernel_.location) + "\n";
+    printed_.type = define(kernel_.name, settings_, functions);
+    if (settings_.has_guarded_twin) {
+      printed_.definition += "// The same, for plain host memory.\n";
+      printed_.guarded_type =
+          define("Guarded" + kernel_.name, {.addressing = Addressing::Guarded}, functions);
+    }
     return printed_;
   }
 
  private:
+  // Gives its type. The launcher makes a second instance of a template, for a caller with other
+  // modes.
+  std::string define(const std::string& name, const outline::Settings& layout,
+                     const std::string& functions) {
+    constexpr const char* kAddressings[] = {"Direct", "FixedPointers", "OnDemand", "Guarded"};
+    const bool is_template = settings_.follows_callers_modes;
+    const bool is_direct = layout.addressing == Addressing::Direct;
+    const std::string math = math_name(settings_.math);
+    std::vector<std::string> group = {std::to_string(layout.lanes),
+                                      is_template ? "avx2cuda_math" : math};
+    if (layout.alignment != 1 || !is_direct) group.push_back(std::to_string(layout.alignment));
+    if (!is_direct)
+      group.push_back(std::string("avx2cuda::Addressing::") +
+                      kAddressings[static_cast<int>(layout.addressing)]);
+    printed_.definition +=
+        std::string(is_template ? "template <avx2cuda::Math avx2cuda_math>\n" : "") + "struct " +
+        name + " {\nusing G = avx2cuda::Group<" + join(group) + ">;\n" + members() + "\n" +
+        functions + "};\n\n";
+    return name + (is_template ? "<" + math + ">" : "");
+  }
+
   [[nodiscard]] std::string members() const {
     std::string text;
     if (settings_.loads_in_loop) text += "static constexpr bool loads_in_loop = true;\n";
@@ -60,17 +77,15 @@ class KernelPrinter {
     if (printed_.takes_result) text += "Result* result_place;\n";
     if (printed_.given.empty()) return text;
     text += "struct {\n";
-    for (const auto& [number, term] : llvm::enumerate(printed_.given)) {
-      text += (term->is_pointer_like() ? "char* " : "::std::int64_t ") +
-              KernelTerms::given_name(term, number) + ";\n";
-    }
+    for (const auto& [term, name] : terms_.given())
+      text += (term->is_pointer_like() ? "char* " : "int64_t ") + name + ";\n";
     return text + "} given;\n";
   }
 
   [[nodiscard]] std::string counters() const {
     std::vector<std::string> parameters;
     for (unsigned depth = 0; depth < kernel_.rank; ++depth)
-      parameters.push_back("[[maybe_unused]] ::std::int64_t " + counter_name(depth));
+      parameters.push_back("int64_t " + counter_name(depth));
     return join(parameters);
   }
 

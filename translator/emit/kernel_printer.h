@@ -10,6 +10,7 @@ namespace avx2cuda::emit {
 // The members come in the order of these fields.
 struct PrintedKernel {
   std::string type{};
+  std::string guarded_type{};  // Of its twin, if it has one.
   std::string definition;
   bool takes_arguments = false;
   bool takes_frame = false;

@@ -25,15 +25,7 @@ std::string print_port(const Context& context, const outline::Port& port, const 
     printed.push_back(print_kernel(context, port, kernel));
     text += printed.back().definition;
   }
-  return "namespace ix = ::avx2cuda::indexing;\n"
-         "namespace plain = ::avx2cuda::plain_indexing;\nusing ix::Index;\nusing ix::Pointer;\n"
-         "using ::avx2cuda::Launcher;\nusing Place = ::avx2cuda::Inspector::Place;\n\n" +
-         text +
-         "// The function's loops and branches, with what each step touches and launches.\n"
-         "static void schedule(::avx2cuda::Schedule& call, [[maybe_unused]] const Arguments& "
-         "arguments) "
-         "{\n" +
-         print_schedule(port, printed) + "}\n};\n";
+  return text + print_schedule(port, name, printed) + "};\n";
 }
 
 }  // namespace avx2cuda::emit

@@ -161,7 +161,17 @@ Printer::Value Printer::read(const Place& place) const {
     return {types_.change_form(place.code, *place.type, Form::Memory, Form::Register),
             Form::Register};
   }
-  return {place.code, place.form};
+  return {place.is_local ? place.code : read_object(place.code, *place.type), place.form};
+}
+
+// An array, or a large struct, is read by whatever copies it.
+Code Printer::read_object(const Code& object, const ir::Type& type) const {
+  const storage::Module& module = context_.module;
+  const bool is_routed =
+      module.read_indirectly.contains(instance_.function)
+          ? !type.is(TypeKind::Array) && !ir::is_too_large_for_stack(type)
+          : type.is(TypeKind::Pointer) && module.read_fixed_pointers.contains(instance_.function);
+  return is_routed ? invoke("memory::read<G>", {object}) : object;
 }
 
 // Whether C++'s own assignment is right: each lane has its own copy, in the form of the value.

@@ -179,7 +179,7 @@ std::string Printer::initializer(const ir::Expr& expr, const ir::Type& target, F
 
 std::string Printer::element_list(const Value& array, const ir::Type& type, Form form) const {
   if (!type.is(TypeKind::Array))
-    return types_.change_form(array.code, type, array.form, form).argument();
+    return types_.change_form(read_object(array.code, type), type, array.form, form).argument();
   std::vector<std::string> elements;
   for (std::uint64_t i = 0; i < type.count; ++i) {
     const Code element = subscript(array.code, {std::to_string(i)});

@@ -81,6 +81,8 @@ class Printer {
                               const ir::Expr* index) const;
   [[nodiscard]] Code address(const ir::Expr& expr) const;
   [[nodiscard]] Value read(const Place& place) const;
+  // Of an lvalue, in the way that the kernels which reach this function need.
+  [[nodiscard]] Code read_object(const Code& object, const ir::Type& type) const;
   [[nodiscard]] Value write(const Place& place, const Code& value) const;
   [[nodiscard]] Value assign(const Place& place, const ir::Expr& source) const;
   [[nodiscard]] Code update(const ir::Expr& expr, bool is_used) const;

@@ -1,280 +1,294 @@
 #include "emit/schedule_printer.h"
 
-#include <llvm/ADT/SetVector.h>
-#include <llvm/Support/JSON.h>
-#include <llvm/Support/Path.h>
+#include <llvm/ADT/STLExtras.h>
 
-#include "emit/inspector_printer.h"
+#include <set>
+
+#include "emit/step_printer.h"
+#include "emit/term_printer.h"
 
 namespace avx2cuda::emit {
 namespace {
 
-using analysis::Footprint;
 using analysis::Term;
 using analysis::TermKind;
 using analysis::TermList;
+using choose::HostVariable;
 using choose::Step;
 
-std::string where(const ir::Location& location) {
-  return string_literal(llvm::json::fixUTF8(llvm::sys::path::filename(location.file)) + ":" +
-                        std::to_string(location.line));
+bool mentions(const Term* whole, const Term* part) {
+  bool found = false;
+  analysis::for_each_term({whole}, [&](const Term* each) { found |= each == part; });
+  return found;
+}
+
+// "++" or "--" if that is all that a round does to the variable; else null.
+const char* increment_of(analysis::Terms& terms, const Term* variable, const Term* next) {
+  if (variable->is_pointer_like()) return nullptr;
+  const Term* gap = terms.subtract(terms.without_overflow(next), variable);
+  return gap->equals(1) ? "++" : gap->equals(-1) ? "--" : nullptr;
 }
 
 class SchedulePrinter {
  public:
-  SchedulePrinter(const outline::Port& port, std::span<const PrintedKernel> kernels)
+  SchedulePrinter(const outline::Port& port, std::span<const PrintedKernel> kernels,
+                  bool is_for_device)
       : port_(port),
         schedule_(port.schedule),
         kernels_(kernels),
         uses_(all_uses()),
-        code_(uses_, schedule_.pointers.tables) {}
+        code_(*schedule_.terms, uses_, schedule_.pointers.tables, is_for_device),
+        steps_(port, kernels, code_) {}
 
   std::string print() {
-    for (const Term* root : schedule_.roots) {
-      code_.declare(
-          root, root->text,
-          "call.pointer(" + string_literal(root->text) + ", arguments." + root->text + ")");
+    print_arguments();
+    if (!code_.is_for_device()) print_facts();
+    steps_.print_whole();
+    for (const Step& step : schedule_.steps) {
+      for (const auto* inner : {&step.children, &step.otherwise})
+        for_each_step(*inner, [&](const Step& each) { declare_variables(each); });
     }
-    if (!port_.frame.empty()) call("use_frame<Frame>", {});
-    for (const auto& [root, bytes] : schedule_.scratch) {
-      code_.declare(
-          root, root->text,
-          "call.scratch(" + string_literal(root->text) + ", " + std::to_string(bytes) + ")",
-          "[[maybe_unused]] const ");
-    }
-    for_each_term(uses_, [&](const Term* term) {
-      if (term->is(TermKind::Argument) && !term->element.is_float)
-        code_.declare(term, term->text, "arguments." + term->text, "[[maybe_unused]] const ");
-    });
-    for (const Term* peek : port_.first_peeks) code_.print(peek);
-    print_facts();
-    print_launches("call.whole(", {{kernels_.size() - 1}}, fallback(port_.forbids_fallback) + ");");
-    for_each_step(schedule_.steps, [&](const Step& step) { declare_host_variables(step); });
-    print(schedule_.steps);
-    return code_.code();
+    for (const Term* peek : port_.kept_peeks) code_.declare(peek, peek->text, "", false);
+    code_.line("");
+    print(schedule_.steps, true);
+    const std::string comment =
+        "The loops and branches of " + port_.entry->source_name + ". Its launches wait in a queue.";
+    return code_.finish(code_.is_for_device() ? "" : comment_lines({comment}));
   }
 
  private:
-  [[nodiscard]] const outline::Settings& settings_of(const choose::Launch& launch) const {
-    return port_.kernels[launch.kernel].settings.value();
-  }
-
-  [[nodiscard]] TermList all_uses() const {
-    TermList uses;
+  // A variable that nothing needs is left out.
+  [[nodiscard]] TermList all_uses() {
+    TermList uses = port_.first_peeks;
+    std::vector<const HostVariable*> unused;
     for_each_step(schedule_.steps, [&](const Step& step) {
-      add_all_terms(step, uses);
-      for (const choose::Launch& launch : step.launches) {
-        llvm::append_range(uses, settings_of(launch).requirements);
-        llvm::append_range(uses, kernels_[launch.kernel].given);
-      }
+      llvm::append_range(uses, step.peeks);
+      if (step.kind != Step::Kind::Repeat)
+        return StepPrinter::add_uses(port_, kernels_, step, uses);
+      if (step.term != nullptr) uses.push_back(step.term);
+      for (const HostVariable& variable : step.variables) unused.push_back(&variable);
     });
     add_pointer_terms(schedule_, uses);
+    for (std::size_t known = 0; known != uses.size();) {
+      const TermList fresh(
+          uses.begin() + static_cast<std::ptrdiff_t>(std::exchange(known, uses.size())),
+          uses.end());
+      for_each_term(fresh, [&](const Term* term) {
+        if (term->is(TermKind::HostVariable)) live_.insert(term);
+      });
+      std::erase_if(unused, [&](const HostVariable* variable) {
+        if (!live_.contains(variable->term)) return false;
+        uses.insert(uses.end(), {variable->initial, variable->next, variable->last});
+        return true;
+      });
+    }
+    std::erase(uses, nullptr);
     return uses;
   }
 
-  static std::string fallback(bool is_forbidden) {
-    return is_forbidden ? ", ::avx2cuda::Fallback::Forbidden" : "";
+  void print_arguments() {
+    for (const Term* root : schedule_.roots)
+      code_.declare(
+          root, root->text,
+          "call.pointer(" + string_literal(root->text) + ", arguments." + root->text + ")");
+    for_each_term(uses_, [&](const Term* term) {
+      if (term->is(TermKind::Argument) && !term->element.is_float)
+        code_.declare(term, term->text, "arguments." + term->text);
+    });
+    if (!port_.frame.empty()) code_.line(code_.member_template("call", "use_frame<Frame>();"));
+    for (const auto& [root, bytes] : schedule_.scratch)
+      code_.declare(
+          root, root->text,
+          "call.scratch(" + string_literal(root->text) + ", " + std::to_string(bytes) + ")");
+    for (const Term* peek : port_.first_peeks) code_.print(peek);
   }
 
   void print_facts() {
-    for (const auto& [root, bytes] : schedule_.extents) call("extent", {root, bytes});
-    for (const auto& [a, b, condition] : schedule_.pointers.related) {
-      if (condition != nullptr) code_.line("if (" + number(condition) + " != 0)");
-      call("same_object", {a, b});
-    }
-    for (const Term* root : schedule_.pointers.revealed) call("needs_address", {root});
-    if (llvm::is_contained(uses_, schedule_.terms->foreign())) call("follows_pointers", {});
-    if (schedule_.pointers.are_in_frame) call("frame_holds_pointers", {});
-    if (port_.has_large_arguments) call("use_large_arguments<Arguments>", {});
-    if (port_.waits_between_steps) call("needs_to_wait", {});
-  }
-
-  void call(const std::string& name, const TermList& operands, const std::string& more = "") {
-    std::vector<std::string> texts;
-    for (const Term* operand : operands) texts.push_back(code_.print(operand));
-    code_.line("call." + name + "(" + join(texts) + more + ");");
-  }
-
-  std::string number(const Term* term) { return "ix::value(" + code_.print(term) + ")"; }
-
-  std::string body(std::size_t kernel) {
-    const PrintedKernel& printed = kernels_[kernel];
-    std::vector<std::string> members;
-    if (printed.takes_arguments) {
-      members.emplace_back(port_.has_large_arguments ? "launcher.large_arguments<Arguments>()"
-                                                     : "arguments");
-    }
-    if (printed.takes_frame) members.emplace_back("launcher.frame<Frame>()");
-    if (printed.takes_result) members.emplace_back("launcher.result<Result>()");
-    std::vector<std::string> given;
-    for (const Term* term : printed.given) {
-      given.push_back(term->is_pointer_like() ? "launcher.address(" + code_.print(term) + ")"
-                                              : number(term));
-    }
-    if (!given.empty()) members.push_back("{" + join(given) + "}");
-    return printed.type + "{" + join(members) + "}";
-  }
-
-  void print_launches(const std::string& head, const std::vector<choose::Launch>& launches,
-                      const std::string& tail) {
-    const auto lines = [&] {
-      code_.line("[[maybe_unused]] const Arguments& arguments = launcher.arguments<Arguments>();");
-      for (const choose::Launch& launch : launches) {
-        const outline::Kernel& kernel = port_.kernels[launch.kernel];
-        std::string operands = body(launch.kernel);
-        for (const Term* count : launch.inner_counts) operands += ", " + code_.print(count);
-        const std::string verb = kernel.rank == 0                      ? "on_one_group"
-                                 : kernel.keeps_shares()               ? "reduce"
-                                 : settings_of(launch).runs_in_patches ? "for_each_in_patches"
-                                                                       : "for_each";
-        code_.line("launcher." + verb + "(" + operands + ");");
-      }
+    const auto state = [&](const std::string& fact, const TermList& operands = {}) {
+      std::vector<Code> texts;
+      for (const Term* operand : operands) texts.push_back(code_.print(operand));
+      return invoke("call." + fact, texts).text + ";";
     };
-    code_.block(head + "[=](Launcher& launcher)", lines, tail);
-  }
-
-  static std::string loop_head(unsigned depth) {
-    return "[&]([[maybe_unused]] const Index& " + counter_name(depth) + ")";
-  }
-
-  void print_access(const Footprint& access) {
-    const std::string verb = access.writes ? "write" : "read";
-    if (access.base->is(TermKind::Foreign)) return call(verb + "_through_loaded_pointer", {});
-    if (access.offset == nullptr) return call(verb + "_anywhere", {access.base});
-    call(verb, {schedule_.terms->advance(access.base, access.offset), access.bytes},
-         access.is_uncertain ? ", ix::Maybe" : "");
-  }
-
-  void print_unguarded(const Footprint& footprint) {
-    if (footprint.kind == Footprint::Kind::Requirement) {
-      return call(footprint.is_only_for_parallel ? "require_for_parallel" : "require",
-                  {footprint.condition},
-                  ", " + where(footprint.location) + ", " + string_literal(footprint.cause));
+    for (const auto& [root, bytes] : schedule_.extents) code_.line(state("extent", {root, bytes}));
+    for (const auto& [a, b, condition] : schedule_.pointers.related) {
+      const std::string test =
+          condition != nullptr ? "if (" + code_.print(condition).text + ") " : "";
+      code_.line(test + state("same_object", {a, b}));
     }
-    if (footprint.kind == Footprint::Kind::Loop) {
-      const std::string head = (footprint.is_independent ? "call.independent(" : "call.loop(") +
-                               code_.print(footprint.count) + ", " + loop_head(footprint.depth);
-      return code_.block(head, [&] { print(footprint.children); }, ");");
-    }
-    if (!footprint.is_inspected) return print_access(footprint);
-    code_.block("if (!call.is_inspected())", [&] { print_access(footprint); });
+    for (const Term* root : schedule_.pointers.revealed) code_.line(state("needs_address", {root}));
+    if (schedule_.pointers.are_peeked_past_writes) code_.line(state("peeks_past_loaded_writes"));
+    if (schedule_.pointers.are_in_frame) code_.line(state("frame_holds_pointers"));
+    if (port_.ignores_addresses) code_.line(state("ignores_addresses"));
+    if (port_.has_large_arguments) code_.line(state("use_large_arguments<Arguments>"));
+    if (port_.waits_between_steps) code_.line(state("needs_to_wait"));
   }
 
-  void print(const analysis::Footprints& footprints) {
-    for_each_guarded(
-        footprints,
-        [&](const Term* condition, const auto& lines) {
-          code_.block("call.when(" + code_.print(condition) + ", [&]", lines, ");");
-        },
-        [&](const Footprint& footprint) { print_unguarded(footprint); });
-  }
-
-  // The arguments of a step that follow its footprint.
-  void print_rest(const Step& step, const std::string& detail) {
-    if (step.inspection.empty()) return print_launches("", step.launches, detail + ");");
-    print_launches("", step.launches, detail + ",");
-    code_.block(
-        "[&](::avx2cuda::Inspector& inspector)", [&] { print_inspector(code_, step.inspection); },
-        ");");
-  }
-
-  void print_parallel(const Step& step) {
-    llvm::SetVector<const Term*> requirements;
-    for (const choose::Launch& launch : step.launches) {
-      const TermList& own = settings_of(launch).requirements;
-      requirements.insert(own.begin(), own.end());
-    }
-    for (const Term* requirement : requirements)
-      print_unguarded(parallel_requirement(requirement, step.location, outline::kMisaligned));
-    code_.block(
-        "call.parallel(" + where(step.location) + ", " + code_.print(step.term) + ", " +
-            loop_head(0),
-        [&] { print(step.footprints); }, ",");
-    print_rest(step, step.is_promised          ? ", ix::Promise::Given"
-                     : step.inspection.empty() ? ""
-                                               : ", ix::Promise::None");
-  }
-
-  void print_attempt(const Step& step) {
-    code_.block(
-        "if (!call.attempt([&]", [&] { print(step.children); },
-        (step.falls_back_to_rounds ? ", ::avx2cuda::Fallback::ToInnerLoops"
-                                   : fallback(step.forbids_fallback)) +
-            "))");
-    code_.block("", [&] { print(step.otherwise); });
+  static std::string wish_for(const Step& step, const HostVariable& variable) {
+    const bool is_test = step.kind == Step::Kind::Fetch && variable.name.starts_with("condition");
+    return is_test ? "test_at_line_" + std::to_string(step.location.line) : variable.name;
   }
 
   // At the top, since the code after a branch may use the variables of a loop inside it.
-  void declare_host_variables(const Step& step) {
-    for (const choose::HostVariable& variable : step.variables) {
-      code_.declare(variable.term, variable.name,
-                    variable.term->is_pointer_like() ? "Pointer()" : "0", "");
+  void declare_variables(const Step& step) {
+    if (step.kind == Step::Kind::Fence) return;
+    for (const HostVariable& variable : step.variables) {
+      if (live_.contains(variable.term))
+        code_.declare(variable.term, wish_for(step, variable), "", false);
     }
   }
 
-  void print_repeat(const Step& step) {
-    for (const choose::HostVariable& variable : step.variables) {
-      code_.line(code_.print(variable.term) + " = " + code_.print(variable.initial) + ";");
-    }
-    const std::string rounds = code_.name("loop_at_line_" + std::to_string(step.location.line));
-    code_.block("for (const auto " + rounds + " = call.begin_rounds();;)", [&] {
-      code_.line("if (!call.next_round(" + rounds + ")) return;");
-      print(step.children);
-      std::string updates;
-      for (const choose::HostVariable& variable : step.variables) {
-        const std::string next = code_.name("next_" + variable.name);
-        code_.line((variable.term->is_pointer_like() ? "const Pointer " : "const Index ") + next +
-                   " = " + code_.print(variable.next) + ";");
-        updates += code_.print(variable.term) + " = " + next + ";\n";
-      }
-      code_.line(updates);
+  void set(const Step& step, const HostVariable& variable, const std::string& value,
+           bool is_outermost) {
+    if (!live_.contains(variable.term)) return;
+    if (!is_outermost) return code_.line(code_.print(variable.term).text + " = " + value + ";");
+    code_.declare(variable.term, wish_for(step, variable), value, false);
+  }
+
+  // All at once: a variable that a later one needs keeps its old value for it.
+  void update(std::vector<HostVariable> variables, const Term* HostVariable::* value) {
+    std::erase_if(variables, [&](const HostVariable& each) {
+      return !live_.contains(each.term) || each.*value == each.term ||
+             each.*value == schedule_.terms->as_pointer(each.term);
     });
+    std::vector<std::string> texts;
+    for (const HostVariable& variable : variables)
+      texts.push_back(code_.print(variable.*value).text);
+    std::string later;
+    for (const auto [k, variable] : llvm::enumerate(variables)) {
+      const std::string name = code_.print(variable.term).text;
+      const auto needs_it = [&](const HostVariable& other) {
+        return mentions(other.*value, variable.term);
+      };
+      if (llvm::none_of(llvm::drop_begin(variables, k + 1), needs_it)) {
+        code_.line(name + " = " + texts[k] + ";");
+        continue;
+      }
+      const std::string next = code_.name("next_" + name);
+      code_.line((variable.term->is_pointer_like() ? "const Pointer " : "const Integer ") + next +
+                 " = " + texts[k] + ";");
+      later += name + " = " + next + ";\n";
+    }
+    if (!later.empty()) code_.line(later.substr(0, later.size() - 1));
   }
 
-  void print(const Step& step) {
-    for (const Term* peek : step.peeks) code_.print(peek);
+  void print_repeat(const Step& step, bool is_outermost) {
+    for (const HostVariable& variable : step.variables) {
+      if (live_.contains(variable.term))
+        set(step, variable, code_.print(variable.initial).text, is_outermost);
+    }
+    std::span<const Step> body = step.children;
+    while (body[0].kind == Step::Kind::Fence && body[0].peeks.empty()) body = body.subspan(1);
+    std::string test;
+    constexpr unsigned kTallestTest = 8;
+    if (body[0].kind == Step::Kind::Exit && body[0].peeks.empty() &&
+        body[0].term->height <= kTallestTest) {
+      if (!body[0].term->equals(1)) test = code_.print_in_place(body[0].term).text;
+      body = body.subspan(1);
+    }
+    std::vector<HostVariable> others;
+    std::vector<std::string> increments;
+    for (const HostVariable& variable : step.variables) {
+      const char* symbol = live_.contains(variable.term)
+                               ? increment_of(*schedule_.terms, variable.term, variable.next)
+                               : nullptr;
+      if (symbol != nullptr) increments.push_back(symbol + code_.print(variable.term).text);
+      if (symbol == nullptr) others.push_back(variable);
+    }
+    const std::string rounds = code_.name("line_" + std::to_string(step.location.line));
+    code_.block(
+        "for (auto " + rounds + " = call.begin_rounds(); " + test + "; " + join(increments) + ")",
+        [&] {
+          code_.line("if (!call.next_round(" + rounds + ")) break;");
+          print(body, false);
+          if (step.term != nullptr) {
+            code_.block("if (" + code_.print(step.term).text + ")", [&] {
+              update(step.variables, &HostVariable::last);
+              code_.line("break;");
+            });
+          }
+          update(others, &HostVariable::next);
+        });
+  }
+
+  void print_one(const Step& step, bool is_outermost) {
     switch (step.kind) {
-      case Step::Kind::Serial:
-        code_.block("call.serial([&]", [&] { print(step.footprints); }, ",");
-        return print_rest(step, step.runs_always ? ", true" : ", false");
-      case Step::Kind::Parallel:
-        return print_parallel(step);
       case Step::Kind::Attempt:
-        return print_attempt(step);
+        return code_.block("if (!" + steps_.define_attempt(step) + ")",
+                           [&] { print(step.otherwise, false); });
       case Step::Kind::If:
-        code_.block("if (" + number(step.term) + " != 0)", [&] { print(step.children); });
-        if (!step.otherwise.empty()) code_.block("else", [&] { print(step.otherwise); });
+        code_.block("if (" + code_.print(step.term).text + ")",
+                    [&] { print(step.children, false); });
+        if (!step.otherwise.empty()) code_.block("else", [&] { print(step.otherwise, false); });
         return;
       case Step::Kind::Repeat:
-        return print_repeat(step);
+        return print_repeat(step, is_outermost);
       case Step::Kind::Exit:
-        return code_.line("if (" + number(step.term) + " == 0) break;");
-      case Step::Kind::Fetch: {
-        const Term* variable = step.variables[0].term;
-        return code_.line(code_.print(variable) + " = call.fetch<" +
-                          integer_type_text(variable->element) + ">(offsetof(Frame, " +
-                          port_.field_names.at(step.field) + "));");
-      }
-      case Step::Kind::Require:
-        return print(step.footprints);
+        return code_.line("if (" + code_.print(schedule_.terms->negation(step.term)).text +
+                          ") break;");
+      case Step::Kind::Fetch:
+        return set(step, step.variables[0],
+                   code_.member_template("call", "fetch<") +
+                       integer_type_text(step.variables[0].term->element) + ">(offsetof(Frame, " +
+                       port_.field_names.at(step.field) + "))",
+                   is_outermost);
+      default:
+        return;
     }
   }
 
-  void print(const std::vector<Step>& steps) {
-    for (const Step& step : steps) print(step);
+  // Requirements go with the step that follows them.
+  void print(std::span<const Step> steps, bool is_outermost) {
+    const auto has_work = [](const Step& step) {
+      return step.kind == Step::Kind::Serial || step.kind == Step::Kind::Parallel;
+    };
+    while (!steps.empty()) {
+      std::size_t count = 1;
+      while (count < steps.size() && steps[count - 1].kind == Step::Kind::Require &&
+             (has_work(steps[count]) || steps[count].kind == Step::Kind::Require)) {
+        ++count;
+      }
+      for (const Step& step : steps.first(count)) print_peeks(step);
+      if (has_work(steps[0]) || steps[0].kind == Step::Kind::Require) {
+        code_.line(steps_.define(steps.first(count)) + ";");
+      } else {
+        print_one(steps[0], is_outermost);
+      }
+      steps = steps.subspan(count);
+    }
+  }
+
+  void print_peeks(const Step& step) {
+    for (const Term* peek : step.peeks) {
+      if (llvm::is_contained(port_.kept_peeks, peek)) {
+        code_.assign_peek(peek);
+      } else {
+        code_.print(peek);
+      }
+    }
   }
 
   const outline::Port& port_;
   const choose::Schedule& schedule_;
   std::span<const PrintedKernel> kernels_;
+  std::set<const Term*> live_;
   TermList uses_;
   HostCode code_;
+  StepPrinter steps_;
 };
 
 }  // namespace
 
-std::string print_schedule(const outline::Port& port, std::span<const PrintedKernel> kernels) {
-  return SchedulePrinter(port, kernels).print();
+std::string print_schedule(const outline::Port& port, const std::string& name,
+                           std::span<const PrintedKernel> kernels) {
+  const std::string text = SchedulePrinter(port, kernels, false).print();
+  if (!port.runs_on_device) return text;
+  std::vector<std::string> types = {name};
+  for (const PrintedKernel& kernel : kernels.first(kernels.size() - 1))
+    types.push_back(kernel.type);
+  return text +
+         "\n// The same again, for an _async call, which cannot wait and so runs it in a kernel.\n"
+         "struct OnDevice : ::avx2cuda::ScheduleOnDevice<" +
+         join(types) + "> {\n" + SchedulePrinter(port, kernels, true).print() + "};\n";
 }
 
 }  // namespace avx2cuda::emit

@@ -1,4 +1,4 @@
-// Prints a port's host code: the body of its function `schedule`.
+// Prints a port's host code: the function's own loops and branches, around its steps.
 #pragma once
 
 #include <span>
@@ -7,6 +7,8 @@
 
 namespace avx2cuda::emit {
 
-std::string print_schedule(const outline::Port& port, std::span<const PrintedKernel> kernels);
+// The members of the port `name` that follow its kernels.
+std::string print_schedule(const outline::Port& port, const std::string& name,
+                           std::span<const PrintedKernel> kernels);
 
 }  // namespace avx2cuda::emit

@@ -66,12 +66,17 @@ std::string footprints_text(const analysis::Footprints& footprints) {
     if (each.kind == Footprint::Kind::Requirement) {
       text += (each.is_only_for_parallel ? "parallel only if " : "require ") +
               to_string(each.condition) + "\n";
+    } else if (each.kind == Footprint::Kind::Span) {
+      text += "span from " + to_string(each.base) + " to " + to_string(each.other_base) + "\n";
     } else if (each.kind == Footprint::Kind::Loop) {
       text += (each.is_independent ? "independently for #" : "for #") + std::to_string(each.depth) +
               " < " + to_string(each.count) + ":\n" + indented(footprints_text(each.children));
     } else {
       text += std::string(each.is_inspected ? "unless inspected, " : "") +
-              (each.is_uncertain ? "maybe " : "") + (each.writes ? "write " : "read ");
+              (each.is_uncertain ? "maybe " : "") +
+              (each.stores_address ? "write an address in "
+               : each.writes       ? "write "
+                                   : "read ");
       text += each.offset == nullptr ? "anywhere in " + to_string(each.base) + "\n"
                                      : to_string(each.bytes) + " bytes of " + to_string(each.base) +
                                            " at " + to_string(each.offset) + "\n";
@@ -105,12 +110,16 @@ std::string step_text(const Step& step) {
              section("else", steps_text(step.otherwise));
     case Step::Kind::Fetch:
       return "fetch " + step.variables[0].name + "\n";
+    case Step::Kind::Fence:
+      return "fence\n";
     case Step::Kind::Repeat:
       for (const choose::HostVariable& variable : step.variables) {
         inner += "carry " + variable.name + " from " + to_string(variable.initial) + " to " +
                  to_string(variable.next) + "\n";
       }
-      return section("repeat", inner + steps_text(step.children));
+      return section("repeat",
+                     inner + steps_text(step.children) +
+                         (step.term != nullptr ? "leave if " + to_string(step.term) + "\n" : ""));
     case Step::Kind::Exit:
       return "leave unless " + to_string(step.term) + "\n";
     default:
@@ -189,6 +198,9 @@ std::string settings_text(const outline::Settings& settings) {
       "\nalignment: " + std::to_string(settings.alignment) +
       (settings.requirements.empty() ? "" : " if " + terms_text(settings.requirements, " and ")) +
       "\n";
+  if (settings.addressing == Addressing::OnDemand) text += "fetches on demand\n";
+  if (settings.addressing == Addressing::FixedPointers) text += "loads fixed pointers\n";
+  if (settings.has_guarded_twin) text += "has a guarded twin\n";
   if (settings.runs_in_patches) text += "runs in patches\n";
   return settings.loads_in_loop ? text + "loads in a loop\n" : text;
 }

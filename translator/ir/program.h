@@ -22,6 +22,13 @@ struct LibmCall {
   unsigned ulps = 0;  // How far it may lie from glibc's, except under `--math fast`.
 };
 
+// `--extent`: how many elements a pointer spans. Both are in terms of the function's parameters.
+struct Extent {
+  std::string name;  // As the option spells it.
+  const Expr* pointer = nullptr;
+  const Expr* elements = nullptr;
+};
+
 // A function that the user chose.
 struct Entry {
   std::string source_name;
@@ -35,8 +42,7 @@ struct Entry {
   std::vector<LibmCall> libm_calls;            // Likewise, in the order of the source.
   std::vector<Diagnostic> diagnostics;
 
-  // `--extent`: how many elements a pointer parameter spans, in terms of the parameters.
-  std::map<const Variable*, const Expr*> extents;
+  std::vector<Extent> extents;
   // `--batch`: how many elements a pointer parameter advances for each item.
   std::map<const Variable*, const Expr*> batch_strides;
   bool is_batched = false;

@@ -191,6 +191,20 @@ class Outliner {
 
 }  // namespace
 
+analysis::TermList terms_of(const Port& port, const choose::Step& step) {
+  analysis::TermList terms;
+  add_all_terms(step, terms);
+  for (const choose::Launch& launch : step.launches) {
+    const Kernel& kernel = port.kernels[launch.kernel];
+    llvm::append_range(terms, kernel.settings.value().requirements);
+    for (const KernelFunction& function : kernel.functions) {
+      for (const Binding& binding : function.bindings) terms.push_back(binding.term);
+    }
+  }
+  std::erase(terms, nullptr);
+  return terms;
+}
+
 Port outline_plan(ir::Program& program, const choose::Plan& plan) {
   return Outliner(program, plan).run();
 }

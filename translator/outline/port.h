@@ -1,6 +1,8 @@
 // The stage `outline`: builds what a plan describes. Its kernels become functions of the tree.
 #pragma once
 
+#include <avx2cuda/config.h>
+
 #include <cstdint>
 #include <map>
 #include <string>
@@ -45,8 +47,10 @@ struct Settings {
   bool speculates = false;
   bool follows_callers_modes = false;  // It is compiled once more, for a caller with other modes.
   bool uses_estimates = false;
-  bool loads_in_loop = false;         // An inner loop gains from overlapping its loads.
-  bool runs_in_patches = false;       // Neighbours in both of two counters should share a warp.
+  bool loads_in_loop = false;    // An inner loop gains from overlapping its loads.
+  bool runs_in_patches = false;  // Neighbours in both of two counters should share a warp.
+  Addressing addressing = Addressing::Direct;
+  bool has_guarded_twin = false;      // It is compiled once more, with Addressing::Guarded.
   unsigned alignment = 1;             // What its group may take for granted of unaligned accesses,
   analysis::TermList requirements{};  // if these hold.
 };
@@ -83,12 +87,18 @@ struct Port {
   bool has_large_arguments = false;  // They travel through device memory.
   bool forbids_fallback = false;
   analysis::TermList first_peeks{};  // What the host reads before any step.
+  analysis::TermList kept_peeks{};   // Those that outlive the branch or the loop that reads them.
   bool waits_between_steps = false;
+  bool runs_on_device = false;     // For a call that cannot wait, its schedule does.
+  bool ignores_addresses = false;  // Its schedule looks only at their low 8 bits.
 
   // For the report.
   std::vector<choose::LoopOutcome> outcomes{};
   std::optional<ir::Diagnostic> setback{};
 };
+
+// All that the host computes for a step, but for the steps within it. The port is configured.
+analysis::TermList terms_of(const Port& port, const choose::Step& step);
 
 Port outline_plan(ir::Program& program, const choose::Plan& plan);
 

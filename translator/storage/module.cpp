@@ -27,6 +27,11 @@ bool has_pooled_variables(const ir::Function* root) {
   });
 }
 
+std::set<const ir::Function*> all_reached_from(const std::vector<const ir::Function*>& roots) {
+  const std::vector<const ir::Function*> functions = ir::reachable_functions(roots);
+  return {functions.begin(), functions.end()};
+}
+
 void finish_code(ir::Program& program, floats::Speculation& speculation, outline::Kernel& kernel) {
   outline::Settings& settings = kernel.settings.value();
   for (KernelFunction& part : kernel.functions) {
@@ -35,6 +40,9 @@ void finish_code(ir::Program& program, floats::Speculation& speculation, outline
     if (borrowing != part.function || has_pooled_variables(borrowing)) {
       settings.alignment = 1;
       settings.requirements.clear();
+      if (settings.addressing == Addressing::FixedPointers)
+        settings.addressing = Addressing::Direct;
+      settings.has_guarded_twin &= !has_pooled_variables(borrowing);
     }
     part.function = settings.speculates ? speculation.of(*borrowing) : borrowing;
   }
@@ -79,13 +87,27 @@ Module place_values(ir::Program& program, const std::vector<const ir::Entry*>& e
   for (const KernelFunction* kernel : kernels) instances.push_back(instance_of(forms, *kernel));
   Inventory inventory(functions, instances, forms);
   auto unrolled = loops_to_unroll(inventory, forms);
+  std::vector<const ir::Function*> indirect;
+  std::vector<const ir::Function*> fixed;
+  for (const outline::Port& port : ports) {
+    for (const outline::Kernel& kernel : port.kernels) {
+      const outline::Settings& settings = kernel.settings.value();
+      for (const KernelFunction& part : kernel.functions) {
+        if (settings.addressing == Addressing::FixedPointers) fixed.push_back(part.function);
+        if (settings.addressing == Addressing::OnDemand || settings.has_guarded_twin)
+          indirect.push_back(part.function);
+      }
+    }
+  }
   return {std::move(device_entries),
           std::move(ports),
           std::move(forms),
           Alignments(functions, given),
           VariableUses(functions, shares),
           std::move(inventory),
-          std::move(unrolled)};
+          std::move(unrolled),
+          all_reached_from(indirect),
+          all_reached_from(fixed)};
 }
 
 }  // namespace avx2cuda::storage

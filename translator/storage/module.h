@@ -26,6 +26,9 @@ struct Module {
   VariableUses uses;
   Inventory inventory;
   std::set<std::pair<Instance, const ir::Stmt*>> unrolled_loops;
+  // Those that a kernel reaches whose Addressing concerns every read, or every read of a pointer.
+  std::set<const ir::Function*> read_indirectly{};
+  std::set<const ir::Function*> read_fixed_pointers{};
 };
 
 // Under strict math the functions are replaced by copies that speculate.

@@ -38,10 +38,9 @@ std::string repeat_command(const Target& target, const driver::Options& options,
   const auto add = [&](const char* flag, const std::string& value) {
     words.insert(words.end(), {flag, value});
   };
-  const auto add_for_pointers = [&](const char* flag, const auto& given, const auto& taken) {
+  const auto add_for_pointers = [&](const char* flag, const auto& given, const auto& names) {
     for (const frontend::ParameterOption& option : given) {
-      const auto is_named = [&](const auto& each) { return each.first->name == option.parameter; };
-      if (!applies_to(option, entry) || llvm::none_of(taken, is_named)) continue;
+      if (!applies_to(option, entry) || !llvm::is_contained(names, option.parameter)) continue;
       add(flag, (option.function.empty() ? "" : option.function + ":") + option.parameter + "=" +
                     option.expression);
     }
@@ -61,8 +60,12 @@ std::string repeat_command(const Target& target, const driver::Options& options,
     add("--math", options.math == floats::Math::Fast ? "fast" : "precise");
   }
   if (options.reassociate) words.emplace_back("--reassociate");
-  add_for_pointers("--extent", options.extents, entry.extents);
-  add_for_pointers("--batch", options.batch_strides, entry.batch_strides);
+  add_for_pointers(
+      "--extent", options.extents,
+      llvm::map_range(entry.extents, [](const ir::Extent& each) { return each.name; }));
+  add_for_pointers(
+      "--batch", options.batch_strides,
+      llvm::map_range(entry.batch_strides, [](const auto& each) { return each.first->name; }));
   for (const frontend::SourceLine& loop : options.parallel_loops) {
     if (!has_loop_at(*entry.function, loop)) continue;
     add("--parallel", loop.file + ":" + std::to_string(loop.line));

@@ -24,10 +24,10 @@ class Wrapper {
     make_.here = function_.location;
     for (const ir::Variable* parameter : function_.parameters)
       call_.parameters.push_back(make_.fresh(*parameter, renaming_));
-    for (const auto& [parameter, own] : llvm::zip(function_.parameters, call_.parameters)) {
-      if (entry_.extents.contains(parameter))
+    for (const ir::Extent& extent : entry_.extents) {
+      if (!call_.is_batch || holds_for_each_item(extent))
         call_.extents.push_back(
-            {.parameter = own, .elements = own_copy(entry_.extents.at(parameter))});
+            {.pointer = own_copy(extent.pointer), .elements = own_copy(extent.elements)});
     }
     const ir::Stmt* start = entry_.with_modes != nullptr ? add_modes() : nullptr;
     call_.statement = call_.is_batch ? batch_loop() : single_call();
@@ -55,6 +55,17 @@ class Wrapper {
 
  private:
   Node own_copy(Node expr) { return make_.fresh(*make_.evaluate(expr), renaming_)->expr; }
+
+  // Not so if it takes a member of what changes from item to item.
+  [[nodiscard]] bool holds_for_each_item(const ir::Extent& extent) const {
+    const auto is_batched = [&](const ir::Expr& expr) {
+      return entry_.batch_strides.contains(expr.variable);
+    };
+    const bool is_parameter = extent.pointer->kind == ir::ExprKind::Load &&
+                              extent.pointer->operands[0]->variable != nullptr;
+    return !contains(*extent.elements, is_batched) &&
+           (is_parameter || !contains(*extent.pointer, is_batched));
+  }
 
   Node invocation(const ir::Variables& arguments) {
     ir::Nodes values;
@@ -114,7 +125,7 @@ class Wrapper {
       const ir::Variable* start = make_.variable(argument->name + "_item", argument->type);
       body.push_back(make_.declare(start, make_.pointer_add(make_.load(argument), offset)));
       for (Extent& extent : call_.extents) {
-        if (extent.parameter == argument) extent.start = start;
+        if (extent.pointer->operands[0]->variable == argument) extent.start = start;
       }
       argument = start;
     }

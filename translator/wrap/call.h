@@ -9,9 +9,9 @@
 
 namespace avx2cuda::wrap {
 
-// What `--extent` says of a parameter.
+// What `--extent` says of a parameter, or of a member.
 struct Extent {
-  const ir::Variable* parameter = nullptr;
+  ir::Node pointer = nullptr;
   const ir::Variable* start = nullptr;  // In a batch: the parameter, as the current item gets it.
   ir::Node elements = nullptr;
 };

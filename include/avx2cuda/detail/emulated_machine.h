@@ -30,6 +30,14 @@ inline void load_wide(Word* words, const void* address) {
   __builtin_memcpy(words, address, sizeof(Word) * Count);
 }
 
+inline bool is_global(const void* address) { return !is_local(address); }
+
+inline void* load_fixed_pointer(const void* address) {
+  void* pointer = nullptr;
+  __builtin_memcpy(&pointer, address, sizeof pointer);
+  return pointer;
+}
+
 inline Word load_ahead(const void* address) {
   Word word;
   load_wide<1>(&word, address);

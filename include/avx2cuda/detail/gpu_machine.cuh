@@ -74,6 +74,22 @@ AVX2CUDA_DEVICE void sync(unsigned mask, const void* /*same_in_all_lanes*/, int 
 
 AVX2CUDA_DEVICE bool is_local(const void* address) { return __isLocal(address) != 0; }
 
+AVX2CUDA_DEVICE bool is_global(const void* address) { return __isGlobal(address) != 0; }
+
+// __cvta_global_to_generic would say the same, but can crash nvcc 13.
+AVX2CUDA_DEVICE void* as_global(std::size_t address) {
+  void* const pointer = reinterpret_cast<void*>(address);
+  __builtin_assume(__isGlobal(pointer) != 0);
+  return pointer;
+}
+
+// The statement touches no memory for all that the compiler knows, so it can leave a loop.
+AVX2CUDA_DEVICE void* load_fixed_pointer(const void* address) {
+  std::size_t pointer;
+  asm("ld.global.nc.u64 %0, [%1];" : "=l"(pointer) : "l"(__cvta_generic_to_global(address)));
+  return as_global(pointer);
+}
+
 [[noreturn]] AVX2CUDA_DEVICE void fail(const char* message) {
   __assert_fail(message, "avx2cuda", 0, "device code");
   __builtin_unreachable();

@@ -39,7 +39,10 @@ AVX2CUDA_DEVICE void store_bytes(void* to, const Word* words) {
   if (G::is_local(to)) {
     __builtin_memcpy(to, words, Size);
   } else {
-    write_once<G>(to, [&] { store_pieces<Size>(static_cast<std::uint8_t*>(to), words); });
+    write_once<G>(to, [&] {
+      if (!stores_indirectly<G, Size>(to, words))
+        store_pieces<Size>(static_cast<std::uint8_t*>(to), words);
+    });
   }
 }
 
@@ -60,6 +63,13 @@ AVX2CUDA_DEVICE void store_in_turns(void* to, std::size_t size, bool by_words, W
   G::sync();
 }
 
+template <class G>
+AVX2CUDA_DEVICE bool group_moves_indirectly(void* to, const void* from, std::size_t size) {
+  if (!is_indirect<G>(to) && !is_indirect<G>(from)) return false;
+  write_once<G>(to, [=] { moves_indirectly<G>(to, from, size); });
+  return true;
+}
+
 }  // namespace detail
 
 namespace memory {
@@ -70,7 +80,7 @@ AVX2CUDA_DEVICE void* copy(void* to, const void* from) {
   Word words[(Size + 3) / 4] = {};
   if (G::is_local(from)) {
     __builtin_memcpy(words, from, Size);
-  } else {
+  } else if (!detail::loads_indirectly<G, Size>(words, from)) {
     detail::load_pieces<Size>(words, static_cast<const std::uint8_t*>(from));
   }
   detail::store_bytes<G, Size>(to, words);
@@ -88,7 +98,7 @@ AVX2CUDA_DEVICE void* fill(void* to, int byte) {
 
 template <class G>
 AVX2CUDA_DEVICE void* memcpy(void* to, const void* from, std::size_t size) {
-  if (size == 0) return to;
+  if (size == 0 || detail::group_moves_indirectly<G>(to, from, size)) return to;
   if (G::is_local(to)) return __builtin_memcpy(to, from, size);
   const auto* source = static_cast<const std::uint8_t*>(from);
   const auto word_for = [source](std::size_t i) {
@@ -105,6 +115,7 @@ template <class G>
 AVX2CUDA_DEVICE void* memmove(void* to, const void* from, std::size_t size) {
   const auto ahead = reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from);
   if (ahead >= size && 0 - ahead >= size) return memory::memcpy<G>(to, from, size);
+  if (detail::group_moves_indirectly<G>(to, from, size)) return to;
   auto* target = static_cast<std::uint8_t*>(to);
   const auto* source = static_cast<const std::uint8_t*>(from);
   write_once<G>(to, [=] {
@@ -121,6 +132,18 @@ AVX2CUDA_DEVICE void* memset(void* to, int byte, std::size_t size) {
   if (size == 0) return to;
   if (G::is_local(to)) return __builtin_memset(to, byte, size);
   const auto value = static_cast<std::uint8_t>(byte);
+  if (detail::is_indirect<G>(to)) {
+    write_once<G>(to, [=] {
+      Word words[4];
+      for (Word& word : words) word = 0x01010101U * value;
+      for (std::size_t done = 0; done < size; done += sizeof words) {
+        const std::size_t left = size - done;
+        detail::moves_indirectly<G>(static_cast<std::uint8_t*>(to) + done, words,
+                                    left < sizeof words ? left : sizeof words);
+      }
+    });
+    return to;
+  }
   detail::store_in_turns<G>(
       to, size, true, [value](std::size_t) { return 0x01010101U * value; },
       [value](std::size_t) { return value; });
@@ -132,7 +155,9 @@ AVX2CUDA_DEVICE int memcmp(const void* a, const void* b, std::size_t size) {
   const auto* first = static_cast<const std::uint8_t*>(a);
   const auto* second = static_cast<const std::uint8_t*>(b);
   for (std::size_t i = 0; i < size; ++i) {
-    if (first[i] != second[i]) return first[i] - second[i];
+    const int difference =
+        load_unaligned<std::uint8_t, G>(first + i) - load_unaligned<std::uint8_t, G>(second + i);
+    if (difference != 0) return difference;
   }
   return 0;
 }

@@ -51,6 +51,20 @@ namespace memory {
 template <class T, std::size_t Count>
 using Array = T[Count];
 
+// The value of a scalar or a struct that may lie in the caller's memory.
+template <class G, class T>
+AVX2CUDA_DEVICE decltype(auto) read(const T& object) {
+  if constexpr (detail::kIsIndirect<G>) {
+    return detail::is_indirect<G>(&object) ? load_unaligned<T, G>(&object) : T(object);
+  } else if constexpr (G::addressing == Addressing::FixedPointers && std::is_pointer_v<T>) {
+    return detail::machine::is_global(&object)
+               ? static_cast<T>(detail::machine::load_fixed_pointer(&object))
+               : T(object);
+  } else {
+    return (object);
+  }
+}
+
 template <class G, class Element, int Bits>
 AVX2CUDA_DEVICE Vec<Element, Bits, G> load(const Stored<Element, Bits>* address) {
   return load_aligned_vector<Element, Bits, G>(address);
@@ -76,14 +90,16 @@ AVX2CUDA_DEVICE void transfer(Stored<Element, Bits>& to, const Vec<Element, Bits
 template <class G, class To, class From>
 AVX2CUDA_DEVICE void transfer(To& to, const From& from) {
   if constexpr (std::is_same_v<To, From>) {
-    write_once<G>(&to, [&] { detail::assign_object(to, from); });
+    write_once<G>(&to, [&] {
+      if (!detail::moves_indirectly<G>(&to, &from, sizeof to)) detail::assign_object(to, from);
+    });
   } else if constexpr (std::is_array_v<To>) {
     detail::for_each_index<std::extent_v<To>>(
         [&](std::size_t i) { memory::transfer<G>(to[i], from[i]); });
   } else if constexpr (std::is_class_v<To>) {
     std::conditional_t<detail::kIsInRegisters<To>, To, From>::avx2cuda_transfer(to, from);
   } else {
-    store_scalar<G>(&to, from);
+    store_scalar<G>(&to, memory::read<G>(from));
   }
 }
 
@@ -210,14 +226,14 @@ struct BitFieldPlace {
     const std::uint64_t bits = static_cast<std::uint64_t>(value) << Shift & kMask;
     write_once<G>(bytes, [&] {
       const std::uint64_t merged = (unit() & ~kMask) | bits;
-      __builtin_memcpy(bytes, &merged, kBytes);
+      if (!stores_indirectly<G, kBytes>(bytes, &merged)) __builtin_memcpy(bytes, &merged, kBytes);
     });
     return field_of(bits);
   }
 
   AVX2CUDA_DEVICE std::uint64_t unit() const {
     std::uint64_t bits = 0;
-    __builtin_memcpy(&bits, bytes, kBytes);
+    if (!loads_indirectly<G, kBytes>(&bits, bytes)) __builtin_memcpy(&bits, bytes, kBytes);
     return bits;
   }
 

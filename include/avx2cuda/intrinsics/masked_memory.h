@@ -21,7 +21,12 @@ AVX2CUDA_DEVICE V load_selected(V v, const void* base, Mask signs, F offset_of) 
       }
     }
   };
-  if (Stride % (4 * kStep) == 0 && misalignment(base, 4 * kStep) == 0) {
+  using G = typename V::GroupType;
+  if constexpr (kIsIndirect<G>) {
+    for_each_selected([](Word* words, const std::uint8_t* at) {
+      if (!loads_indirectly<G, 4 * kStep>(words, at)) load_words<kStep>(words, at);
+    });
+  } else if (Stride % (4 * kStep) == 0 && misalignment(base, 4 * kStep) == 0) {
     for_each_selected(
         [](Word* words, const std::uint8_t* at) { machine::load_wide<kStep>(words, at); });
   } else {
@@ -67,8 +72,16 @@ AVX2CUDA_DEVICE V gather(V v, const void* base, Indices indices, V signs) {
 }
 
 // Stores the bytes, or else the words, that have their sign set in `signs`.
-template <bool Bytes, int Count>
+template <class G, bool Bytes, int Count>
 AVX2CUDA_DEVICE void store_selected(std::uint8_t* address, const Word* signs, const Word* words) {
+  if (kMayPage<G> && is_indirect<G>(address)) {
+    for (int at = 0; at < 4 * Count; at += Bytes ? 1 : 4) {
+      const Word word = words[at / 4] >> 8 * (at % 4);
+      if ((signs[at / 4] >> (Bytes ? 8 * (at % 4) + 7 : 31) & 1) != 0)
+        stores_indirectly<G, Bytes ? 1 : 4>(address + at, &word);
+    }
+    return;
+  }
   const bool whole_words = !Bytes && misalignment(address, 4) == 0;
   AVX2CUDA_UNROLL
   for (int s = 0; s < Count; ++s) {
@@ -95,12 +108,12 @@ AVX2CUDA_DEVICE void store_masked(void* address, Mask mask, V v) {
     Word all[V::kWords];
     collect<0, V::kWords>(all_signs, signs);
     collect<0, V::kWords>(all, v);
-    store_selected<sizeof(T) == 1, V::kWords>(bytes, all_signs, all);
+    store_selected<G, sizeof(T) == 1, V::kWords>(bytes, all_signs, all);
     return;
   }
   G::sync(address);
   if (V::active()) {
-    store_selected<sizeof(T) == 1, V::kLaneWords>(bytes + 4 * V::first_word(), signs.w, v.w);
+    store_selected<G, sizeof(T) == 1, V::kLaneWords>(bytes + 4 * V::first_word(), signs.w, v.w);
   }
   G::sync();
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 // Every generated source includes this file, and says which runtime it was written for.
-#if (!defined(AVX2CUDA_PORT_FORMAT) || AVX2CUDA_PORT_FORMAT != 3) && !defined(__clang_analyzer__)
+#if (!defined(AVX2CUDA_PORT_FORMAT) || AVX2CUDA_PORT_FORMAT != 4) && !defined(__clang_analyzer__)
 #error "another version of avx2cuda generated this source: translate again"
 #endif
 

@@ -21,7 +21,8 @@ typename Body::Partial combine_tree(const Body& body, const Node& node, int firs
 }
 
 template <class Body>
-void launch_one_group(const Body& body, void* /*stream*/) {
+void launch_one_group(const Body& body, const int* gate, void* /*stream*/) {
+  if (gate != nullptr && *gate == 0) return;
   emulator::run_groups(Body::G::lanes, 1, [&](std::uint64_t) { body(); });
 }
 

@@ -11,6 +11,8 @@ namespace avx2cuda::detail {
 
 class Backend;
 class Recorder;
+struct LaunchSite;
+struct KnownAllocations;
 
 struct ErasedPort {
   const char* name;
@@ -19,6 +21,8 @@ struct ErasedPort {
   void (*schedule)(Recorder& recorder, const void* arguments);
   std::size_t argument_bytes = 0;
   void (*with_copy)(const void* arguments, FunctionRef<void(void*)> use) = nullptr;
+  // Enqueues the schedule itself, for a call that cannot wait; null if the port has no such form.
+  void (*enqueue_schedule)(LaunchSite& site, const KnownAllocations& allocations) = nullptr;
 };
 
 using PortUse = FunctionRef<void(const ErasedPort& port, const void* arguments)>;

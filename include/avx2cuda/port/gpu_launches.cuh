@@ -24,8 +24,8 @@ inline namespace AVX2CUDA_BACKEND {
 inline constexpr int kWarpThreads = 32;
 
 template <class Body>
-__global__ void __launch_bounds__(kWarpThreads) one_group_kernel(const Body body) {
-  body();
+__global__ void __launch_bounds__(kWarpThreads) one_group_kernel(const Body body, const int* gate) {
+  if (gate == nullptr || *gate != 0) body();
 }
 
 // Asking for one resident block lets ptxas spend registers on overlapping a loop's loads. Other
@@ -43,22 +43,36 @@ __global__ void __launch_bounds__(kMaxBlockThreads, kResidentBlocks<Body>)
   if (group < grid.groups) run_iteration<Rank>(body, grid, group);
 }
 
-// Combines the first `live` of a block's partial results in pairs; group 0 returns the total.
+// The most shared memory, in words, that combining takes.
+inline constexpr int kMostCombiningWords = 4096;
+
+// A warp hands on its result once, in parts if there is no room for all of it.
 template <int Groups, class Body>
-__device__ __forceinline__ typename Body::Partial combine_block(const Body& body,
-                                                                typename Body::Partial partial,
-                                                                int live) {
-  constexpr int kLanes = Body::G::lanes;
-  constexpr int kWords = (sizeof(partial) + 3) / 4;
-  // A warp hands on its result once, in parts if it would take more than 16 KiB in all.
-  constexpr int kWarps = Groups * kLanes / kWarpThreads;
-  constexpr int kMostWords = 4096 / (kWarps * kLanes);
-  constexpr int kPartWords = kWords < kMostWords ? kWords : kMostWords;
-  __shared__ std::uint32_t slots[kWarps][kPartWords][kLanes];
+struct CombiningSlots {
+  static constexpr int kLanes = Body::G::lanes;
+  static constexpr int kWords = (sizeof(typename Body::Partial) + 3) / 4;
+  static constexpr int kWarps = Groups * kLanes / kWarpThreads;
+  static constexpr int kMostWords = kMostCombiningWords / (kWarps * kLanes);
+  static constexpr int kPartWords = kWords < kMostWords ? kWords : kMostWords;
+
+  std::uint32_t words[kWarps][kPartWords][kLanes];
+};
+
+// In each run of Width of a block's groups, combines the first `live` partial results in pairs. The
+// run's first group returns the total.
+template <int Width, int Groups, class Body>
+__device__ __forceinline__ typename Body::Partial combine_block(
+    const Body& body, typename Body::Partial partial, int live,
+    CombiningSlots<Groups, Body>& shared) {
+  using Slots = CombiningSlots<Groups, Body>;
+  constexpr int kLanes = Slots::kLanes;
+  constexpr int kWords = Slots::kWords;
+  constexpr int kPartWords = Slots::kPartWords;
+  auto& slots = shared.words;
   const int thread = static_cast<int>(threadIdx.x);
-  const int group = thread / kLanes;
+  const int group = Width == Groups ? thread / kLanes : thread / kLanes % Width;
 #pragma unroll 1
-  for (int distance = 1; distance < live; distance *= 2) {
+  for (int distance = 1; distance < (Width == Groups ? live : Width); distance *= 2) {
     const int place = group & (2 * distance - 1);
     const bool receives = place == 0 && group + distance < live;
     std::uint32_t words[kWords] = {};
@@ -100,8 +114,9 @@ __global__ void __launch_bounds__(kTileLeaves* Body::G::lanes, 1)
     tile_kernel(const Body body, const ReductionShape shape, int first_tile, void* partials) {
   const int tile = first_tile + static_cast<int>(blockIdx.x);
   const int leaf = static_cast<int>(threadIdx.x) / Body::G::lanes;
+  __shared__ CombiningSlots<kTileLeaves, Body> slots;
   const auto total = combine_block<kTileLeaves>(body, fold_leaf(body, shape, tile, leaf),
-                                                leaves_in_tile<Body>(shape, tile));
+                                                leaves_in_tile<Body>(shape, tile), slots);
   if (leaf == 0) tile_result<Body>(partials, tile) = total;
 }
 
@@ -109,14 +124,15 @@ template <class Body>
 __global__ void __launch_bounds__(kMaxRuns* Body::G::lanes, 1)
     finish_kernel(const Body body, const ReductionShape shape, void* partials) {
   const int run = static_cast<int>(threadIdx.x) / Body::G::lanes;
+  __shared__ CombiningSlots<kMaxRuns, Body> slots;
   const auto total =
-      combine_block<kMaxRuns>(body, fold_run(body, shape, partials, run), shape.runs);
+      combine_block<kMaxRuns>(body, fold_run(body, shape, partials, run), shape.runs, slots);
   if (run == 0) body.finish(total);
 }
 
 template <class Body>
-void launch_one_group(const Body& body, void* stream) {
-  one_group_kernel<<<1, Body::G::lanes, 0, static_cast<cudaStream_t>(stream)>>>(body);
+void launch_one_group(const Body& body, const int* gate, void* stream) {
+  one_group_kernel<<<1, Body::G::lanes, 0, static_cast<cudaStream_t>(stream)>>>(body, gate);
 }
 
 template <int Rank, class Body>

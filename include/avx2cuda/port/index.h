@@ -1,6 +1,8 @@
 // The integers and pointers in which a port's schedule describes its loops and accesses.
 #pragma once
 
+#include <avx2cuda/port/integer.h>
+
 #include <cmath>
 #include <cstdint>
 #include <initializer_list>
@@ -23,8 +25,9 @@ namespace indexing {
 struct Index {
   Index() = default;
 
-  template <class T, std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T>, int> = 0>
+  template <class T, IfIntegral<T> = 0>
   Index(T number) : constant(static_cast<std::int64_t>(number)) {}
+  Index(const Integer& number) : constant(number.value) {}
 
   std::int64_t constant = 0;
   std::uint64_t slack = 0;
@@ -55,6 +58,17 @@ Index maximum(const Index& a, const Index& b);
 Index steps(const Index& distance, const Index& stride);
 Index lookup(std::initializer_list<std::int64_t> table, const Index& x);
 Index wrap_to_bits(const Index& x, int bits, bool is_signed);
+
+inline Index operator/(const Index& a, const Index& b) { return quotient(a, b); }
+inline Index operator%(const Index& a, const Index& b) { return remainder(a, b); }
+inline Index operator<<(const Index& a, const Index& b) { return shift_left(a, b); }
+inline Index operator>>(const Index& a, const Index& b) { return shift_right(a, b); }
+inline Index operator&(const Index& a, const Index& b) { return bit_and(a, b); }
+inline Index operator|(const Index& a, const Index& b) { return bit_or(a, b); }
+inline Index operator^(const Index& a, const Index& b) { return bit_xor(a, b); }
+inline Index operator<(const Index& a, const Index& b) { return less(a, b); }
+inline Index operator==(const Index& a, const Index& b) { return equal(a, b); }
+AVX2CUDA_DERIVED_OPERATORS(inline, Index)
 
 template <class T>
 Index wrap(const Index& x) {
@@ -93,8 +107,11 @@ Pointer operator+(const Pointer& pointer, const Index& bytes);
 Pointer operator-(const Pointer& pointer, const Index& bytes);
 Pointer select(const Index& condition, const Pointer& a, const Pointer& b);
 
-// The caller's address.
+// The caller's address. The second is for a pointer that no counter moves.
 Index address(const Pointer& pointer);
+inline Integer fixed_address(const Pointer& pointer) {
+  return pointer.offset.constant + Integer(pointer.caller_base);
+}
 
 }  // namespace indexing
 }  // namespace avx2cuda

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <avx2cuda/config.h>
+#include <avx2cuda/detail/indirect.h>
 #include <avx2cuda/port/modes.h>
 #include <avx2cuda/port/recorder.h>
 
@@ -21,6 +21,12 @@ class Launcher {
 
   // False while the step is only being asked what it needs.
   bool runs() const { return site_.begin < site_.end || site_.finish; }
+
+  // Asked by a step that also has bodies with Addressing::Guarded: whether it is to launch those.
+  bool guards_reads() const {
+    site_.can_guard = true;
+    return site_.windows != nullptr;
+  }
 
   // What bodies are made of. Pointers are those that kernels must use.
   template <class Arguments>
@@ -53,9 +59,18 @@ class Launcher {
   // One group runs body().
   template <class Body>
   void on_one_group(const Body& body) {
+    constexpr bool kMayPage = detail::kMayPage<typename Body::G>;
+    site_.can_page = kMayPage;
+    if (!runs()) return;
     site_.count_kernel(1);
-    detail::in_callers_mode(
-        body, [&](const auto& chosen) { detail::launch_one_group(chosen, site_.stream); });
+    detail::in_callers_mode(body, [&](const auto& chosen) {
+      if constexpr (kMayPage) {
+        using Paged = detail::Paged<std::decay_t<decltype(chosen)>>;
+        detail::launch_one_group(Paged{chosen, site_.page_cache}, site_.gate, site_.stream);
+      } else {
+        detail::launch_one_group(chosen, site_.gate, site_.stream);
+      }
+    });
   }
 
   // One group runs body(i), body(i, j) or body(i, j, k) for each iteration. A body with an inner
@@ -83,7 +98,7 @@ class Launcher {
     const std::int64_t rows = site_.end - site_.begin;
     const std::int64_t bands = rows > 0 ? (rows - 1) / kMaxHeight + 1 : 0;
     const int height = rows > 0 ? static_cast<int>((rows - 1) / bands + 1) : 1;
-    note_shape(2, value(second), 1);
+    if (!note_shape(2, value(second), 1)) return;
     each_grid(body, 0, bands, value(second), height, [&](const auto& chosen, const auto& grid) {
       using Bands = detail::InBands<std::decay_t<decltype(chosen)>>;
       detail::launch_grid<3>(Bands{chosen, site_.begin, site_.end, height}, grid, site_.stream);
@@ -107,7 +122,7 @@ class Launcher {
     if (bytes > site_.partial_bytes) site_.partial_bytes = bytes;
 
     if (!runs()) return;
-    detail::in_callers_mode(body, [&](const auto& chosen) {
+    with_chosen(body, [&](const auto& chosen) {
       if (site_.begin < site_.end) {
         const int first = shape.tiles_before(site_.begin);
         const int tiles = shape.tiles_before(site_.end) - first;
@@ -122,22 +137,36 @@ class Launcher {
   }
 
  private:
+  template <class Body, class Launch>
+  void with_chosen(const Body& body, const Launch& launch) const {
+    detail::in_callers_mode(body, [&](const auto& chosen) {
+      if constexpr (detail::kIsGuarded<typename Body::G>) {
+        launch(detail::Guarded<std::decay_t<decltype(chosen)>>{chosen, site_.windows});
+      } else {
+        launch(chosen);
+      }
+    });
+  }
+
   template <int Rank, class Body>
   void launch(const Body& body, std::int64_t second, std::int64_t third) {
-    note_shape(Rank, second, third);
+    if (!note_shape(Rank, second, third)) return;
     each_grid(body, site_.begin, site_.end, second, third,
               [&](const auto& chosen, const auto& grid) {
                 detail::launch_grid<Rank>(chosen, grid, site_.stream);
               });
   }
 
-  void note_shape(int rank, std::int64_t second, std::int64_t third) {
-    if (site_.count <= 0 || second <= 0 || third <= 0) return;
-    ++site_.launches;
+  // False if the launch is to be left out.
+  bool note_shape(int rank, std::int64_t second, std::int64_t third) {
+    if (site_.count <= 0 || second <= 0 || third <= 0) return false;
+    const int number = site_.launches++;
+    if (number < detail::LaunchSite::kMostNoted && rank == 2) site_.columns[number] = second;
     std::int64_t groups = 0;
     if (__builtin_mul_overflow(second, third, &groups)) groups = INT64_MAX;
     if (groups > site_.row_groups) site_.row_groups = groups;
     if (rank > site_.rank) site_.rank = rank;
+    return site_.only_launch < 0 || site_.only_launch == number;
   }
 
   template <class Body, class Launch>
@@ -148,7 +177,7 @@ class Launcher {
     detail::for_each_grid(begin, end, second, third, [&](detail::Grid grid) {
       grid.origin[1] += site_.inner_begin;
       site_.count_kernel(grid.groups);
-      detail::in_callers_mode(body, [&](const auto& chosen) { launch_one(chosen, grid); });
+      with_chosen(body, [&](const auto& chosen) { launch_one(chosen, grid); });
     });
   }
 

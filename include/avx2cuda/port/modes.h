@@ -70,10 +70,10 @@ inline constexpr bool kUsesEstimates = false;
 template <class Body>
 inline constexpr bool kUsesEstimates<Body, std::enable_if_t<Body::uses_estimates>> = true;
 
-template <class Body, class Launch>
-void with_estimates(const Body& body, const Launch& launch) {
+template <class Body, Math Mode = Body::G::math>
+void prepare_estimates() {
   if constexpr (kUsesEstimates<Body>) {
-    if (!prepare_math<Body::G::math>()) {
+    if (!prepare_math<Mode>()) {
       throw std::runtime_error(
           host_estimate_tables() != nullptr
               ? "cannot copy the tables for rcp and rsqrt to the GPU"
@@ -81,7 +81,17 @@ void with_estimates(const Body& body, const Launch& launch) {
                 "--math precise");
     }
   }
+}
+
+template <class Body, class Launch>
+void with_estimates(const Body& body, const Launch& launch) {
+  prepare_estimates<Body>();
   launch(body);
+}
+
+// Fast math leaves denormals open anyway.
+inline bool needs_modal_instance(Math math, unsigned modes) {
+  return (math == Math::Fast ? modes & mxcsr::kRounding : modes) != 0;
 }
 
 // Calls `launch` with the body, or with what stands for it under the caller's modes.
@@ -92,10 +102,8 @@ void in_callers_mode(const Body& body, const Launch& launch) {
 
 template <template <Math> class Body, Math Mode, class Launch>
 void in_callers_mode(const Body<Mode>& body, const Launch& launch) {
-  // Fast math leaves denormals open anyway.
   const unsigned modes = callers_mxcsr() & mxcsr::kModes;
-  if ((Mode == Math::Fast ? modes & mxcsr::kRounding : modes) == 0)
-    return with_estimates(body, launch);
+  if (!needs_modal_instance(Mode, modes)) return with_estimates(body, launch);
   using Modal = Body<Math::Modal>;
   with_estimates(InMode<Modal>{detail::bit_cast<Modal>(body), modes}, launch);
 }

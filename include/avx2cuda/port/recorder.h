@@ -1,6 +1,8 @@
 // What a port's host code talks to. It checks each step, and queues its launches.
 #pragma once
 
+#include <avx2cuda/detail/page_cache.h>
+#include <avx2cuda/detail/read_windows.h>
 #include <avx2cuda/port/function_ref.h>
 #include <avx2cuda/port/index.h>
 #include <avx2cuda/port/inspector.h>
@@ -39,6 +41,12 @@ inline constexpr std::uintptr_t kFrameAddress = std::uintptr_t{1} << 56;
 
 inline bool is_in_frame(std::uintptr_t address) { return address >> 40 == kFrameAddress >> 40; }
 
+// Where the next local array goes, in a frame that has so many bytes.
+AVX2CUDA_HOST_DEVICE std::size_t scratch_offset(std::size_t frame_bytes) {
+  constexpr std::size_t kAlignment = 256;
+  return (frame_bytes + kAlignment - 1) / kAlignment * kAlignment;
+}
+
 // What the launches of one step run with. Given no iterations, they only say what they need.
 struct LaunchSite {
   const void* arguments = nullptr;            // with the addresses that kernels must use
@@ -48,18 +56,27 @@ struct LaunchSite {
   void* result = nullptr;
   void* partials = nullptr;
   void* stream = nullptr;
+  PageCache page_cache{};
+  ReadWindows* windows = nullptr;
+  int* gate =
+      nullptr;  // on the device; if there is one, a kernel of one group runs only if it is set
 
   std::int64_t count = 0;
   std::int64_t begin = 0;  // the iterations to run
   std::int64_t end = 0;
   std::int64_t inner_begin = 0;  // likewise, of a nest's second loop
   std::int64_t inner_end = INT64_MAX;
-  bool finish = false;  // whether to end the reductions
+  int only_launch = -1;  // of a step's launches over iterations, if not all
+  bool finish = false;   // whether to end the reductions
 
   int launches = 0;
   int rank = 0;                 // of the deepest launch
   std::int64_t row_groups = 0;  // of the widest, for one outer iteration
+  static constexpr int kMostNoted = 4;
+  std::int64_t columns[kMostNoted] = {};  // of the first launches; 0 unless its rank is 2
   bool reduces = false;
+  bool can_page = false;
+  bool can_guard = false;
   std::int64_t granule = 1;
   std::size_t partial_bytes = 0;
 
@@ -71,6 +88,14 @@ struct LaunchSite {
     ++kernels;
     if (groups > max_groups) max_groups = groups;
   }
+};
+
+// Those of a call's first roots. One that is not known is empty.
+struct KnownAllocations {
+  static constexpr int kMost = 16;
+
+  std::int64_t begin[kMost] = {};
+  std::int64_t end[kMost] = {};
 };
 
 // A step's launches, as a closure that can be copied and run later, on any thread.
@@ -89,7 +114,6 @@ class Recorder {
  public:
   using Index = indexing::Index;
   using Pointer = indexing::Pointer;
-  using Inspect = FunctionRef<void(Inspector&)>;
 
   virtual Pointer root(const char* name, std::uintptr_t address, const void* slot) = 0;
   virtual std::uint64_t peek(const Pointer& at, int bytes) = 0;
@@ -100,7 +124,8 @@ class Recorder {
   virtual void extent(const Pointer& root, const Index& bytes) = 0;
   virtual void needs_address(const Pointer& pointer) = 0;
   virtual void holds_pointers(const Pointer& root) = 0;
-  virtual void follows_pointers() = 0;
+  virtual void peeks_past_loaded_writes() = 0;
+  virtual void ignores_addresses() = 0;
   virtual void frame(std::size_t bytes) = 0;
   virtual Pointer scratch(const char* name, std::size_t bytes) = 0;
   virtual void frame_holds_pointers() = 0;
@@ -121,6 +146,8 @@ class Recorder {
   virtual void access(const Pointer& at, const Index& bytes, bool write, Certainty certainty) = 0;
   virtual void access_anywhere(const Pointer& root, bool write) = 0;
   virtual void access_loaded(bool write) = 0;
+  virtual void stores_address() = 0;
+  virtual void spans(const Pointer& a, const Pointer& b) = 0;
   virtual void loop(const Index& count, FunctionRef<void(const Index&)> body, bool independent) = 0;
   virtual void when(const Index& condition, FunctionRef<void()> body) = 0;
   virtual void require(const Index& condition, bool only_for_parallel, const char* where,

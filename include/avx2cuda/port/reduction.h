@@ -6,7 +6,7 @@
 // pairs. Empty leaves and runs are left out.
 #pragma once
 
-#include <avx2cuda/config.h>
+#include <avx2cuda/port/plain_index.h>
 
 #include <cstdint>
 
@@ -17,10 +17,25 @@ inline constexpr int kMaxTiles = 4096;
 inline constexpr int kMaxRuns = 128;
 
 struct ReductionShape {
-  static ReductionShape of(std::int64_t count);
+  static AVX2CUDA_HOST_DEVICE ReductionShape of(std::int64_t count) {
+    using plain_indexing::steps;
+    ReductionShape shape{};
+    shape.count = count;
+    shape.rounds = plain_indexing::maximum(steps(count, std::int64_t{kTileLeaves} * kMaxTiles), 1);
+    shape.tiles = shape.tiles_before(count);
+    shape.run_tiles = static_cast<int>(steps(shape.tiles, kMaxRuns));
+    shape.runs = static_cast<int>(steps(shape.tiles, shape.run_tiles));
+    const std::int64_t in_last_tile = count - (shape.tiles - 1) * shape.tile_iterations();
+    shape.last_tile_leaves[0] =
+        static_cast<int>(plain_indexing::minimum(in_last_tile, kTileLeaves));
+    shape.last_tile_leaves[1] = static_cast<int>(steps(in_last_tile, shape.rounds));
+    return shape;
+  }
 
   // How many tiles begin before this iteration.
-  int tiles_before(std::int64_t iteration) const;
+  AVX2CUDA_HOST_DEVICE int tiles_before(std::int64_t iteration) const {
+    return static_cast<int>(plain_indexing::steps(iteration, tile_iterations()));
+  }
 
   AVX2CUDA_HOST_DEVICE std::int64_t tile_iterations() const { return rounds * kTileLeaves; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <avx2cuda/port/device_inspection.h>
 #include <avx2cuda/port/large_arguments.h>
 #include <avx2cuda/port/launcher.h>
 #include <avx2cuda/port/recorder.h>
@@ -17,10 +18,10 @@ inline namespace AVX2CUDA_BACKEND {
 class Schedule {
  public:
   using Index = indexing::Index;
+  using Integer = indexing::Integer;
   using Pointer = indexing::Pointer;
   using LoopBody = detail::FunctionRef<void(const Index&)>;
   using Block = detail::FunctionRef<void()>;
-  using Inspect = detail::Recorder::Inspect;
 
   explicit Schedule(detail::Recorder& recorder) : recorder_(recorder) {}
 
@@ -33,8 +34,8 @@ class Schedule {
   // Reads an integer or a further root, between steps; 0 if the address is unreadable. `site`
   // tells the places in the host code apart.
   template <class T>
-  Index peek(const Pointer& at) {
-    return indexing::wrap<T>(recorder_.peek(at, sizeof(T)));
+  Integer peek(const Pointer& at) {
+    return static_cast<T>(recorder_.peek(at, sizeof(T)));
   }
   Pointer peek_pointer(const char* name, const Pointer& at, int site = 0) {
     return recorder_.peek_pointer(name, at, site);
@@ -42,8 +43,8 @@ class Schedule {
 
   // Waits for the steps so far, and reads the integer that one has left in the frame.
   template <class T>
-  Index fetch(std::size_t offset) {
-    return indexing::wrap<T>(recorder_.fetch(offset, sizeof(T)));
+  Integer fetch(std::size_t offset) {
+    return static_cast<T>(recorder_.fetch(offset, sizeof(T)));
   }
   // Comes before the steps, if the code peeks or fetches after them.
   void needs_to_wait() { recorder_.needs_to_wait(); }
@@ -56,8 +57,10 @@ class Schedule {
   void needs_address(const Pointer& pointer) { recorder_.needs_address(pointer); }
   // It may load pointers through this root.
   void holds_pointers(const Pointer& root) { recorder_.holds_pointers(root); }
-  // Some step's kernels follow such pointers.
-  void follows_pointers() { recorder_.follows_pointers(); }
+  // What it peeks holds only if no write through such a pointer hits it.
+  void peeks_past_loaded_writes() { recorder_.peeks_past_loaded_writes(); }
+  // Of the roots' addresses, the code looks only at the low 8 bits.
+  void ignores_addresses() { recorder_.ignores_addresses(); }
 
   // Asks for uninitialised device memory that carries values between steps.
   template <class Frame>
@@ -88,6 +91,11 @@ class Schedule {
     recorder_.serial(footprint, erased(launches), always, nullptr);
   }
 
+  // Reads that the original makes, and that no kernel needs to.
+  void touch(Block footprint) {
+    serial(footprint, [](Launcher&) {}, false);
+  }
+
   // A step whose iterations run at once, if their footprints prove independent.
   template <class Closure>
   void parallel(const char* where, const Index& count, LoopBody footprint, const Closure& launches,
@@ -96,13 +104,23 @@ class Schedule {
   }
 
   // The same two, with code that finds what the footprint cannot tell. It runs only if needed.
-  template <class Closure>
-  void serial(Block footprint, const Closure& launches, bool always, Inspect inspect) {
+  template <class Closure, class Code>
+  void serial(Block footprint, const Closure& launches, bool always, const Code& inspector) {
+    const detail::Inspect inspect{&inspector, inspect_on_host<Code>};
     recorder_.serial(footprint, erased(launches), always, &inspect);
   }
-  template <class Closure>
+  template <class Closure, class Code>
   void parallel(const char* where, const Index& count, LoopBody footprint, const Closure& launches,
-                Promise promise, Inspect inspect) {
+                Promise promise, const Code& inspector) {
+    const detail::Inspect inspect{&inspector, inspect_on_host<Code>};
+    recorder_.parallel(where, count, footprint, erased(launches), promise, &inspect);
+  }
+  // For code that loads only integers, from these tables. It runs on the device if they are there.
+  template <class Closure, class Code>
+  void parallel(const char* where, const Index& count, LoopBody footprint, const Closure& launches,
+                Promise promise, const Code& inspector, std::initializer_list<Place> tables) {
+    const detail::Inspect inspect{&inspector, inspect_on_host<Code>, detail::launch_inspector<Code>,
+                                  tables};
     recorder_.parallel(where, count, footprint, erased(launches), promise, &inspect);
   }
 
@@ -111,7 +129,7 @@ class Schedule {
     return recorder_.attempt(steps, fallback);
   }
 
-  // For a loop on the host. The call is over once `next_round` gives false.
+  // For a loop on the host, which must end once `next_round` gives false.
   std::size_t begin_rounds() { return recorder_.begin_rounds(); }
   bool next_round(std::size_t rounds) { return recorder_.next_round(rounds); }
 
@@ -126,12 +144,18 @@ class Schedule {
   void write_anywhere(const Pointer& root) { recorder_.access_anywhere(root, true); }
   void read_through_loaded_pointer() { recorder_.access_loaded(false); }
   void write_through_loaded_pointer() { recorder_.access_loaded(true); }
+  // A value that the step writes is an address, which must be the caller's and not a copy's.
+  void stores_address() { recorder_.stores_address(); }
+  // It subtracts or compares two pointers that were peeked, so they must share a copy.
+  void spans(const Pointer& a, const Pointer& b) { recorder_.spans(a, b); }
   // If so, the footprint leaves out the accesses that the inspector has found.
   bool is_inspected() const { return recorder_.is_inspected(); }
 
   void loop(const Index& count, LoopBody body) { recorder_.loop(count, body, false); }
   // An inner loop that is also spread over groups.
   void independent(const Index& count, LoopBody body) { recorder_.loop(count, body, true); }
+  // No two of the body's runs, one for each side, may meet.
+  void apart(int sides, LoopBody body) { independent(sides, body); }
   void when(const Index& condition, Block body) { recorder_.when(condition, body); }
 
   // If this is false anywhere, the footprints are not to be trusted. The user is told the cause.
@@ -144,6 +168,11 @@ class Schedule {
   }
 
  private:
+  template <class Code>
+  static void inspect_on_host(const void* code, Inspector& inspector) {
+    (*static_cast<const Code*>(code))(inspector);
+  }
+
   template <class Closure>
   static detail::Launches erased(const Closure& launches) {
     static_assert(std::is_trivially_copy_constructible_v<Closure> && alignof(Closure) <= 8);

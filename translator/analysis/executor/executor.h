@@ -24,7 +24,8 @@ class Executor {
   Executor(Terms& terms, Peeks& peeks) : terms_(terms), peeks_(peeks) {}
 
   State state;
-  unsigned depth = 0;  // Of the loops whose counters are in scope.
+  unsigned depth = 0;           // Of the loops whose counters are in scope.
+  const Term* fence = nullptr;  // The last one: see Peeks.
   PointerFacts pointers;
   // In a batch: for a root with `--extent`, the variable from which that counts.
   std::map<const Term*, const ir::Variable*> extent_starts;
@@ -42,7 +43,7 @@ class Executor {
   // Moves `state` past the loop's complete iterations.
   void skip_iterations(const LoopSummary& summary);
 
-  void reveal(const Term* value, const ir::Location& location);
+  void reveal(const Term* value);
 
   // From now on it slices for an inspector, which can load integers and pointers at any known
   // place, except through these roots.
@@ -135,6 +136,7 @@ class Executor {
   const Term* convert(const Term* value, const ir::Type& from, const ir::Type& to);
   const Term* compare_pointers(ir::Op op, const Term* a, const Term* b);
   void relate(const Term* a, const Term* b, const Term* condition);
+  bool span(const Term* a, const Term* b);
   const Term* displace(const Term* pointer, const ir::Type& type, ir::Op op, const Term* index);
 
   // Intrinsics and library functions.
@@ -165,6 +167,7 @@ class Executor {
                     const ir::Location& location);
   void record_access(const Term* pointer, const Term* bytes, bool writes, bool is_uncertain,
                      const ir::Location& location);
+  void note_stored(const Term* value, const ir::Location& location);
   void note_alignment(const Term* pointer, const ir::Type& type);
   void observe(const TermList& terms);
 
@@ -181,6 +184,7 @@ class Executor {
   unsigned deepest_ = 0;      // The greatest `depth` within the loop that is being summarised.
 
   std::vector<const ir::Variable*> declared_;
+  const ir::Variable* being_declared_ = nullptr;
   const ir::Variable* result_ = nullptr;
   std::map<const ir::Function*, ir::Variable> results_;
   std::map<const ir::Variable*, const Term*> constants_;

@@ -259,10 +259,10 @@ const Term* Executor::binary(Op op, const ir::Type& type, const Term* a, const T
     relate(a, b, nullptr);
   } else if (is_comparison(op)) {
     for (const Term* side : {a, b}) {
-      if (!side->is(TermKind::Address) || !(a->equals(0) || b->equals(0))) reveal(side, {});
+      if (!side->is(TermKind::Address) || !(a->equals(0) || b->equals(0))) reveal(side);
     }
   }
-  if (!keeps_low_address_bits(op, a, b)) reveal(terms_.opaque({a, b}), {});
+  if (!keeps_low_address_bits(op, a, b)) reveal(terms_.opaque({a, b}));
   const Term* value = scalar_binary(terms_, op, Element::of(type), a, b);
   for (const Term* fact : state.facts) {
     if (value == fact || value == terms_.negation(fact))
@@ -274,7 +274,7 @@ const Term* Executor::binary(Op op, const ir::Type& type, const Term* a, const T
 const Term* Executor::convert(const Term* value, const ir::Type& from, const ir::Type& to) {
   if (to.is(TypeKind::Void)) return terms_.constant(0);
   if (from.is(TypeKind::Integer) && to.is(TypeKind::Bool) && !value->is(TermKind::Address))
-    reveal(value, {});
+    reveal(value);
   if (!to.is(TypeKind::Vector) && !to.is(TypeKind::Record)) {
     return scalar_conversion(terms_, value, from, to);
   }
@@ -297,14 +297,37 @@ const Term* Executor::compare_pointers(Op op, const Term* a, const Term* b) {
   return scalar_binary(terms_, op, kAddress, terms_.address(a), terms_.address(b));
 }
 
+// Roots that change while the call runs can only be related where they are used.
+bool Executor::span(const Term* a, const Term* b) {
+  const auto is_followed = [](const Term* pointer) {
+    return pointer->is(TermKind::Pointer) && pointer->operands[0]->is_known() &&
+           !pointer->bases.empty();
+  };
+  const auto changes = [](const Term* root) {
+    return root->has_host_variable || root->has_inspected_load;
+  };
+  if (!is_followed(a) || !is_followed(b) ||
+      (llvm::none_of(a->bases, changes) && llvm::none_of(b->bases, changes)))
+    return false;
+  const Term* first = a->operands[0];
+  const Term* second = b->operands[0];
+  if (!unstable_ && (first->counters | second->counters) != 0) return false;
+  if (first != second && state.is_reachable)
+    effects_.footprints.push_back(
+        {.kind = Footprint::Kind::Span, .guard = state.guard, .base = first, .other_base = second});
+  return true;
+}
+
 void Executor::relate(const Term* a, const Term* b, const Term* condition) {
+  // A later run of the loop knows more of a pointer that it carries.
+  if ((discoveries_ > 0 && (!a->carried.empty() || !b->carried.empty())) || span(a, b)) return;
   for (const Term* first : a->bases) {
     for (const Term* second : b->bases) {
       if (first == second || first->is(TermKind::Object) || second->is(TermKind::Object)) continue;
       const bool can_be_tied = !first->is_data && !second->is_data && !first->has_host_variable &&
                                !second->has_host_variable;
       if (!can_be_tied) {
-        for (const Term* base : {first, second}) reveal(base, {});
+        for (const Term* base : {first, second}) reveal(base);
       } else if (const RelatedRoots pair{first, second, condition};
                  !llvm::is_contained(pointers.related, pair)) {
         pointers.related.push_back(pair);
@@ -313,16 +336,11 @@ void Executor::relate(const Term* a, const Term* b, const Term* condition) {
   }
 }
 
-void Executor::reveal(const Term* value, const ir::Location& location) {
+void Executor::reveal(const Term* value) {
   for (const Term* base : value->bases) {
-    if (base->is(TermKind::Object) && !constants_.contains(base->object) && location.line != 0) {
-      throw Unanalysable{
-          location, "the address of '" + base->object->source().name + "' is stored in memory"};
-    }
     pointers.reveals_foreign |= base->is(TermKind::Foreign);
     if (!base->is(TermKind::Root)) continue;
-    if (base->has_host_variable)
-      throw Unanalysable{location, "it reveals a loaded pointer's address"};
+    if (base->has_host_variable) throw Unanalysable{{}, "it reveals a loaded pointer's address"};
     unite(pointers.revealed, {base});
   }
 }

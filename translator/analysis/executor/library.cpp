@@ -146,11 +146,20 @@ void Executor::copy_bytes(const ir::Expr& expr, const TermList& operands) {
   const Term* target = terms_.as_pointer(operands[0]);
   const Term* bytes = operands[2];
   const bool fills = expr.builtin == ir::builtin::kFill;
-  if (!bytes->is_constant() || bytes->value <= 0) {
-    const Term* value =
+  const ir::Expr* source = expr.operands[1];
+  while (source->kind == ir::ExprKind::Convert) source = source->operands[0];
+  const bool moves_pointers =
+      !fills && source->type->is(ir::TypeKind::Pointer) && holds_pointer(*source->type->element) &&
+      llvm::any_of(operands[1]->bases,
+                   [](const Term* base) { return !base->is(TermKind::Object); });
+  if (moves_pointers) unite(pointers.tables, operands[1]->bases);
+  if (!bytes->is_constant() || bytes->value <= 0 ||
+      (moves_pointers && pointee_of(*expr.operands[0], bytes->value) == nullptr)) {
+    TermList inputs = {
         fills ? operands[1]
-              : touch(terms_.as_pointer(operands[1]), bytes, nullptr, false, expr.location);
-    touch(target, bytes, terms_.opaque({value}), false, expr.location);
+              : touch(terms_.as_pointer(operands[1]), bytes, nullptr, false, expr.location)};
+    if (moves_pointers) inputs.push_back(terms_.foreign());
+    touch(target, bytes, terms_.opaque(inputs), false, expr.location);
     return;
   }
   const ir::Type raw = raw_type(bytes->value);

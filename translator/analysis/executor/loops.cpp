@@ -285,6 +285,11 @@ LoopSummary Executor::summarize(const Loop& loop) {
   };
   summary.count = trip.count;
   summary.requirements = trip.requirements;
+  const auto needs_few = [](const LoopCell& cell) {
+    return cell.counts() && cell.needs_few_iterations;
+  };
+  if (trip.count != nullptr && llvm::any_of(summary.cells, needs_few))
+    unite(summary.requirements, {terms_.less(trip.count, terms_.constant(std::int64_t{1} << 32))});
   summary.body.refuted = trip.refuted;
   summary.has_other_exits =
       state.is_reachable && (trip.count == nullptr || !llvm::all_of(state.guard, is_solved));

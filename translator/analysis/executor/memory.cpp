@@ -152,7 +152,12 @@ const Term* Executor::peek(const Term* pointer, const ir::Type& type,
                            const ir::Location& location) {
   const bool is_pointer = type.is(TypeKind::Pointer);
   if (!unstable_ || is_pointer) {
-    const Term* value = peeks_.peek(terms_, pointer, type, location, passes_ > 0);
+    using enum Peeks::Occasion;
+    const Term* value = peeks_.peek(terms_, pointer, type, location,
+                                    unstable_     ? ForInspector
+                                    : passes_ > 0 ? InLoop
+                                                  : Once,
+                                    fence);
     if (!unstable_ || value != nullptr) return value;
   }
   const auto is_unstable = [&](const Term* root) {
@@ -160,10 +165,7 @@ const Term* Executor::peek(const Term* pointer, const ir::Type& type,
   };
   if (!pointer->is_known() || pointer->bases.empty() || llvm::any_of(pointer->bases, is_unstable))
     return nullptr;
-  if (is_pointer) {
-    const std::string name = "a pointer in *" + pointer->bases[0]->text;
-    return terms_.as_pointer(terms_.inspected(terms_.root(name, type, pointer)));
-  }
+  if (is_pointer) return terms_.as_pointer(terms_.inspected(terms_.peek(pointer, type)));
   if (type.is(TypeKind::Integer)) return terms_.inspected(terms_.peek(pointer, type));
   if (!type.is(TypeKind::Vector) || !type.element->is_integral()) return nullptr;
   const ir::Type index{.kind = TypeKind::Integer, .size = 4, .is_signed = true};
@@ -241,6 +243,7 @@ void Executor::write_local(const ir::Variable& variable, Bytes bytes, const ir::
                            const Term* value, const ir::Location& location) {
   if (constants_.contains(&variable)) return;
   if (!state.has(variable)) declare(variable, nullptr);
+  if (&variable != being_declared_) terms_.note_assignment(variable);
   state.write(terms_, variable, {bytes, value, ++time_});
   effects_.writes.push_back(
       {.variable = &variable, .bytes = bytes, .location = location, .type = type});
@@ -278,7 +281,7 @@ const Term* Executor::touch(const Term* pointer, const Term* bytes, const Term* 
     record_access(pointer, bytes, written != nullptr, is_uncertain, location);
     if (written != nullptr) {
       observe({written});
-      reveal(written, location);
+      if (!base->is_constant()) note_stored(written, location);
     }
   }
   return terms_.opaque(inputs, {}, bases);
@@ -309,6 +312,18 @@ void Executor::record_access(const Term* pointer, const Term* bytes, bool writes
     effects_.writes_memory = true;
     loaded_.clear();
     if (!unstable_) peeks_.note_write(pointer, bytes);
+  }
+}
+
+// For the write that has just been recorded.
+void Executor::note_stored(const Term* value, const ir::Location& location) {
+  for (const Term* base : value->bases) {
+    if (!base->is(TermKind::Object)) {
+      effects_.footprints.back().stores_address = true;
+    } else if (!constants_.contains(base->object) && location.line != 0) {
+      throw Unanalysable{
+          location, "the address of '" + base->object->source().name + "' is stored in memory"};
+    }
   }
 }
 

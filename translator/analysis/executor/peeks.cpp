@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "ir/tree.h"
+
 namespace avx2cuda::analysis {
 
 void Peeks::begin_run() {
@@ -9,6 +11,16 @@ void Peeks::begin_run() {
   sites_.clear();
   used_in_loops_.clear();
   writes_.clear();
+  fences_.clear();
+  fenced_writes_ = 0;
+  has_passed_loaded_writes_ = false;
+}
+
+const Term* Peeks::fence(Terms& terms, const void* place) {
+  if (!is_eager_) return nullptr;
+  const Term* term = terms.host_variable({.name = "fence"}, 0, {.bytes = 8}, {});
+  fences_[term] = {place, fenced_writes_ = writes_.size()};
+  return term;
 }
 
 bool Peeks::Write::is_foreign() const {
@@ -16,21 +28,23 @@ bool Peeks::Write::is_foreign() const {
 }
 
 void Peeks::forget_foreign_writes(Mark since) {
+  if (is_eager_) return;
   const auto first = writes_.begin() + static_cast<std::ptrdiff_t>(since.writes);
   writes_.erase(std::remove_if(first, writes_.end(), std::mem_fn(&Write::is_foreign)),
                 writes_.end());
 }
 
 bool Peeks::may_be_stale(Mark since) const {
-  return peeks_made_ > since.peeks &&
+  return !is_eager_ && peeks_made_ > since.peeks &&
          llvm::any_of(llvm::drop_begin(writes_, since.writes), std::mem_fn(&Write::is_foreign));
 }
 
 // Writes through other roots are the runtime's to check.
-bool Peeks::may_be_written(Terms& terms, const Term* pointer, std::int64_t bytes) const {
-  return llvm::any_of(writes_, [&](const Write& write) {
+bool Peeks::may_be_written(Terms& terms, const Term* pointer, std::int64_t bytes,
+                           std::size_t first_write) const {
+  return llvm::any_of(llvm::drop_begin(writes_, first_write), [&](const Write& write) {
     const auto is_near = [&](const Term* base) { return llvm::is_contained(pointer->bases, base); };
-    if (write.is_foreign()) return true;
+    if (write.is_foreign() && !is_eager_) return true;
     if (llvm::none_of(write.pointer->bases, is_near)) return false;
     if (write.pointer->operands[0] != pointer->operands[0]) return true;
     const Term* gap = terms.subtract(write.pointer->operands[1], pointer->operands[1]);
@@ -39,33 +53,39 @@ bool Peeks::may_be_written(Terms& terms, const Term* pointer, std::int64_t bytes
 }
 
 const Term* Peeks::peek(Terms& terms, const Term* pointer, const ir::Type& type,
-                        const ir::Location& location, bool is_in_loop) {
+                        const ir::Location& location, Occasion occasion, const Term* fence) {
   const bool is_pointer = type.is(ir::TypeKind::Pointer);
   if (!is_pointer && !type.is(ir::TypeKind::Integer)) return nullptr;
   if (!pointer->is_for_host() || pointer->bases.empty()) return nullptr;
   const Term* offset = pointer->operands[1];
   const Site site{location.file, location.line, location.column, pointer->bases[0]->text,
                   offset->is(TermKind::Sum) ? offset->value : 0};
-  if (banned_.contains(site) || (allowed_ && !allowed_->contains(site))) return nullptr;
-  if (may_be_written(terms, pointer, static_cast<std::int64_t>(type.size))) {
+  Fence* const before = fence != nullptr ? &fences_.at(fence) : nullptr;
+  const Use use{site, before != nullptr ? before->place : nullptr};
+  if (banned_.contains(use) || (allowed_ && !allowed_->contains(site))) return nullptr;
+  const auto size = static_cast<std::int64_t>(type.size);
+  if (may_be_written(terms, pointer, size, before != nullptr ? before->writes : 0)) {
+    has_refused_ = true;
     // An earlier pass over the loop has built on the value.
-    if (used_in_loops_.contains(site)) {
-      banned_.insert(site);
+    if (occasion != Occasion::ForInspector && used_in_loops_.contains(use)) {
+      banned_.insert(use);
       is_settled_ = false;
     }
     return nullptr;
   }
-  if (is_in_loop) used_in_loops_.insert(site);
-  const Term* value = is_pointer
-                          ? terms.root("a pointer in *" + pointer->bases[0]->text, type, pointer)
-                          : terms.peek(pointer, type);
+  if (occasion == Occasion::InLoop) used_in_loops_.insert(use);
+  const bool must_wait = before != nullptr && may_be_written(terms, pointer, size, 0);
+  if (must_wait) before->is_used = true;
+  const Term* value = terms.peek(pointer, type, must_wait ? fence : nullptr);
   sites_[value].insert(site);
   ++peeks_made_;
   return is_pointer ? terms.as_pointer(value) : value;
 }
 
 void Peeks::note_write(const Term* pointer, const Term* bytes) {
-  if (writes_.empty() || writes_.back().pointer != pointer || writes_.back().bytes != bytes) {
+  has_passed_loaded_writes_ |= is_eager_ && Write{pointer}.is_foreign();
+  if (writes_.size() <= fenced_writes_ || writes_.back().pointer != pointer ||
+      writes_.back().bytes != bytes) {
     writes_.push_back({pointer, bytes});
   }
 }

@@ -48,9 +48,12 @@ void Executor::declare(const ir::Variable& variable, const Term* value) {
   state.declare(variable, terms_.constant(0), ++time_);
   effects_.writes.push_back(
       {.variable = &variable, .bytes = Bytes::all_of(variable), .location = variable.location});
-  if (value != nullptr) {
-    store(terms_.as_pointer(terms_.object(variable)), *variable.type, value, variable.location);
-  }
+  if (value == nullptr) return;
+  if (variable.type->is_integral() || variable.type->is(ir::TypeKind::Pointer))
+    terms_.note_declaration(variable, value);
+  being_declared_ = &variable;
+  store(terms_.as_pointer(terms_.object(variable)), *variable.type, value, variable.location);
+  being_declared_ = nullptr;
 }
 
 void Executor::forget_since(std::size_t declarations) {

@@ -67,6 +67,7 @@ class Resolver {
       footprint.is_uncertain = true;
     }
     if (footprint.kind == Kind::Access) return add_access(footprint, resolved);
+    if (footprint.kind == Kind::Span) return add_span(footprint, resolved);
     if (footprint.kind == Kind::Requirement) {
       footprint.condition = sufficient(footprint.condition);
       if (footprint.condition != nullptr) resolved.push_back(footprint);
@@ -91,6 +92,13 @@ class Resolver {
       child.guard.insert(child.guard.begin(), footprint.guard.begin(), footprint.guard.end());
       resolved.push_back(child);
     }
+  }
+
+  // One that cannot be followed leaves both pointers with no extent.
+  void add_span(const Footprint& span, Footprints& resolved) {
+    if (is_usable(span.base) && is_usable(span.other_base)) return resolved.push_back(span);
+    for (const Term* base : {span.base, span.other_base})
+      add_access({.guard = span.guard, .base = base}, resolved);
   }
 
   void assume(const Term* condition) {
@@ -311,7 +319,8 @@ class Resolver {
   // Reads come first and writes last, since the host need not upload what is written before it is
   // read. That makes it safe to join accesses that touch.
   Footprints tidied(const Footprints& footprints) {
-    using Likeness = std::tuple<const Term*, const Term*, const Term*, TermList, bool, bool, bool>;
+    using Likeness =
+        std::tuple<const Term*, const Term*, const Term*, TermList, bool, bool, bool, bool>;
     std::map<Likeness, std::size_t> numbers;
     std::vector<Footprints> families;
     Footprints result;
@@ -327,6 +336,7 @@ class Resolver {
           offset != nullptr && footprint.bytes->is_constant() ? nullptr : footprint.bytes,
           footprint.guard,
           footprint.writes,
+          footprint.stores_address,
           footprint.is_uncertain,
           footprint.is_inspected};
       const std::size_t number = numbers.emplace(likeness, numbers.size()).first->second;

@@ -50,10 +50,14 @@ class StepFinder {
                           counter->period.empty() && counter->type->is(ir::TypeKind::Integer);
       return counts ? value_after(terms_, *counter, terms_.counter(depth_)) : nullptr;
     }));
-    const std::int64_t length = step != nullptr ? period_of(step) : 0;
+    if (step == nullptr) return;
+    const Term* later_step = after_first_iteration(step, cell.needs_few_iterations);
+    const std::int64_t length = period_of(later_step);
     if (length == 0) return;
     for (std::int64_t k = 0; k < length; ++k)
-      cell.period.push_back(terms_.at_iteration(step, depth_, terms_.constant(k)));
+      cell.period.push_back(terms_.at_iteration(later_step, depth_, terms_.constant(k)));
+    cell.first_extra =
+        terms_.subtract(terms_.at_iteration(step, depth_, terms_.constant(0)), cell.period[0]);
     cell.role = Role::Induction;
     cell.element = element;
   }
@@ -81,6 +85,26 @@ class StepFinder {
     return is_even ? slope : nullptr;
   }
 
+  // Without its tests of whether a counter is still at zero, as in `row > 0 && row % 2 == 0`.
+  const Term* after_first_iteration(const Term* step, bool& may_wrap) {
+    const auto starts_at_zero = [&](const Term* term) {
+      const bool wraps = terms_.without_overflow(term) != terms_.counter(depth_);
+      if (wraps && terms_.unwrap(term, 4) != terms_.counter(depth_)) return false;
+      may_wrap = may_wrap || wraps;
+      return true;
+    };
+    return terms_.rewrite(step, [&](const Term* part) -> const Term* {
+      if (!part->counts_at(depth_)) return part;
+      if (part->is(TermKind::Less) && part->operands[0]->equals(0) &&
+          starts_at_zero(part->operands[1]))
+        return terms_.constant(1);
+      if (part->is(TermKind::Equal) && part->operands[1]->equals(0) &&
+          starts_at_zero(part->operands[0]))
+        return terms_.constant(0);
+      return nullptr;
+    });
+  }
+
   // After how many iterations the term repeats; 0 if not after a few.
   std::int64_t period_of(const Term* term, bool may_change_sign = false) {
     constexpr std::int64_t kLongest = 8;
@@ -94,6 +118,11 @@ class StepFinder {
       return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(constant) + 1));
     }
     if (term->is(TermKind::Remainder) && constant != 0) {
+      // Wrapping an unsigned number keeps its low bits.
+      const bool takes_low_bits = term->operands[0]->range.low >= 0 &&
+                                  std::has_single_bit(static_cast<std::uint64_t>(constant));
+      if (takes_low_bits && slope_of(terms_.unwrap(term->operands[0], 1)) != nullptr)
+        return constant;
       const Term* dividend = terms_.without_overflow(term->operands[0]);
       const Term* slope = slope_of(dividend);
       const Term* first = terms_.at_iteration(dividend, depth_, terms_.constant(0));
@@ -192,7 +221,8 @@ void find_inductions(Terms& terms, std::vector<LoopCell>& cells, unsigned depth)
 const Term* distance_after(Terms& terms, const LoopCell& cell, const Term* iterations) {
   if (cell.period.empty()) return terms.multiply(cell.steps[0], iterations);
   const Term* length = terms.constant(std::ssize(cell.period));
-  const Term* distance = terms.constant(0);
+  const Term* distance =
+      terms.select(terms.less(terms.constant(0), iterations), cell.first_extra, terms.constant(0));
   for (std::int64_t k = 0; k < length->value; ++k) {
     const Term* turns =
         terms.binary(TermKind::Quotient, terms.add(iterations, length->value - 1 - k), length);

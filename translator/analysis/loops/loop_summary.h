@@ -34,7 +34,9 @@ struct LoopCell {
   Element element{};
   TermList steps{};
   TermList period{};  // In place of `steps`, for a scalar: what iterations add in turn.
-  std::int64_t largest_initial = 0;  // FloatInduction: by magnitude.
+  const Term* first_extra = nullptr;  // With a period: what the first iteration adds besides.
+  bool needs_few_iterations = false;  // That holds only until a 32-bit counter wraps.
+  std::int64_t largest_initial = 0;   // FloatInduction: by magnitude.
 
   [[nodiscard]] bool counts() const {
     return role == Role::Induction || role == Role::FloatInduction;

@@ -15,7 +15,7 @@ class Widener {
   // The same for all iterations of the loop at once.
   [[nodiscard]] std::optional<Footprint> across(Footprint part) const {
     TermList fixed = part.guard;
-    fixed.insert(fixed.end(), {part.base, part.bytes, part.count, part.condition});
+    fixed.insert(fixed.end(), {part.base, part.bytes, part.count, part.condition, part.other_base});
     if (llvm::any_of(fixed, [&](const Term* term) { return moves(term); })) return std::nullopt;
     for (Footprint& child : part.children) {
       std::optional<Footprint> whole = across(child);
@@ -60,6 +60,35 @@ class Widener {
 };
 
 }  // namespace
+
+Footprints straightened(Terms& terms, const Footprints& footprints) {
+  Footprints result;
+  for (Footprint loop : footprints) {
+    loop.children = straightened(terms, loop.children);
+    const auto at = [&](const Term* term, const Term* iteration) {
+      return terms.at_iteration(term, loop.depth, iteration);
+    };
+    for (Footprint& access : loop.children) {
+      if (access.kind != Footprint::Kind::Access || !access.offset->counts_at(loop.depth)) continue;
+      const Term* bare = terms.unwrap(access.offset, 4);
+      const Term* start = at(bare, terms.constant(0));
+      const Term* stride = terms.subtract(at(bare, terms.constant(1)), start);
+      const Term* moved = terms.multiply(stride, terms.counter(loop.depth));
+      if (bare == access.offset || !stride->is_constant() || terms.add(start, moved) != bare)
+        continue;
+      const Term* line = terms.add(at(access.offset, terms.constant(0)), moved);
+      const Term* last = terms.add(loop.count, -1);
+      Footprint check{.kind = Footprint::Kind::Requirement,
+                      .guard = loop.guard,
+                      .condition = terms.equal(at(access.offset, last), at(line, last))};
+      check.guard.push_back(terms.less(terms.constant(0), loop.count));
+      result.push_back(check);
+      access.offset = line;
+    }
+    result.push_back(loop);
+  }
+  return result;
+}
 
 Footprints widened(Terms& terms, const Footprints& footprints, const TermList& written) {
   Footprints result;

@@ -18,13 +18,12 @@ Footprint parallel_requirement(const Term* condition, const ir::Location& locati
 }
 
 Footprint kept_apart(Terms& terms, const std::vector<Footprints>& sides) {
-  constexpr unsigned kSpareDepth = 63;  // Of no loop of the source.
   Footprint loop{.kind = Footprint::Kind::Loop,
-                 .depth = kSpareDepth,
+                 .depth = kMadeUpDepth,
                  .count = terms.constant(std::ssize(sides)),
                  .is_independent = true};
   for (std::int64_t side = 0; side < std::ssize(sides); ++side) {
-    const Term* is_this = terms.equal(terms.counter(kSpareDepth), terms.constant(side));
+    const Term* is_this = terms.equal(terms.counter(kMadeUpDepth), terms.constant(side));
     for (Footprint footprint : sides[side]) {
       footprint.guard.insert(footprint.guard.begin(), is_this);
       loop.children.push_back(footprint);
@@ -59,7 +58,7 @@ void add_guards(const Footprints& footprints, TermList& terms) {
 void add_terms(const Footprints& footprints, TermList& terms) {
   for (const Footprint& footprint : footprints) {
     for (const Term* term : {footprint.base, footprint.offset, footprint.bytes, footprint.count,
-                             footprint.condition}) {
+                             footprint.condition, footprint.other_base}) {
       if (term != nullptr) terms.push_back(term);
     }
     add_terms(footprint.children, terms);

@@ -12,7 +12,7 @@ namespace avx2cuda::analysis {
 
 // The accesses to memory other than local variables, as a tree of loops.
 struct Footprint {
-  enum class Kind : std::uint8_t { Access, Loop, Requirement };
+  enum class Kind : std::uint8_t { Access, Loop, Requirement, Span };
 
   Kind kind = Kind::Access;
   ir::Location location{};
@@ -25,9 +25,10 @@ struct Footprint {
   // In a batch: where the current item's `--extent` of a root begins.
   std::map<const Term*, const Term*> extent_starts{};
   bool writes = false;
-  bool is_indirect = false;   // Its place depends on data.
-  bool is_inspected = false;  // The step's inspector describes it better.
-  bool is_uncertain = false;  // Some of the bytes may be left alone. Set on a Loop too.
+  bool is_indirect = false;     // Its place depends on data.
+  bool is_inspected = false;    // The step's inspector describes it better.
+  bool stores_address = false;  // Which must be the caller's, and not that of a copy.
+  bool is_uncertain = false;    // Some of the bytes may be left alone. Set on a Loop too.
 
   // Loop.
   unsigned depth = 0;
@@ -39,6 +40,14 @@ struct Footprint {
   const Term* condition = nullptr;
   bool is_only_for_parallel = false;
   std::string_view cause{};  // What the user is told if it does not hold.
+
+  // Span: `base` and this are subtracted or compared, so they must keep their distance.
+  const Term* other_base = nullptr;
+
+  // Whether the host may be unable to tell where an access lies.
+  [[nodiscard]] bool may_stray() const {
+    return kind == Kind::Access && (offset == nullptr || (is_indirect && !bytes->is_constant()));
+  }
 };
 
 using Footprints = std::vector<Footprint>;
@@ -46,6 +55,9 @@ using Footprints = std::vector<Footprint>;
 // Unless the condition holds, the call runs on one group.
 Footprint parallel_requirement(const Term* condition, const ir::Location& location,
                                std::string_view cause, const TermList& guard = {});
+
+// Of no loop of the source.
+inline constexpr unsigned kMadeUpDepth = 63;
 
 // A made-up loop with one iteration for each side, so that the call checks that no two conflict.
 Footprint kept_apart(Terms& terms, const std::vector<Footprints>& sides);
@@ -108,10 +120,11 @@ struct RelatedRoots {
 // Facts about the whole function's pointers.
 struct PointerFacts {
   std::vector<RelatedRoots> related{};
-  TermList revealed{};           // Roots whose address is stored.
-  TermList tables{};             // Roots through which a pointer is loaded.
-  bool are_in_frame = false;     // One step hands a pointer to another.
-  bool reveals_foreign = false;  // A pointer that was loaded at run time is stored or compared.
+  TermList revealed{};                  // Roots whose address reaches a result.
+  TermList tables{};                    // Roots through which a pointer is loaded.
+  bool are_peeked_past_writes = false;  // Past those through loaded pointers.
+  bool are_in_frame = false;            // One step hands a pointer to another.
+  bool reveals_foreign = false;         // A pointer that was loaded at run time reaches a result.
 };
 
 }  // namespace avx2cuda::analysis

@@ -244,26 +244,34 @@ const Term* Terms::callers_mode(bool is_x87) {
   return intern({.kind = TermKind::CallersMode, .value = is_x87 ? 1 : 0, .element = {.bytes = 4}});
 }
 
-const Term* Terms::peek(const Term* pointer, const ir::Type& type) {
-  return intern({.kind = TermKind::Peek, .operands = {pointer}, .element = Element::of(type)});
+const Term* Terms::peek(const Term* pointer, const ir::Type& type, const Term* fence) {
+  Term term{.kind = TermKind::Peek, .operands = {pointer}, .text = spelling_of(pointer)};
+  if (fence != nullptr) term.operands.push_back(fence);
+  if (type.is(ir::TypeKind::Pointer)) return as_root(term, type);
+  term.element = Element::of(type);
+  return intern(term);
+}
+
+const Term* Terms::root(const std::string& text, const ir::Type& pointer) {
+  return as_root({.text = text}, pointer);
 }
 
 // Pointers to vectors are cast from buffers of any alignment.
-const Term* Terms::root(const std::string& text, const ir::Type& pointer, const Term* stored_at) {
+const Term* Terms::as_root(Term term, const ir::Type& pointer) {
   const ir::Type& target = *pointer.element;
   const bool is_integer_vector = target.is(ir::TypeKind::Vector) && target.element->is_integral();
-  Term term{.kind = TermKind::Root,
-            .value = is_integer_vector ? 1 : static_cast<std::int64_t>(target.alignment),
-            .text = text};
-  if (stored_at != nullptr) term.operands = {stored_at};
-  return intern(term);
+  term.kind = TermKind::Root;
+  term.value = is_integer_vector ? 1 : static_cast<std::int64_t>(target.alignment);
+  return pointees_.emplace(intern(term), &target).first->first;
 }
 
 const Term* Terms::inspected(const Term* peek_or_root) {
   const Term& like = *peek_or_root;
   if (like.is_data) return &like;
-  return intern(
-      {like.kind, like.operation, like.value, like.operands, {1}, like.text, like.element});
+  const Term* term =
+      intern({like.kind, like.operation, like.value, like.operands, {1}, like.text, like.element});
+  if (pointees_.contains(&like)) pointees_.emplace(term, pointees_.at(&like));
+  return term;
 }
 
 const Term* Terms::object(const ir::Variable& variable) {

@@ -9,6 +9,7 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,9 +21,10 @@ namespace avx2cuda::analysis {
 enum class TermKind : std::uint8_t {
   Sum,  // `value` + the operands, each times its entry in `numbers`
   // Leaves.
-  Argument,      // The parameter, or the part of one, that `text` names.
-  CallersMode,   // The calling thread's MXCSR, or its x87 rounding mode if `value` is 1.
-  Peek,          // An integer in memory at operand 0 that the host can read.
+  Argument,     // The parameter, or the part of one, that `text` names.
+  CallersMode,  // The calling thread's MXCSR, or its x87 rounding mode if `value` is 1.
+  Peek,  // An integer in memory at operand 0 that the host can read, after the fence in operand 1
+         // if there is one. `text` spells it.
   Counter,       // The iteration number of the loop at depth `value`.
   HostVariable,  // Byte `value` on of the variable `text`, carried by a loop that the host runs.
   Carried,       // What a cell holds when an iteration of the loop at depth `value` begins.
@@ -152,9 +154,9 @@ class Terms {
   const Term* counter(unsigned depth);
   const Term* argument(const std::string& name, Element element);
   const Term* callers_mode(bool is_x87);
-  const Term* peek(const Term* pointer, const ir::Type& type);
-  const Term* root(const std::string& text, const ir::Type& pointer,
-                   const Term* stored_at = nullptr);
+  const Term* root(const std::string& text, const ir::Type& pointer);
+  // The Peek or the Root at the pointer: what is there after the fence, if there is one.
+  const Term* peek(const Term* pointer, const ir::Type& type, const Term* fence = nullptr);
   const Term* inspected(const Term* peek_or_root);
   const Term* object(const ir::Variable& variable);
   const Term* foreign();
@@ -216,18 +218,28 @@ class Terms {
   // whole; returning null looks inside.
   const Term* rewrite(const Term* term, const std::function<const Term*(const Term*)>& replacement);
   const Term* at_iteration(const Term* term, unsigned depth, const Term* iteration);
+  // What the source calls the value, or empty. A variable that changes names none.
+  [[nodiscard]] std::string name_of(const Term* term) const;
+  void note_declaration(const ir::Variable& variable, const Term* value);
+  void note_assignment(const ir::Variable& variable) { assigned_.insert(&variable.source()); }
+
   // The term's own operation, on other operands.
   const Term* rebuild(const Term& term, const TermList& operands);
 
  private:
   const Term* intern(Term term);
   const Term* fresh(Term term);
+  const Term* as_root(Term term, const ir::Type& pointer);
+  [[nodiscard]] std::string spelling_of(const Term* pointer) const;
   const Term* sum(std::int64_t constant_part, const std::map<unsigned, std::int64_t>& parts);
   const Term* product(const Term* a, const Term* b);
   const Term* simplify(TermKind kind, const Term* a, const Term* b);
 
   std::deque<Term> terms_;
   std::unordered_multimap<std::uint64_t, const Term*> index_;  // By hash.
+  std::map<const Term*, const ir::Type*> pointees_;            // Of roots.
+  std::multimap<const Term*, const ir::Variable*> holders_;
+  std::set<const ir::Variable*> assigned_;
 };
 
 }  // namespace avx2cuda::analysis

@@ -27,7 +27,8 @@ bool has_any_jump(const ir::Stmt& body) {
          });
 }
 
-// Whether running the code once more could show in anything but temporaries and counters.
+// Whether running the code once more would take long, or could show in anything but temporaries and
+// counters.
 bool leaves_traces(const Effects& effects, const LoopSummary& summary) {
   const auto is_harmed = [&](const LoopCell& cell) {
     return !cell.counts() && !starts_afresh(cell, summary) &&
@@ -35,7 +36,7 @@ bool leaves_traces(const Effects& effects, const LoopSummary& summary) {
              return write.variable == cell.variable && write.bytes.overlaps(cell.bytes);
            });
   };
-  return effects.writes_memory || !effects.failures.empty() ||
+  return effects.writes_memory || effects.workload.has_loop || !effects.failures.empty() ||
          llvm::any_of(summary.cells, is_harmed);
 }
 
@@ -73,8 +74,7 @@ Verdict judge_delay(const Site& site) {
   if (llvm::none_of(summary.cells, is_kept))
     return Verdict::no("it keeps no fresh value for later");
   if (!llvm::all_of(summary.cells, has_fixed_steps)) return Verdict::no("a step is not constant");
-  if (summary.body.workload.has_loop || has_any_jump(*site.stmt.body))
-    return Verdict::no("it holds a loop or a jump");
+  if (has_any_jump(*site.stmt.body)) return Verdict::no("it holds a jump");
   if (auto reason = site.hindrance_to_rewriting(); !reason.empty()) return Verdict::no(reason);
 
   Pass& pass = site.pass;

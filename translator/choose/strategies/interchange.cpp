@@ -4,6 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/loops/sampling.h"
+#include "choose/inspection.h"
 #include "choose/loop_code.h"
 #include "choose/strategies/list.h"
 #include "choose/strategies/loop_parts.h"
@@ -16,11 +17,15 @@ const ir::Stmt* outer_loop(const Site& site, const std::vector<LoopPart>& parts,
                            const LoopPart* inner) {
   ir::Builder& make = site.pass.scratch;
   ir::Statements iteration;
-  for (const LoopPart& part : parts) {
-    if (part.kind == LoopPart::Kind::Varying) iteration.push_back(part.stmt);
-    if (&part == inner) iteration.push_back(inner->stmt->body);
-  }
   make.here = site.stmt.location;
+  ir::Statements guarded;
+  for (const auto [k, part] : llvm::enumerate(parts)) {
+    ir::Statements& list = part.flag != nullptr ? guarded : iteration;
+    if (part.kind == LoopPart::Kind::Varying) list.push_back(part.stmt);
+    if (&part == inner) list.push_back(inner->stmt->body);
+    if (!guarded.empty() && (k + 1 == parts.size() || parts[k + 1].flag != part.flag))
+      iteration.push_back(make.branch(make.load(part.flag), std::exchange(guarded, {})));
+  }
   ir::Stmt* outer = make.statement(ir::StmtKind::While, site.stmt.expr);
   outer->body = make.block(iteration);
   return outer;
@@ -69,10 +74,11 @@ Verdict judge_interchange(const Site& site) {
     return Verdict::no("it may end in the middle of an iteration");
   bool is_placed = true;
   for_each_access(site.accesses, [&](const Footprint& access) {
+    if (site.start.nest && is_through(access, site.start.nest->inspected_roots)) return;
     is_placed &= !access.base->is(TermKind::Foreign) && !(access.writes && access.is_indirect);
   });
   if (!is_placed) return Verdict::no("its addresses depend on data");
-  const std::vector<LoopPart> parts = parts_of(pass.call.regions, site.region, summary);
+  const std::vector<LoopPart> parts = parts_of(site);
   if (parts.empty())
     return Verdict::no("its inner loops, or the values around them, depend on its order");
 

@@ -74,14 +74,22 @@ bool leaves_or_is_entered(const ir::Stmt& stmt) {
 
 class PartSorter {
  public:
-  PartSorter(Mentions around, const analysis::LoopSummary& summary) : around_(std::move(around)) {
+  // `varying` are known to be so from an earlier run.
+  PartSorter(const Site& site, Mentions around, VariableSet varying)
+      : site_(site), around_(std::move(around)), varying_(std::move(varying)) {
+    const analysis::LoopSummary& summary = *site.summary;
+    path_ = {.state = summary.iteration_start,
+             .nest = Nest{.rank = summary.depth + 1},
+             .fence = site.start.fence};
     for (const analysis::LoopCell& cell : summary.cells) {
       changed_.insert(cell.variable);
       if (cell.role != analysis::LoopCell::Role::Other) counters_.insert(cell.variable);
       if (cell.end->is_carried_at(summary.depth)) carried_.insert(cell.variable);
     }
-    varying_ = counters_;
+    llvm::set_union(varying_, counters_);
   }
+
+  [[nodiscard]] const VariableSet& varying() const { return varying_; }
 
   std::vector<LoopPart> run(const Region& loop) {
     if (!add(loop.body)) return {};
@@ -100,8 +108,34 @@ class PartSorter {
     return llvm::all_of(regions, [&](const Region& region) {
       if (region.kind == Region::Kind::Plain) return add_statement(*region.stmt);
       if (region.kind == Region::Kind::Expanded) return add(region.start);
+      if (region.kind == Region::Kind::Branch) return add_branch(region);
       return region.kind == Region::Kind::Loop && add(region.start) && add_loop(*region.stmt);
     });
+  }
+
+  // What is fixed in it will run whatever its condition, and so must stay inside it.
+  bool add_branch(const Region& branch) {
+    if (flag_ != nullptr || !branch.otherwise.empty() || !add(branch.start) || !add(branch.test))
+      return false;
+    const VariableSet fixed_before = std::exchange(fixed_, {});
+    flag_ = branch.flag;
+    const bool is_sorted = add(branch.body);
+    flag_ = nullptr;
+    const bool stays_inside = llvm::set_is_subset(fixed_, declared_in_branch_);
+    llvm::set_union(fixed_, fixed_before);
+    return is_sorted && stays_inside;
+  }
+
+  // Whether it declares a value that the host knows, and that is the same in every iteration.
+  bool is_peeked(const ir::Stmt& stmt, const Mentions& code) {
+    if (has_loop_ || flag_ != nullptr || writes_memory(stmt) || leaves_or_is_entered(stmt))
+      return false;
+    analysis::Executor& executor = site_.pass.executor_at(path_);
+    executor.execute(stmt);
+    path_.state = executor.state;
+    if (stmt.kind != StmtKind::Declare || code.written.size() != 1) return false;
+    const Term* value = value_of(site_.pass.terms, path_.state, *stmt.variable);
+    return value->is_known() && !value->counts_at(site_.summary->depth);
   }
 
   void note(const Mentions& code) {
@@ -120,7 +154,9 @@ class PartSorter {
     const Mentions code = Mentions::in(stmt);
     note(code);
     llvm::set_union(changed_, code.declared);
-    const bool varies = code.touches_memory || meet(code.all, varying_);
+    if (flag_ != nullptr) llvm::set_union(declared_in_branch_, code.declared);
+    const bool is_fixed_load = is_peeked(stmt, code);
+    const bool varies = (code.touches_memory && !is_fixed_load) || meet(code.all, varying_);
     if (varies) {
       llvm::set_union(varying_, code.written);
       llvm::set_union(read_by_varying_, code.all);
@@ -129,7 +165,7 @@ class PartSorter {
     }
     // A declaration stays where all that use the variable can see it.
     if (!varies && has_loop_) llvm::set_union(unsettled_, code.declared);
-    parts_.push_back({varies ? LoopPart::Kind::Varying : LoopPart::Kind::Fixed, &stmt});
+    parts_.push_back({varies ? LoopPart::Kind::Varying : LoopPart::Kind::Fixed, &stmt, flag_});
     return !writes_memory(stmt) && !leaves_or_is_entered(stmt);
   }
 
@@ -145,32 +181,45 @@ class PartSorter {
     llvm::set_union(around_.addressed, body.addressed);
     llvm::set_union(in_bodies_, left);
     llvm::set_union(read_in_bodies_, body.all);
-    parts_.push_back({LoopPart::Kind::Loop, &loop});
+    parts_.push_back({LoopPart::Kind::Loop, &loop, flag_});
+    // Under a condition, the original might never read its bound.
+    if (flag_ != nullptr && control.touches_memory) return false;
     return is_alone && loop.kind != StmtKind::DoWhile && !meet(control.all, varying_) &&
            !meet(left, counters_) && !writes_memory(header) && !leaves_or_is_entered(*loop.body);
   }
 
+  const Site& site_;
   Mentions around_;
+  VariableSet varying_;
+  Path path_;  // Up to the first loop.
+  const ir::Variable* flag_ = nullptr;
+  VariableSet declared_in_branch_;
   std::vector<LoopPart> parts_;
   bool has_loop_ = false;
   VariableSet changed_;  // By the loop, in any way.
   VariableSet counters_;
-  VariableSet carried_;  // What an iteration leaves there depends on the one before.
-  VariableSet fixed_, varying_, in_bodies_;  // By the kind of code that writes them.
+  VariableSet carried_;            // What an iteration leaves there depends on the one before.
+  VariableSet fixed_, in_bodies_;  // Like `varying_`, by the kind of code that writes them.
   VariableSet unsettled_;  // Fixed, but written too late for a varying statement to read them.
   VariableSet read_by_varying_, read_in_bodies_, in_others_;
 };
 
 }  // namespace
 
-std::vector<LoopPart> parts_of(const wrap::Regions& call, const Region& loop,
-                               const analysis::LoopSummary& summary) {
+std::vector<LoopPart> parts_of(const Site& site) {
+  const Region& loop = site.region;
   if (loop.flag == nullptr || loop.has_left != nullptr || loop.stmt->kind == StmtKind::DoWhile ||
       has_effect(loop.stmt->expr))
     return {};
   Mentions around;
-  around.add_around(call, loop);
-  return PartSorter(std::move(around), summary).run(loop);
+  around.add_around(site.pass.call.regions, loop);
+  // A variable that some statement varies is varying where it is declared, too.
+  for (VariableSet varying;;) {
+    PartSorter sorter(site, around, varying);
+    std::vector<LoopPart> parts = sorter.run(loop);
+    if (!parts.empty() || sorter.varying() == varying) return parts;
+    varying = sorter.varying();
+  }
 }
 
 }  // namespace avx2cuda::choose

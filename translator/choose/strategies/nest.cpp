@@ -13,21 +13,25 @@ Verdict judge_nest(const Site& site) {
   if (!site.independence.reductions.empty()) return Verdict::no("it accumulates");
   if (!summary.ends_at_header || site.region.flag == nullptr || site.region.has_left != nullptr)
     return Verdict::no("it may end in the middle of an iteration");
-  if (site.inspection.writes && site.rests_on_inspection)
+  const bool writes_rows = site.inspection.writes && site.rests_on_inspection;
+  if (writes_rows && site.inspection.with_inner_loops.empty())
     return Verdict::no("only an inspector can tell where its rows lie");
   if (pass.needs.whole_iterations.contains(&site.stmt))
     return Verdict::no("a value would have to pass between the kernels of an iteration, or out");
 
   const std::optional<Nest>& outer = site.start.nest;
   Path inner{
-      summary.iteration_start,
-      Nest{.rank = outer ? outer->rank + 1 : 1,
-           .vouched_levels = std::max(site.vouched_levels, 1U) - 1,
-           .rests_on_promise = outer ? outer->rests_on_promise : site.independence.rests_on_promise,
-           .written_roots = written_roots(site.accesses),
-           .inspected_roots = outer                      ? outer->inspected_roots
-                              : site.rests_on_inspection ? site.inspection.roots
-                                                         : TermList{}}};
+      .state = summary.iteration_start,
+      .nest = Nest{.rank = outer ? outer->rank + 1 : 1,
+                   .vouched_levels = std::max(site.vouched_levels, 1U) - 1,
+                   .rests_on_promise =
+                       outer ? outer->rests_on_promise : site.independence.rests_on_promise,
+                   .written_roots = written_roots(site.accesses),
+                   .inspected_roots = outer                      ? outer->inspected_roots
+                                      : site.rests_on_inspection ? site.inspection.roots
+                                                                 : TermList{},
+                   .writes_inspected_roots = outer ? outer->writes_inspected_roots : writes_rows},
+      .fence = site.start.fence};
   // What the iterations only seem to carry is never read.
   for (const LoopCell& cell : summary.cells) {
     if (cell.role != LoopCell::Role::Other) continue;
@@ -41,9 +45,12 @@ Verdict judge_nest(const Site& site) {
   repeat(site, inner);
   Path path = site.start;
   ParallelLoop loop{.iteration = path.absorb(std::move(inner))};
-  // An inspector tells only the outermost iterations apart.
   Site whole = site;
-  if (site.inspection.writes) whole.inspection = {};
+  if (writes_rows) {
+    whole.inspection.footprints = site.inspection.with_inner_loops;
+  } else if (site.inspection.writes) {
+    whole.inspection = {};
+  }
   return {in_parallel(whole, std::move(loop), std::move(path))};
 }
 

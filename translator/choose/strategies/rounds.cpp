@@ -67,6 +67,7 @@ Verdict judge_rounds(const Site& site) {
       value = terms.host_variable(cell.variable->source(), cell.bytes.offset, cell.carried->element,
                                   cell.carried->bases);
       rounds.host_variables.push_back({value, cell.variable->source().name, cell.initial});
+      rounds.host_variables.back().stands_for_break = cell.variable == has_left;
     }
     pass.set(first, *cell.variable, cell.bytes,
              cell.type != nullptr ? as_type(terms, value, *cell.type) : value);

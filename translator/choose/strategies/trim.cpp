@@ -15,6 +15,7 @@ namespace {
 struct Trim {
   ir::Location location{};
   std::int64_t whole = 0;
+  std::int64_t first_kept = 0;
   std::int64_t kept = 0;
 };
 
@@ -28,21 +29,24 @@ void add_trims(Terms& terms, const Term* place, unsigned depth,
                std::vector<Trim>& trims) {
   const Term* first = terms.at_iteration(place, depth, terms.constant(0));
   const Term* step = terms.subtract(terms.at_iteration(place, depth, terms.constant(1)), first);
-  if (!step->is_constant() || step->value <= 0 ||
+  if (!step->is_constant() || step->value == 0 ||
       terms.add(first, terms.multiply(step, terms.counter(depth))) != place) {
     return;
   }
   std::ranges::stable_sort(stores, {}, [](const auto& store) { return store.first; });
-  const std::int64_t limit = stores[0].first + step->value;
   std::int64_t end = stores[0].first;
   for (const auto& [offset, store] : stores) {
     if (offset > end) return;
     end = std::max(end, offset + store->bytes->value);
   }
+  // The bytes from here on, for one step, are those that no later iteration stores.
+  const std::int64_t own = step->value > 0 ? stores[0].first : end + step->value;
   for (const auto& [offset, store] : stores) {
-    if (offset + store->bytes->value > limit)
-      trims.push_back(
-          {store->location, store->bytes->value, std::max<std::int64_t>(limit - offset, 0)});
+    const std::int64_t whole = store->bytes->value;
+    const std::int64_t first_kept = std::clamp<std::int64_t>(own - offset, 0, whole);
+    const std::int64_t kept =
+        std::clamp<std::int64_t>(own + std::abs(step->value) - offset, 0, whole) - first_kept;
+    if (kept != whole) trims.push_back({store->location, whole, first_kept, kept});
   }
 }
 
@@ -94,17 +98,20 @@ const ir::Stmt* trimmed(ir::Builder& make, const Store& store, const Trim& trim,
   const ir::Type* to_type = types.pointer_to(types.void_type(), false);
   const ir::Variable* to = make.variable("target", to_type);
   const ir::Variable* value = make.variable("stored", store.value->type);
-  const auto copy = [&](std::int64_t bytes) -> ir::Statements {
+  const auto copy = [&](std::int64_t first, std::int64_t bytes) -> ir::Statements {
     if (bytes == 0) return {};
     const ir::Node from = store.is_copy ? make.load(value) : make.address_of(make.local(value));
-    return {make.evaluate(
-        make.builtin(ir::builtin::kCopy, to_type,
-                     {make.load(to), make.convert(from, types.pointer_to(types.void_type(), true)),
-                      make.integer(types.size_type(), bytes)}))};
+    const auto at = [&](ir::Node start) {
+      return first == 0 ? start : make.pointer_add(start, make.integer(types.size_type(), first));
+    };
+    return {make.evaluate(make.builtin(
+        ir::builtin::kCopy, to_type,
+        {at(make.load(to)), at(make.convert(from, types.pointer_to(types.void_type(), true))),
+         make.integer(types.size_type(), bytes)}))};
   };
   return make.block({make.declare(value, store.value),
                      make.declare(to, make.convert(store.pointer, to_type)),
-                     make.branch(is_last, copy(trim.whole), copy(trim.kept))});
+                     make.branch(is_last, copy(0, trim.whole), copy(trim.first_kept, trim.kept))});
 }
 
 // The excess is no longer there to be read.

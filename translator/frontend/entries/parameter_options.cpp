@@ -1,12 +1,12 @@
 #include "frontend/entries/parameter_options.h"
 
+#include <llvm/Support/Regex.h>
+
 #include "frontend/entries/selection.h"
 #include "frontend/lower/lowering.h"
 
 namespace avx2cuda::frontend {
 namespace {
-
-using Sizes = std::map<const ir::Variable*, Node>;
 
 // A member function's object is `this`.
 const ir::Variable* find_pointer(const LoweredFunction& function, llvm::StringRef name) {
@@ -18,61 +18,117 @@ const ir::Variable* find_pointer(const LoweredFunction& function, llvm::StringRe
   return nullptr;
 }
 
-llvm::Expected<Node> lower_size(Unit& unit, const LoweredFunction& function,
-                                const ParameterOption& option, llvm::StringRef flag) {
-  const std::string subject = flag.str() + " " + option.parameter + "=" + option.expression +
-                              ", for '" + function.function->source_name + "'";
-  auto parsed = unit.source.parse_expression(option.expression, flag,
-                                             const_cast<clang::FunctionDecl&>(*function.source));
-  if (!parsed) return llvm::createStringError(subject + ":\n" + llvm::toString(parsed.takeError()));
-  if (!(*parsed)->getType()->isIntegralOrUnscopedEnumerationType()) {
-    return llvm::createStringError(subject + ": the expression is not an integer");
+// `m.values` will do for `m->values`, so that one option fits functions that take `m` in any way.
+std::string with_arrows(const LoweredFunction& function, std::string text) {
+  for (const auto& [decl, variable] : function.parameters) {
+    if (!decl->getType()->isPointerType()) continue;
+    const llvm::Regex use("(^|[^.>_[:alnum:]])" + llvm::Regex::escape(decl->getName()) + " *\\.");
+    while (use.match(text)) text = use.sub("\\1" + decl->getName().str() + "->", text);
   }
-  LoweredFunction scratch{.source = function.source, .function = function.function};
-  const Node size = Lowering(unit, scratch, {}).lower_expression(**parsed, function);
-  const auto needs_more = [](const ir::Expr& node) {
-    using enum ir::ExprKind;
-    return llvm::is_contained({Global, Deref, Index, Intrinsic}, node.kind);
-  };
-  if (scratch.diagnostics.empty() && !has_effect(size) && !contains(*size, needs_more)) return size;
-  return llvm::createStringError(subject +
-                                 ": use only operators, constants and the values of arguments");
+  return text;
 }
 
-llvm::Error apply_sizes(Unit& unit, const LoweredFunction& function, llvm::StringRef flag,
-                        const std::vector<ParameterOption>& options, std::vector<bool>& matched,
-                        Sizes& sizes) {
-  // An option that names the function beats one that does not, and otherwise the last one wins.
-  std::map<const ir::Variable*, const ParameterOption*> winners;
+// Accessors, such as a vector's `size()`, are fine.
+bool is_plain_value(const ir::Expr& value) {
+  return !contains(value, [](const ir::Expr& node) {
+    const bool is_accessor = node.kind == ir::ExprKind::Call && !node.function->writes_memory;
+    return node.kind == ir::ExprKind::Global || node.kind == ir::ExprKind::Intrinsic ||
+           (effect_of(node).matters() && !is_accessor);
+  });
+}
+
+class OptionReader {
+ public:
+  OptionReader(Unit& unit, const LoweredFunction& function, llvm::StringRef flag)
+      : unit_(unit), function_(function), flag_(flag), make_(unit.program) {}
+
+  // Null if the function has no such pointer.
+  Node pointer(const ParameterOption& option, bool may_be_member) {
+    if (!option.function.empty() && !is_named(*function_.source, option.function)) return nullptr;
+    if (const ir::Variable* parameter = find_pointer(function_, option.parameter))
+      return make_.load(parameter);
+    if (!may_be_member) return nullptr;
+    auto parsed = parse(option.parameter);
+    if (!parsed) return llvm::consumeError(parsed.takeError()), nullptr;
+    const bool is_member =
+        isa<clang::MemberExpr, clang::CXXMemberCallExpr, clang::ArraySubscriptExpr>(
+            (*parsed)->IgnoreParenImpCasts());
+    return is_member && (*parsed)->getType()->isPointerType() ? lower(**parsed) : nullptr;
+  }
+
+  llvm::Expected<Node> size(const ParameterOption& option, bool may_read_memory) {
+    const std::string subject = flag_.str() + " " + option.parameter + "=" + option.expression +
+                                ", for '" + function_.function->source_name + "'";
+    auto parsed = parse(option.expression);
+    if (!parsed)
+      return llvm::createStringError(subject + ":\n" + llvm::toString(parsed.takeError()));
+    if (!(*parsed)->getType()->isIntegralOrUnscopedEnumerationType())
+      return llvm::createStringError(subject + ": the expression is not an integer");
+    const Node size = lower(**parsed);
+    const auto reads_memory = [](const ir::Expr& node) {
+      using enum ir::ExprKind;
+      return llvm::is_contained({Deref, Index, Call}, node.kind);
+    };
+    if (size != nullptr && (may_read_memory || !contains(*size, reads_memory))) return size;
+    return llvm::createStringError(subject +
+                                   ": use only operators, constants and the values of arguments" +
+                                   (may_read_memory ? " and of their members" : ""));
+  }
+
+ private:
+  llvm::Expected<clang::Expr*> parse(const std::string& text) {
+    return unit_.source.parse_expression(with_arrows(function_, text), flag_,
+                                         const_cast<clang::FunctionDecl&>(*function_.source));
+  }
+
+  Node lower(const clang::Expr& expr) {
+    LoweredFunction scratch{.source = function_.source, .function = function_.function};
+    const Node value = Lowering(unit_, scratch, {}).lower_expression(expr, function_);
+    return scratch.diagnostics.empty() && is_plain_value(*value) ? value : nullptr;
+  }
+
+  Unit& unit_;
+  const LoweredFunction& function_;
+  llvm::StringRef flag_;
+  ir::Builder make_;
+};
+
+// An option that names the function beats one that does not, and otherwise the last one wins.
+llvm::Expected<std::vector<ir::Extent>> read_sizes(OptionReader reader,
+                                                   const std::vector<ParameterOption>& options,
+                                                   bool takes_members, std::vector<bool>& matched) {
+  std::map<std::string, std::pair<const ParameterOption*, Node>> winners;
   for (const auto [i, option] : llvm::enumerate(options)) {
-    const ir::Variable* pointer = find_pointer(function, option.parameter);
+    const Node pointer = reader.pointer(option, takes_members);
     if (pointer == nullptr) continue;
-    if (!option.function.empty() && !is_named(*function.source, option.function)) continue;
     matched[i] = true;
-    const ParameterOption*& winner = winners[pointer];
-    if (winner == nullptr || winner->function.empty() || !option.function.empty()) winner = &option;
+    auto& winner = winners[option.parameter];
+    if (winner.first == nullptr || winner.first->function.empty() || !option.function.empty())
+      winner = {&option, pointer};
   }
-  for (const ir::Variable* pointer : function.function->parameters) {
-    if (!winners.contains(pointer)) continue;
-    llvm::Expected<Node> size = lower_size(unit, function, *winners[pointer], flag);
+  std::vector<ir::Extent> sizes;
+  for (const auto& [name, winner] : winners) {
+    llvm::Expected<Node> size = reader.size(*winner.first, takes_members);
     if (!size) return size.takeError();
-    sizes[pointer] = *size;
+    sizes.push_back({name, winner.second, *size});
   }
-  return llvm::Error::success();
+  return sizes;
 }
 
 }  // namespace
 
 llvm::Error apply_parameter_options(Unit& unit, const LoweredFunction& function,
                                     const Request& request, Matches& matches, ir::Entry& entry) {
-  if (auto error = apply_sizes(unit, function, "--extent", request.extents, matches.extents,
-                               entry.extents)) {
+  if (auto error = read_sizes({unit, function, "--extent"}, request.extents, true, matches.extents)
+                       .moveInto(entry.extents))
     return error;
-  }
-  llvm::Error error = apply_sizes(unit, function, "--batch", request.batch_strides,
-                                  matches.batch_strides, entry.batch_strides);
-  entry.is_batched = !entry.batch_strides.empty();
-  return error;
+  auto strides =
+      read_sizes({unit, function, "--batch"}, request.batch_strides, false, matches.batch_strides);
+  if (!strides) return strides.takeError();
+  for (const ir::Extent& stride : *strides)
+    entry.batch_strides[stride.pointer->operands[0]->variable] = stride.elements;
+  entry.is_batched = !strides->empty();
+  return llvm::Error::success();
 }
 
 }  // namespace avx2cuda::frontend

@@ -75,6 +75,9 @@ void Lowering::lower_function() {
 
 Node Lowering::lower_expression(const clang::Expr& expr, const LoweredFunction& function) {
   for (const auto& [parameter, variable] : function.parameters) bind(*parameter, variable);
+  const ir::Variables& parameters = function.function->parameters;
+  if (parameters.size() > function.parameters.size())
+    object_ = make_.deref(make_.load(parameters.front()));
   return value(expr);
 }
 

@@ -1,0 +1,120 @@
+#include "host/page_server.h"
+
+#include <atomic>
+#include <bit>
+#include <cstring>
+#include <thread>
+
+#include "host/failure.h"
+#include "host/process.h"
+#include "host/safe_read.h"
+#include "host/undo_log.h"
+
+namespace avx2cuda::detail {
+namespace {
+
+static_assert(PageMailbox::kPageBytes == kPageBytes);
+
+// It blames the nearest of the pointers whose accesses could not be foreseen.
+Failure stray_access(const Queue& queue, Address address) {
+  const Root* culprit = nullptr;
+  const auto distance = [&](const Root& root) {
+    const auto at = static_cast<std::uintptr_t>(address);
+    return std::max(at, root.address) - std::min(at, root.address);
+  };
+  for (const Root& root : queue.roots) {
+    if (root.unknown_extent() && (culprit == nullptr || distance(root) < distance(*culprit)))
+      culprit = &root;
+  }
+  if (culprit != nullptr && !queue.unknown_pointers) {
+    return {AVX2CUDA_ERROR_INVALID_ARGUMENT, culprit->name,
+            "the function has touched an address " + std::to_string(distance(*culprit)) +
+                " bytes " + (address < address_of(*culprit) ? "before" : "after") +
+                " it, where there is no memory"};
+  }
+  const auto table = std::ranges::find_if(queue.roots, &Root::holds_pointers);
+  return {AVX2CUDA_ERROR_INVALID_ARGUMENT, table != queue.roots.end() ? table->name : "",
+          "a pointer or an index that the function has loaded leads to no memory"};
+}
+
+}  // namespace
+
+void PageServer::run(const Call& call, LaunchRequest request) {
+  call_ = &call;
+  stray_address_.reset();
+  request.page_cache = empty_cache();
+  backend_.wait_for_earlier_work();
+  try {
+    launch_and_serve(request);
+  } catch (const Failure&) {
+    if (stray_address_) throw stray_access(call.queue, *stray_address_);
+    throw;
+  }
+}
+
+PageCache PageServer::empty_cache() {
+  constexpr std::uint64_t kMostSlots = std::uint64_t{1} << 16;
+  constexpr std::int64_t kTagBytes = sizeof(std::uint64_t);
+  const std::uint64_t limit = process().memory_limit();
+  auto slots = static_cast<std::int64_t>(
+      limit == 0 ? kMostSlots
+                 : std::clamp<std::uint64_t>(std::bit_floor(limit / kPageBytes), 1, kMostSlots));
+  while (slots > 1 && !cache_.try_reserve(slots * (kPageBytes + kTagBytes))) slots /= 2;
+  cache_.reserve(slots * (kPageBytes + kTagBytes));
+  std::byte* const tags = cache_.data() + (slots * kPageBytes);
+  backend_.fill(tags, 0, slots * kTagBytes);
+  mailbox_.reserve(sizeof(PageMailbox));
+  mailbox().asked = mailbox().answered = 0;
+  return {.mailbox = &mailbox(),
+          .tags = reinterpret_cast<std::uint64_t*>(tags),
+          .frames = reinterpret_cast<std::uint8_t*>(cache_.data()),
+          .slots = static_cast<std::uint64_t>(slots),
+          .serve = [](void* self) { static_cast<PageServer*>(self)->serve(); },
+          .server = this};
+}
+
+// A thread of its own serves the GPU, since under a debugger or a profiler the launch itself waits.
+void PageServer::launch_and_serve(const LaunchRequest& request) {
+  std::jthread server;
+  if (!backend_.is_hostile()) {
+    server = std::jthread([this, context = backend_.enter()](const std::stop_token& stop) {
+      attempt([&] { backend_.adopt(context); });
+      for (std::uint32_t served = 0; !stop.stop_requested(); std::this_thread::yield()) {
+        if (std::atomic_ref(mailbox().asked).load(std::memory_order_acquire) == served) continue;
+        // The kernel must get an answer, whatever has gone wrong.
+        if (attempt([&] { serve(); }).status != AVX2CUDA_SUCCESS)
+          mailbox().answer = PageMailbox::Answer::Unreadable;
+        std::atomic_ref(mailbox().answered).store(++served, std::memory_order_release);
+      }
+    });
+  }
+  backend_.launch(call_->port, call_->arguments, call_->queue, request);
+  backend_.wait();
+}
+
+void PageServer::serve() {
+  PageMailbox& box = mailbox();
+  for (const PageMailbox::Write& write : std::span(box.writes).first(box.write_count)) {
+    const Range bytes =
+        shifted({0, static_cast<std::int64_t>(write.size)}, static_cast<Address>(write.address));
+    if (call_->undo_log != nullptr) call_->undo_log->save(bytes);
+    std::memcpy(bytes_at(bytes.begin), write.bytes, write.size);
+    if (call_->tally != nullptr) call_->tally->bytes_to_host += bytes.size();
+  }
+  if (box.wants_page != 0) box.answer = copy_page(static_cast<Address>(box.address));
+}
+
+PageMailbox::Answer PageServer::copy_page(Address address) {
+  if (is_plausible(address)) {
+    if (backend_.kind_of(address) == MemoryKind::Device) return PageMailbox::Answer::OnDevice;
+    const Address page = round_down(address, kPageBytes);
+    if (safe_read(reinterpret_cast<std::byte*>(mailbox().page), {page, page + kPageBytes})) {
+      if (call_->tally != nullptr) call_->tally->bytes_to_device += kPageBytes;
+      return PageMailbox::Answer::Copied;
+    }
+  }
+  stray_address_ = address;
+  return PageMailbox::Answer::Unreadable;
+}
+
+}  // namespace avx2cuda::detail

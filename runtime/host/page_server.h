@@ -1,0 +1,33 @@
+// Runs kernels that fetch host memory on demand, and serves them: see <avx2cuda/detail/paging.h>.
+#pragma once
+
+#include <optional>
+
+#include "host/buffer.h"
+#include "host/layout.h"
+
+namespace avx2cuda::detail {
+
+class PageServer {
+ public:
+  explicit PageServer(Backend& backend)
+      : backend_(backend), mailbox_(backend, Space::Pinned), cache_(backend, Space::Device) {}
+
+  // Launches the whole function, or the queue's one step, and waits for it.
+  void run(const Call& call, LaunchRequest request);
+
+ private:
+  PageCache empty_cache();
+  PageMailbox& mailbox() const { return *reinterpret_cast<PageMailbox*>(mailbox_.data()); }
+  void launch_and_serve(const LaunchRequest& request);
+  void serve();
+  PageMailbox::Answer copy_page(Address address);
+
+  Backend& backend_;
+  Buffer mailbox_;
+  Buffer cache_;
+  const Call* call_ = nullptr;
+  std::optional<Address> stray_address_;  // that the kernel has stopped at
+};
+
+}  // namespace avx2cuda::detail
