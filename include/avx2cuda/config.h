@@ -4,7 +4,7 @@
 // AVX2CUDA_BACKEND names an inline namespace for whatever host code sees differently under the two
 // back ends, so that both can be linked into one program. AVX2CUDA_DEVICE_CALL marks a function
 // that is too large to inline, and AVX2CUDA_INLINED a lambda that must be inlined.
-// AVX2CUDA_EITHER_SIDE marks a template with some instances for the host and some for the device.
+// AVX2CUDA_EITHER_SIDE starts a template with some instances for the host and some for the device.
 #ifdef __CUDACC__
 #define AVX2CUDA_GPU 1
 #define AVX2CUDA_BACKEND on_gpu
@@ -12,7 +12,9 @@
 #define AVX2CUDA_DEVICE_CALL __device__ __noinline__
 #define AVX2CUDA_INLINED __attribute__((always_inline))
 #define AVX2CUDA_HOST_DEVICE __host__ __device__ __forceinline__
-#define AVX2CUDA_EITHER_SIDE __host__ __device__
+#define AVX2CUDA_EITHER_SIDE(Class)                       \
+  _Pragma("nv_exec_check_disable") template <class Class> \
+  __host__ __device__
 #else
 #define AVX2CUDA_GPU 0
 #define AVX2CUDA_BACKEND on_emulator
@@ -20,7 +22,7 @@
 #define AVX2CUDA_DEVICE_CALL __attribute__((noinline))
 #define AVX2CUDA_INLINED
 #define AVX2CUDA_HOST_DEVICE inline
-#define AVX2CUDA_EITHER_SIDE
+#define AVX2CUDA_EITHER_SIDE(Class) template <class Class>
 #endif
 
 // The first goes before a loop over a thread's words, which stay in registers only if it is

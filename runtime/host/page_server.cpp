@@ -47,9 +47,9 @@ void PageServer::run(const Call& call, LaunchRequest request) {
   try {
     launch_and_serve(request);
   } catch (const Failure&) {
-    if (stray_address_) throw stray_access(call.queue, *stray_address_);
-    throw;
+    if (!stray_address_) throw;
   }
+  if (stray_address_) throw stray_access(call.queue, *stray_address_);
 }
 
 PageCache PageServer::empty_cache() {
@@ -82,8 +82,10 @@ void PageServer::launch_and_serve(const LaunchRequest& request) {
       for (std::uint32_t served = 0; !stop.stop_requested(); std::this_thread::yield()) {
         if (std::atomic_ref(mailbox().asked).load(std::memory_order_acquire) == served) continue;
         // The kernel must get an answer, whatever has gone wrong.
-        if (attempt([&] { serve(); }).status != AVX2CUDA_SUCCESS)
+        if (attempt([&] { serve(); }).status != AVX2CUDA_SUCCESS) {
           mailbox().answer = PageMailbox::Answer::Unreadable;
+          stray_address_ = static_cast<Address>(mailbox().address);
+        }
         std::atomic_ref(mailbox().answered).store(++served, std::memory_order_release);
       }
     });

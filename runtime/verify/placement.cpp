@@ -75,17 +75,6 @@ bool compares_pointers(const Call& call) {
   return false;
 }
 
-// A port cannot copy a buffer whose extent it does not know, nor move one that another points to.
-Memory memory_for(const Call& call, int region) {
-  if (call.recipe.memory != Memory::Plain) return call.recipe.memory;
-  const auto& regions = call.model().regions;
-  const bool has_indirection =
-      std::ranges::any_of(regions, [](const Region& each) { return each.parent > kFrame; });
-  const bool is_known =
-      has_indirection || compares_pointers(call) ? call.all_known() : call.buffers[region].is_known;
-  return is_known ? Memory::Plain : Memory::Shared;
-}
-
 void transfer(Memory memory, void* to, const void* from, std::int64_t size) {
   if (size == 0) return;
   if (memory == Memory::Device) {
@@ -113,7 +102,7 @@ Placement::Placement(const Call& call, Side side) : call_(call), windows_(call.b
       if (!call.owns_memory(region)) continue;
       Window& window = windows_[region];
       window.size = call.buffers[region].window.size();
-      window.memory = side == Side::Original ? Memory::Plain : memory_for(call, region);
+      window.memory = side == Side::Original ? Memory::Plain : call.recipe.memory;
       // The extra bytes keep one window's end from being the start of the next.
       const std::int64_t bytes = std::max(window.size, common_size) + 256;
       void* data = window.memory == Memory::Plain    ? plain.open(region, window.size)

@@ -97,13 +97,13 @@ TEST_F(Sizes, AreExpressionsOfTheArgumentsAndTheSourcesMacros) {
   ASSERT_EQ(error, "");
   EXPECT_THAT(result.matches.extents, ElementsAre(true, true, false));
   const ir::Entry& f = result.program->entries.at(0);
-  const ir::Expr& product = *f.extents.at(f.function->parameters[0]);
+  const ir::Expr& product = *f.extents.at(0).elements;
   EXPECT_EQ(product.op, ir::Op::Mul);
   EXPECT_EQ(product.operands.at(0)->operands.at(0)->variable, f.function->parameters[1]);
   EXPECT_EQ(product.operands.at(1)->bits, 16U);
   EXPECT_FALSE(f.is_batched);
   const ir::Entry& g = result.program->entries.at(1);
-  EXPECT_EQ(g.extents.at(g.function->parameters[0])->bits, 7U);
+  EXPECT_EQ(g.extents.at(0).elements->bits, 7U);
   EXPECT_EQ(g.batch_strides.at(g.function->parameters[0])->bits, 32U);
   EXPECT_TRUE(g.is_batched);
 }
@@ -117,12 +117,19 @@ TEST_F(Sizes, BadOnesAreErrorsThatNameTheCause) {
                                                        {"(n", "expected ')'"},
                                                        {"n * scale", "not an integer"},
                                                        {"n++", "only operators"},
-                                                       {"(int)in[0]", "only operators"},
                                                        {"count()", "only operators"}};
   for (const auto& [expression, cause] : cases) {
     with_extents({{"f", "in", expression}});
     EXPECT_THAT(error, testing::AllOf(HasSubstr("--extent in="), HasSubstr(cause))) << expression;
   }
+}
+
+TEST_F(Sizes, OfABatchCannotLieInMemory) {
+  folder.write("rows.c", "void f(float* in, int* n) { in[0] = *n; }");
+  frontend::Request request = request_for("rows.c", {"f"});
+  request.batch_strides = {{"", "in", "n[0]"}};
+  lower(request);
+  EXPECT_THAT(error, HasSubstr("only operators"));
 }
 
 using Promises = FrontendTest;

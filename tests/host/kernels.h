@@ -1,7 +1,7 @@
 // The device code of the ports.
 #pragma once
 
-#include <avx2cuda/group.h>
+#include <avx2cuda/device.h>
 
 #include "host/ports.h"
 
@@ -11,6 +11,15 @@ inline constexpr Count kBlock = 16;  // elements in an iteration of `add`
 
 struct OneLane {
   using G = avx2cuda::Group<1>;
+};
+
+struct OnDemand {
+  using G = avx2cuda::Group<1, avx2cuda::Math::Strict, 1, avx2cuda::Addressing::OnDemand>;
+
+  template <class T>
+  static AVX2CUDA_DEVICE T read(const T& object) {
+    return avx2cuda::memory::read<G>(object);
+  }
 };
 
 // Runs a body's iterations in order.
@@ -79,6 +88,15 @@ struct LookUp : OneLane {
   Word* out;
 };
 
+struct LookUpInOrder : OnDemand {
+  AVX2CUDA_DEVICE void operator()() const {
+    for (Count i = 0; i < n; ++i)
+      avx2cuda::memory::at<G>(&each.out[i]) = read(each.table[read(each.index[i])]);
+  }
+  LookUp each;
+  Count n;
+};
+
 struct FindByte : OneLane {
   AVX2CUDA_DEVICE void operator()() const {
     Count i = 0;
@@ -126,10 +144,10 @@ struct Inspect : OneLane {
   PointerFacts* result;
 };
 
-struct SumFirsts : OneLane {
+struct SumFirsts : OnDemand {
   AVX2CUDA_DEVICE void operator()() const {
     Word sum = 0;
-    for (Count i = 0; i < n; ++i) sum += *rows[i];
+    for (Count i = 0; i < n; ++i) sum += read(*read(rows[i]));
     *result = sum;
   }
   const Word* const* rows;

@@ -199,7 +199,7 @@ void look_up(const Word* table, const Word* index, Word* out, Count n) {
       s.read(roots[1] + i * 4, 4);
       s.write(roots[2] + i * 4, 4);
     };
-    s.whole(in_order(body, 0, n));
+    s.whole(on_one_group([=](Launcher& l) { return LookUpInOrder{{}, body(l), n}; }));
     spread(s, n, footprint, body);
   });
 }

@@ -23,6 +23,20 @@ TEST_F(Staging, TakesAnyMixOfMemory) {
   }
 }
 
+TEST_F(Staging, ARepeatedCallSkipsItsHostCodeButNotItsData) {
+  const Array<Word> data(Kind::Device, std::vector<Word>(64, 1));
+  const auto passes_of_a_call = [&](Count n) {
+    const Count before = passes();
+    add(data.data(), data.data(), data.data(), n);
+    return passes() - before;
+  };
+  const Count first = passes_of_a_call(64);
+  EXPECT_EQ(passes_of_a_call(64), first - 1);
+  EXPECT_EQ(passes_of_a_call(32), first);
+  EXPECT_EQ(data.values()[0], 8U);
+  EXPECT_EQ(data.values()[63], 4U);
+}
+
 TEST_F(Staging, EmptyAndNegativeSizesTouchNothing) {
   const Array<Word> nothing(Kind::Plain, 0);
   const Count before = passes();
@@ -229,27 +243,33 @@ TEST_F(Staging, AnUnknownExtentWorksInEveryKindOfMemory) {
   }
 }
 
-TEST_F(Staging, AnUnknownExtentFromAPointerOutsideItsBufferIsRefused) {
-  const Array<Word> pages(Kind::Plain, 3 * kPage / 4);
+TEST_F(Staging, AnUnknownExtentMayStartOutsideItsBuffer) {
+  const Array<Word> pages(Kind::Plain, std::vector<Word>(3 * kPage / 4, 5));
   ASSERT_EQ(mprotect(pages.data(), 2 * kPage, PROT_NONE), 0);
   const Word index = kPage / 4;
   Word out = 7;
   look_up(pages.data() + (kPage / 4) + 1, &index, &out, 1);
-  expect_error(AVX2CUDA_ERROR_UNKNOWN_EXTENT, "table", "--extent table=");
-  EXPECT_EQ(out, 7U);
+  EXPECT_EQ(out, 5U);
 }
 
-TEST_F(Staging, LoadedPointersNeedMemoryThatTheDeviceReaches) {
+TEST_F(Staging, AnIndexThatLeadsToNoMemoryIsBlamedOnItsTable) {
+  const Array<Word> table(Kind::Plain, std::vector<Word>{10, 20, 30, 40});
+  const Word indices[] = {3, 100};
+  Word out[2] = {};
+  look_up(table.data(), indices, out, 2);
+  expect_error(AVX2CUDA_ERROR_INVALID_ARGUMENT, "table", "400 bytes after it");
+  look_up(table.data(), indices, out, 1);
+  EXPECT_EQ(out[0], 40U);
+}
+
+TEST_F(Staging, LoadedPointersMayLeadToEveryKindOfMemory) {
   const Array<Word> pinned(Kind::Pinned, std::vector<Word>{5});
   const Array<Word> device(Kind::Device, std::vector<Word>{7});
-  for (const Kind kind : kKinds) {
-    const Array<const Word*> rows(kind, {pinned.data(), device.data()});
-    EXPECT_EQ(sum_firsts(rows.data(), 2), 12U);
-  }
   const Word plain = 1;
-  const Word* rows[] = {pinned.data(), &plain};
-  EXPECT_EQ(sum_firsts(rows, 2), 0U);
-  expect_error(AVX2CUDA_ERROR_UNKNOWN_EXTENT, "rows", "pointer to plain host memory");
+  for (const Kind kind : kKinds) {
+    const Array<const Word*> rows(kind, {pinned.data(), device.data(), &plain});
+    EXPECT_EQ(sum_firsts(rows.data(), 3), 13U);
+  }
 }
 
 }  // namespace

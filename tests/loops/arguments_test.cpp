@@ -43,6 +43,34 @@ TEST_P(Arguments, AStandardVector) {
   EXPECT_EQ(port, cpu);
 }
 
+TEST_P(Arguments, AVectorOfRaggedVectors) {
+  std::vector<std::vector<float>> cpu;
+  for (int row = 0; row < 50; ++row) cpu.emplace_back(row * 7 % 40, row);
+  std::vector<std::vector<float>> port = cpu;
+  double_rows(cpu);
+  PORT(double_rows)(port);
+  EXPECT_EQ(port, cpu);
+}
+
+TEST_P(Arguments, AMemberWithAnExtent) {
+  std::vector<float> colours(64 * 64);
+  std::iota(colours.rbegin(), colours.rend(), 0.5F);
+  const Image palette{colours.data(), 64 * 64, 1, 0};
+  std::vector<float> values(64);
+  std::iota(values.begin(), values.end(), 0.0F);
+  PORT(colour)(values.data(), 64, &palette);
+  for (int i = 0; i < 64; ++i) EXPECT_EQ(values[i], colours[i * i]);
+}
+
+TEST_P(Arguments, AListInPlainMemory) {
+  Node last{{1, 2, 3, 4, 5, 6, 7, 8}, nullptr};
+  std::vector<Node> others(200, last);
+  for (int i = 0; i < 200; ++i) others[i].next = i == 0 ? &last : &others[i - 1];
+  PORT(scale_list)(&others[150], 3);
+  EXPECT_EQ(last.values[7], 24);
+  for (int i = 0; i < 200; ++i) EXPECT_EQ(others[i].values[1], i <= 150 ? 6 : 2);
+}
+
 // A short string keeps its characters inside itself.
 TEST_P(Arguments, AStringThatIsChangedInPlace) {
   for (const std::size_t size : {0, 5, 203}) {
@@ -156,6 +184,16 @@ TEST_P(Arguments, AnUnknownExtentInHostMemory) {
   count_to_size(expected.data());
   PORT(count_to_size)(sized.data());
   EXPECT_EQ(sized, expected);
+}
+
+// Each call's pointers are aligned as the last one's, so only the overlap tells them apart.
+TEST_P(Arguments, ARepeatedCallNoticesANewOverlap) {
+  const Twins data(4096);
+  for (const int distance : {2048, 1024, 64, 1024, 0, 64}) {
+    follow(data.cpu.data() + distance, data.cpu.data(), 1024);
+    PORT(follow)(data.port.data() + distance, data.port.data(), 1024);
+    EXPECT_TRUE(data.agree()) << distance;
+  }
 }
 
 TEST_P(Arguments, AGatherWithinAnExtent) {

@@ -50,6 +50,8 @@ Trace last_trace() {
 enum class Memory : std::uint8_t { Plain, Pinned, Device, DeviceBehindPlainTables };
 
 using Program = PROGRAM((*));
+using AsyncProgram = avx2cuda_status (*)(float*, const float*, const int*, const int*, float**,
+                                         Job*, int, int, int*, avx2cuda_stream);
 
 // One call's arguments, each in a block of its own.
 class Arguments {
@@ -78,8 +80,23 @@ class Arguments {
 
   // The result, and all the data afterwards.
   std::vector<int> run(Program program) const {
-    std::vector<int> words{
-        program(job_.out, job_.in, job_.starts, job_.picks, rows_, placed_job_, kWidth, kRows)};
+    return with_data(
+        program(job_.out, job_.in, job_.starts, job_.picks, rows_, placed_job_, kWidth, kRows));
+  }
+
+  std::vector<int> run(AsyncProgram program) {
+    int result = 0;
+    int* const placed = place(std::vector{result});
+    program(job_.out, job_.in, job_.starts, job_.picks, rows_, placed_job_, kWidth, kRows, placed,
+            nullptr);
+    avx2cuda_synchronize(nullptr);
+    avx2cuda_copy(&result, placed, sizeof result);
+    return with_data(result);
+  }
+
+ private:
+  std::vector<int> with_data(int result) const {
+    std::vector<int> words{result};
     for (const Block& block : std::span(blocks_).first(data_blocks_)) {
       words.resize(words.size() + (block.bytes / 4));
       avx2cuda_copy(&words[words.size() - (block.bytes / 4)], block.memory.get(), block.bytes);
@@ -87,7 +104,6 @@ class Arguments {
     return words;
   }
 
- private:
   struct Block {
     std::unique_ptr<void, void (*)(void*)> memory;
     std::size_t bytes;
@@ -120,16 +136,20 @@ struct Expected {
   long least_groups = 0;
   const char* fallback = nullptr;  // A part of its cause.
   bool copies_little = true;       // Each byte crosses to the device at most twice.
+  long inspector_launches = 0;     // Where its tables are on the device.
+  bool is_spread_when_enqueued = false;
 };
 
-void compare(Program original, Program port, const Expected& expected) {
+void compare(Program original, Program port, AsyncProgram async_port, const Expected& expected) {
   const std::vector<int> words = Arguments(Memory::Plain).run(original);
   for (const Memory memory :
        {Memory::Plain, Memory::Pinned, Memory::Device, Memory::DeviceBehindPlainTables}) {
     SCOPED_TRACE(static_cast<int>(memory));
     EXPECT_TRUE(Arguments(memory).run(port) == words);
     const Trace trace = last_trace();
-    EXPECT_LE(trace.launches, expected.most_launches + 1);
+    const bool is_on_device = memory != Memory::Plain && memory != Memory::Pinned;
+    EXPECT_LE(trace.launches,
+              expected.most_launches + 1 + (is_on_device ? expected.inspector_launches : 0));
     EXPECT_GE(trace.max_groups, expected.least_groups);
     EXPECT_THAT(trace.fallbacks,
                 testing::HasSubstr(expected.fallback != nullptr ? expected.fallback : "[]"));
@@ -137,43 +157,60 @@ void compare(Program original, Program port, const Expected& expected) {
       EXPECT_LE(trace.bytes_to_device, 2 * 4 * std::ssize(words));
     }
   }
+  EXPECT_TRUE(Arguments(Memory::Device).run(async_port) == words);
+  if (expected.is_spread_when_enqueued) {
+    EXPECT_GE(last_trace().max_groups, kRows);
+  }
 }
 
 }  // namespace
 
-#define COMPARE(program, ...)        \
-  extern "C" PROGRAM(run_##program); \
-  TEST_P(Programs, program) { compare(&run_##program, PORT(run_##program), {__VA_ARGS__}); }
+#define COMPARE(program, launches, groups, ...)                                \
+  extern "C" PROGRAM(run_##program);                                           \
+  TEST_P(Programs, program) {                                                  \
+    compare(&run_##program, PORT(run_##program), PORT_ASYNC(run_##program),    \
+            {.most_launches = launches, .least_groups = groups, __VA_ARGS__}); \
+  }
 
 using Programs = PortTest;
-COMPARE(resampled, 1, kCells / 8)
+COMPARE(resampled, 1, kCells / 8, .is_spread_when_enqueued = true)
 COMPARE(chroma_rows, 1, kCells / 8)
-COMPARE(ragged_in_place, 1, kRows)
-COMPARE(ragged_rows_that_meet, kRows, 5, "may meet in 'out'")
+COMPARE(ragged_in_place, 1, kRows, .inspector_launches = 3)
+COMPARE(ragged_rows_that_meet, kRows, 5, .fallback = "may meet in 'out'", .inspector_launches = 3)
 COMPARE(few_ragged_rows, 3, 3000)
-COMPARE(sparse_product, 1, kRows)
-COMPARE(permuted, 1, kRows)
-COMPARE(scattered_twice, 1, 1, "may meet in 'out'")
+COMPARE(sparse_product, 1, kRows, .is_spread_when_enqueued = true)
+COMPARE(permuted, 1, kRows, .inspector_launches = 3)
+COMPARE(scattered_twice, 1, 1, .fallback = "may meet in 'out'", .inspector_launches = 3)
 COMPARE(gathered_through_a_member, 1, kRows / 8)
 COMPARE(rows_from_a_table, 1, kCells / 8)
 COMPARE(rows_into_a_table, 1, kRows)
-COMPARE(each_table_row_on_the_last, kRows - 1, kWidth / 8, "may meet")
+COMPARE(each_table_row_on_the_last, kRows - 1, kWidth / 8, .fallback = "may meet")
 COMPARE(channels_mixed, 1, kWidth)
 COMPARE(indices_made_first, 2, kRows)
-COMPARE(until_a_break, 50, kCells / 32)
-COMPARE(until_a_return, 50, kCells / 32)
-COMPARE(while_it_is_large, 50, kCells / 32)
-COMPARE(sized_by_a_kernel, 6, kCells / 4)
-COMPARE(thousands_of_steps, 5L * kRows, kWidth / 8, "may meet in 'out'")
-COMPARE(one_loop_overlaps, 3, kCells, "overlaps")
+COMPARE(until_a_break, 50, kCells / 32, .is_spread_when_enqueued = true)
+COMPARE(until_a_return, 50, kCells / 32, .is_spread_when_enqueued = true)
+COMPARE(while_it_is_large, 50, kCells / 32, .is_spread_when_enqueued = true)
+COMPARE(sized_by_a_kernel, 6, kCells / 4, .is_spread_when_enqueued = true)
+COMPARE(thousands_of_steps, 5L * kRows, kWidth / 8, .fallback = "may meet in 'out'")
+COMPARE(one_loop_overlaps, 3, kCells, .fallback = "overlaps")
 COMPARE(overlap_add, 4, kRows)
-COMPARE(rows_that_only_a_call_sees_meet, kRows - 1, kWidth, "overlaps")
+COMPARE(rows_that_only_a_call_sees_meet, kRows - 1, kWidth, .fallback = "overlaps")
 COMPARE(three_of_four, 1, kCells / 4)
 COMPARE(three_bytes_of_four_in_rows, 1, kCells / 2)
-COMPARE(excess_that_is_read, 1, 1, "overlaps")
+COMPARE(excess_that_is_read, 1, 1, .fallback = "overlaps")
 COMPARE(through_a_local_array, 3, 4096)
 COMPARE(indices_in_a_local_array, 3, kRows)
-COMPARE(advanced_under_a_condition, 1, 1, nullptr, false)
+COMPARE(advanced_under_a_condition, 1, 1, .copies_little = false)
+COMPARE(sparse_rows_with_a_carried_start, 2, kRows)
+COMPARE(sizes_in_a_struct, 1, kCells / 8, .is_spread_when_enqueued = true)
+COMPARE(swapped_members, 8, kCells / 8, .copies_little = false)
+COMPARE(swapped_rows, 2, kRows)
+COMPARE(product_that_skips_factors, 1, kCells / 8, .is_spread_when_enqueued = true)
+COMPARE(overlap_add_with_a_tail, 5, kRows)
+COMPARE(three_of_four_backwards, 1, kCells / 4)
+COMPARE(indices_from_floats, 4, kRows, .copies_little = false)
+COMPARE(indices_from_floats_in_place, 2, 1, .fallback = "'out'")
+COMPARE(chain_that_it_changes, 1, 1)
 AT_EVERY_WIDTH(Programs);
 
 }  // namespace avx2cuda::test

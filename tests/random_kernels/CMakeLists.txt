@@ -4,11 +4,13 @@ endif()
 
 # scripts/random-kernels uses these three for any other seeds.
 add_executable(random_kernels_generate
-               body.cpp dialect.cpp generate.cpp loops.cpp reduced.cpp tables.cpp)
+               body.cpp dialect.cpp generate.cpp loops.cpp pass.cpp programs.cpp reduced.cpp
+               tables.cpp)
 add_library(random_kernels_harness STATIC inputs.cpp random_kernels_test.cpp)
 target_link_libraries(random_kernels_harness PRIVATE avx2cuda_warp GTest::gtest)
 foreach(target random_kernels_generate random_kernels_harness)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests
+                                               ${PROJECT_SOURCE_DIR}/include)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
 endforeach()
 

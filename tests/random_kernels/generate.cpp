@@ -55,9 +55,11 @@ void generate(std::uint64_t first, std::uint64_t count, const std::string& lanes
     sources.push_back(random_kernel(seed));
   for (const Source& source : sources) {
     kernels += "\n" + source.text;
-    rows += fill("void $0_l$1();\nregister_kernel(\"$0_l$1\", $2, $3, (void (*)())$0, $0_l$1);\n",
-                 {source.name, lanes, std::to_string(static_cast<int>(source.element)),
-                  follows_pointers(source.text) ? "1" : "0"});
+    rows += fill(
+        "void $0_l$1(), $0_l$1_async();\n"
+        "register_kernel(\"$0_l$1\", $2, $3, (void (*)())$0, $0_l$1, $0_l$1_async);\n",
+        {source.name, lanes, std::to_string(static_cast<int>(source.element)),
+         follows_pointers(source.text) ? "1" : "0"});
   }
   write_file(path + ".c", kernels);
   write_file(path + "_originals.c", fill(kOriginals, {path.substr(path.rfind('/') + 1), rows}));

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-enum { kEntries = 8 };
+enum { kEntries = 8, kIndices = 1120 };
 
 struct Plane {
   void* from;
@@ -15,7 +15,7 @@ struct Plane {
 
 struct Geometry {
   int count;
-  int progress;  // Kernels may write this and `widths`.
+  int progress;  // Kernels may write this, `widths`, `order`, `inputs` and `outputs`.
   int widths[kEntries];
   unsigned char heights[kEntries];
   int pitches[kEntries];
@@ -24,4 +24,6 @@ struct Geometry {
   void* inputs[kEntries];
   void* outputs[kEntries];
   struct Plane planes[kEntries];
+  int offsets[kIndices];  // Of short rows, which mostly ascend.
+  int order[kIndices];    // Numbers below kIndices, which mostly differ.
 };

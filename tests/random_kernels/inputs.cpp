@@ -80,6 +80,20 @@ Geometry some_geometry(bool is_long, Dice& dice) {
   return geometry;
 }
 
+// One flaw is enough to make iterations meet.
+void add_indices(Geometry& geometry, int n, Dice dice) {
+  for (int i = 0; i < kIndices; ++i) {
+    geometry.offsets[i] =
+        (i == 0 ? 3 : geometry.offsets[i - 1]) + (dice.one_in(5) ? 0 : dice.below(20));
+    geometry.order[i] = i;
+    std::swap(geometry.order[i], geometry.order[dice.below(i + 1)]);
+  }
+  const auto early = [&] { return dice.below(std::max(n / 3, 1)); };
+  if (dice.one_in(3)) geometry.offsets[early()] /= 2;
+  if (const int repeated = geometry.order[early()]; dice.one_in(3))
+    geometry.order[early()] = repeated;
+}
+
 template <class Number>
 std::string listed(const Number (&numbers)[kEntries]) {
   std::string text;
@@ -109,6 +123,7 @@ Inputs::Inputs(Element element, int call, Dice& dice) : memory(&some_memory(elem
     pointers[moved] = pointers[onto] + distance * size_of(element);
   }
   geometry = some_geometry(is_long, dice);
+  add_indices(geometry, n, Dice(pointers[0]));
   spacing = dice.pick({1200, 1200, -1200, 101, 4, 0}) * size_of(element);
   if (element == Element::Float && dice.one_in(3)) {
     mode = dice.pick<unsigned>(
@@ -118,19 +133,13 @@ Inputs::Inputs(Element element, int call, Dice& dice) : memory(&some_memory(elem
   }
 }
 
-unsigned Inputs::call(Function function, const Origins& origins, Geometry& placed) const {
-  const auto pointer = [&](int i) { return origins.at(pointers[i] / kBufferBytes) + pointers[i]; };
-  placed = geometry;
+Geometry Inputs::geometry_at(const Origins& origins) const {
+  Geometry placed = geometry;
   for (int i = 0; i < kEntries; ++i) {
-    placed.inputs[i] = placed.planes[kEntries - 1 - i].from = pointer(0) + i * spacing;
-    placed.outputs[i] = placed.planes[i].to = pointer(2) + i * spacing;
+    placed.inputs[i] = placed.planes[kEntries - 1 - i].from = pointer(origins, 0) + i * spacing;
+    placed.outputs[i] = placed.planes[i].to = pointer(origins, 2) + i * spacing;
   }
-  const unsigned usual_mode = _mm_getcsr();
-  _mm_setcsr(usual_mode | mode);
-  const unsigned result = function(pointer(0), pointer(1), pointer(2), pointer(3), n, m, pitch, s,
-                                   &placed, placed.widths);
-  _mm_setcsr(usual_mode);
-  return result;
+  return placed;
 }
 
 std::string Inputs::describe() const {

@@ -1,6 +1,8 @@
 // The seeded arguments and memory that a kernel is called with.
 #pragma once
 
+#include <xmmintrin.h>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -25,8 +27,22 @@ using Origins = std::array<std::uint8_t*, kBuffers>;
 struct Inputs {
   Inputs(Element element, int call, Dice& dice);
 
-  // Fills in `placed`, and makes the call with it.
-  unsigned call(Function function, const Origins& origins, Geometry& placed) const;
+  [[nodiscard]] Geometry geometry_at(const Origins& origins) const;
+
+  template <class Port, class... More>
+  auto call(Port function, const Origins& origins, Geometry* placed, More... more) const {
+    const unsigned usual_mode = _mm_getcsr();
+    _mm_setcsr(usual_mode | mode);
+    const auto result =
+        function(pointer(origins, 0), pointer(origins, 1), pointer(origins, 2), pointer(origins, 3),
+                 n, m, pitch, s, placed, placed->widths, more...);
+    _mm_setcsr(usual_mode);
+    return result;
+  }
+
+  [[nodiscard]] std::uint8_t* pointer(const Origins& origins, int i) const {
+    return origins.at(pointers[i] / kBufferBytes) + pointers[i];
+  }
   [[nodiscard]] std::string describe() const;
 
   const Bytes* memory = nullptr;

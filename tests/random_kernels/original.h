@@ -4,7 +4,7 @@
 #include <immintrin.h>
 
 void register_kernel(const char* name, int element, int follows_pointers, void (*original)(),
-                     void (*port)());
+                     void (*port)(), void (*async_port)());
 
 // Each access is reported, so that the test knows where a buffer may end.
 void* note_access(const void* address, int bytes);

@@ -25,6 +25,7 @@ struct Kernel {
   bool follows_pointers;
   Function original;  // It calls note_access.
   Function port;
+  AsyncFunction async_port;
 };
 
 void PrintTo(const Kernel& kernel, std::ostream* stream) { *stream << kernel.name; }
@@ -52,9 +53,30 @@ struct Trace {
 
 struct Effect {
   unsigned result = 0;
-  Geometry geometry{};
+  std::vector<std::ptrdiff_t> tables = {};
   Bytes memory;
 };
+
+// What a kernel may change in *g. A pointer counts by the entry that it came from.
+std::vector<std::ptrdiff_t> tables_of(const Geometry& after, const Geometry& before) {
+  std::vector<std::ptrdiff_t> numbers{after.progress};
+  std::ranges::copy(after.widths, std::back_inserter(numbers));
+  std::ranges::copy(after.order, std::back_inserter(numbers));
+  for (int i = 0; i < kEntries; ++i) {
+    for (const void* pointer : {after.inputs[i], after.outputs[i]}) {
+      numbers.push_back(std::ranges::find(before.inputs, pointer) - before.inputs);
+      numbers.push_back(std::ranges::find(before.outputs, pointer) - before.outputs);
+    }
+  }
+  return numbers;
+}
+
+void call_with_plain_tables(Function function, const Inputs& inputs, const Origins& origins,
+                            Effect& effect) {
+  Geometry geometry = inputs.geometry_at(origins);
+  effect.result = inputs.call(function, origins, &geometry);
+  effect.tables = tables_of(geometry, inputs.geometry_at(origins));
+}
 
 // Gives nothing if the kernel overruns a buffer with these inputs.
 std::optional<Effect> run_original(const Kernel& kernel, const Inputs& inputs) {
@@ -65,11 +87,12 @@ std::optional<Effect> run_original(const Kernel& kernel, const Inputs& inputs) {
     origins[i] = trace.buffer(i) - i * kBufferBytes;
   }
   trace.touched = {};
-  effect.result = inputs.call(kernel.original, origins, effect.geometry);
+  call_with_plain_tables(kernel.original, inputs, origins, effect);
+  const Geometry geometry = inputs.geometry_at(origins);
   // A table's pointers must lie in their buffers, or a call cannot tell them from numbers.
   for (int i = 0; kernel.follows_pointers && i < kEntries; ++i) {
-    note_access(effect.geometry.inputs[i], size_of(kernel.element));
-    note_access(effect.geometry.outputs[i], size_of(kernel.element));
+    note_access(geometry.inputs[i], size_of(kernel.element));
+    note_access(geometry.outputs[i], size_of(kernel.element));
   }
   for (int i = 0; i < kBuffers; ++i) {
     if (trace.touched[i].first < 0 || trace.touched[i].end > kBufferBytes) return std::nullopt;
@@ -78,17 +101,32 @@ std::optional<Effect> run_original(const Kernel& kernel, const Inputs& inputs) {
   return effect;
 }
 
-struct SharedMemory {
+struct Block {
   std::uint8_t bytes[kMemoryBytes];
   Geometry geometry;
+  unsigned result;
 };
 
-Effect run_shared(const Kernel& kernel, const Inputs& inputs, SharedMemory& shared) {
-  std::memcpy(shared.bytes, inputs.memory->data(), kMemoryBytes);
+enum class Way : std::uint8_t { Shared, Device, Enqueued };
+
+Effect run_in_one_block(const Kernel& kernel, const Inputs& inputs, Block& block, Way way) {
   Origins origins;
-  origins.fill(shared.bytes);
-  const unsigned result = inputs.call(kernel.port, origins, shared.geometry);
-  return {result, shared.geometry, Bytes(shared.bytes, shared.bytes + kMemoryBytes)};
+  origins.fill(block.bytes);
+  Geometry geometry = inputs.geometry_at(origins);
+  Effect effect{.memory = *inputs.memory};
+  avx2cuda_copy(block.bytes, effect.memory.data(), kMemoryBytes);
+  avx2cuda_copy(&block.geometry, &geometry, sizeof geometry);
+  if (way == Way::Enqueued) {
+    inputs.call(kernel.async_port, origins, &block.geometry, &block.result, nullptr);
+    avx2cuda_synchronize(nullptr);
+    avx2cuda_copy(&effect.result, &block.result, sizeof effect.result);
+  } else {
+    effect.result = inputs.call(kernel.port, origins, &block.geometry);
+  }
+  avx2cuda_copy(effect.memory.data(), block.bytes, kMemoryBytes);
+  avx2cuda_copy(&geometry, &block.geometry, sizeof geometry);
+  effect.tables = tables_of(geometry, inputs.geometry_at(origins));
+  return effect;
 }
 
 // Each buffer ends, or starts, where the original's accesses did.
@@ -102,7 +140,7 @@ Effect run_guarded(const Kernel& kernel, const Inputs& inputs, bool guards_ends)
                          i * kBufferBytes + std::max(first, end), guards_ends);
     origins[i] = buffers[i].origin();
   }
-  effect.result = inputs.call(kernel.port, origins, effect.geometry);
+  call_with_plain_tables(kernel.port, inputs, origins, effect);
   for (const GuardedBuffer& buffer : buffers) buffer.copy_back(effect.memory.data());
   return effect;
 }
@@ -112,10 +150,8 @@ testing::AssertionResult same_effect(const Effect& expected, const Effect& actua
     return testing::AssertionFailure()
            << "returns " << actual.result << ", not " << expected.result;
   }
-  if (expected.geometry.progress != actual.geometry.progress ||
-      !std::ranges::equal(expected.geometry.widths, actual.geometry.widths)) {
-    return testing::AssertionFailure() << "leaves other sizes in *g";
-  }
+  if (expected.tables != actual.tables)
+    return testing::AssertionFailure() << "leaves other entries in *g";
   if (expected.memory == actual.memory) return testing::AssertionSuccess();
   const std::ptrdiff_t at =
       (std::ranges::mismatch(expected.memory, actual.memory).in1 - expected.memory.begin()) & -4;
@@ -149,19 +185,24 @@ class RandomKernel : public testing::TestWithParam<Kernel> {
 
 TEST_P(RandomKernel, MatchesTheOriginal) {
   const Kernel& kernel = GetParam();
-  const std::unique_ptr<SharedMemory, void (*)(void*)> shared(
-      static_cast<SharedMemory*>(avx2cuda_alloc(sizeof(SharedMemory))), avx2cuda_free);
-  ASSERT_NE(shared, nullptr);
+  using Owned = std::unique_ptr<Block, void (*)(void*)>;
+  const Owned shared(static_cast<Block*>(avx2cuda_alloc(sizeof(Block))), avx2cuda_free);
+  const Owned device(static_cast<Block*>(avx2cuda_device_alloc(sizeof(Block))),
+                     avx2cuda_device_free);
+  ASSERT_TRUE(shared && device);
   Dice dice(std::hash<std::string_view>()(kernel.name));
-  int host_calls = 0;
   for (int call = 0; call < kCallsOfEachKernel && !HasFailure(); ++call) {
     Inputs inputs(kernel.element, call, dice);
     std::optional<Effect> expected;
     while (!(expected = run_original(kernel, inputs))) inputs = {kernel.element, call + 3, dice};
     SCOPED_TRACE(inputs.describe());
-    const Effect in_shared = run_shared(kernel, inputs, *shared);
-    ASSERT_EQ(take_status(), AVX2CUDA_SUCCESS) << cause_;
-    ASSERT_TRUE(same_effect(*expected, in_shared)) << "in shared memory";
+    for (const Way way : {Way::Shared, Way::Device, Way::Enqueued}) {
+      SCOPED_TRACE(testing::Message() << "way " << static_cast<int>(way));
+      const Effect effect =
+          run_in_one_block(kernel, inputs, way == Way::Shared ? *shared : *device, way);
+      ASSERT_EQ(take_status(), AVX2CUDA_SUCCESS) << cause_;
+      ASSERT_TRUE(same_effect(*expected, effect));
+    }
 
     // With little room on the device, a call runs step by step and in chunks, if it can.
     const bool is_cramped = call % 4 == 3;
@@ -170,16 +211,9 @@ TEST_P(RandomKernel, MatchesTheOriginal) {
     avx2cuda_set_memory_limit(0);
     const avx2cuda_status status = take_status();
     if (is_cramped && status == AVX2CUDA_ERROR_OUT_OF_MEMORY) continue;
-    // A port may decline plain host memory, if it changes nothing.
-    if (status == AVX2CUDA_ERROR_UNKNOWN_EXTENT) {
-      expected = {0, inputs.geometry, *inputs.memory};
-    } else {
-      ASSERT_EQ(status, AVX2CUDA_SUCCESS) << cause_;
-      ++host_calls;
-    }
+    ASSERT_EQ(status, AVX2CUDA_SUCCESS) << cause_;
     ASSERT_TRUE(same_effect(*expected, guarded)) << "in host memory";
   }
-  RecordProperty("host_calls", host_calls);
 }
 
 INSTANTIATE_TEST_SUITE_P(, RandomKernel, testing::ValuesIn(all_kernels()),
@@ -191,9 +225,9 @@ INSTANTIATE_TEST_SUITE_P(, RandomKernel, testing::ValuesIn(all_kernels()),
 extern "C" {
 
 void register_kernel(const char* name, int element, int follows_pointers, Function original,
-                     Function port) {
+                     Function port, AsyncFunction async_port) {
   all_kernels().push_back(
-      {name, static_cast<Element>(element), follows_pointers != 0, original, port});
+      {name, static_cast<Element>(element), follows_pointers != 0, original, port, async_port});
 }
 
 const void* note_access(const void* address, int bytes) {

@@ -53,7 +53,11 @@ void made_up_schedule(Recorder& recorder, const void* arguments) {
 
 void with_made_up_port(const void* frame, PortUse use) {
   const auto arguments = frame_value<MadeUpArguments>(frame, 0);
-  use({"fill", 0, false, made_up_schedule}, &arguments);
+  const auto with_copy = [](const void* original, FunctionRef<void(void*)> use_copy) {
+    MadeUpArguments copy = *static_cast<const MadeUpArguments*>(original);
+    use_copy(&copy);
+  };
+  use({"fill", 0, false, made_up_schedule, sizeof arguments, with_copy}, &arguments);
 }
 
 void made_up_original(void* /*frame*/) {}

@@ -28,9 +28,8 @@ class InspectorPrinter {
     const std::string name = code_.member_name(wish);
     const bool is_for_both = is_parallel && can_run_on_device_;
     code_.define("struct " + name + " {\n" + members_ +
-                 (is_for_both
-                      ? "\ntemplate <class Inspector>\nAVX2CUDA_EITHER_SIDE void operator()("
-                      : "\nvoid operator()(::avx2cuda::") +
+                 (is_for_both ? "\nAVX2CUDA_EITHER_SIDE(Inspector)\nvoid operator()("
+                              : "\nvoid operator()(::avx2cuda::") +
                  "Inspector& inspector) const {\n" + body + "}\n};\n");
     return name + "{" + join(values_) + "}" + (is_for_both ? ", {" + join(tables_) + "}" : "");
   }

@@ -52,9 +52,6 @@ void report_pointers(const choose::Schedule& schedule, Report& report) {
   for_each([&](const Footprint& access) {
     follows_pointers |= access.base->is(analysis::TermKind::Foreign) && !access.is_inspected;
   });
-  const std::string consequence = follows_pointers
-                                      ? "plain host memory needs --extent"
-                                      : "without --extent all the host memory around it is copied";
   for (const Term* root : schedule.roots) {
     PointerReport pointer{.name = root->text,
                           .has_extent = !llvm::is_contained(schedule.pointers.revealed, root)};
@@ -73,10 +70,13 @@ void report_pointers(const choose::Schedule& schedule, Report& report) {
         {.id = "unknown-extent",
          .severity = Severity::Warning,
          .location = location,
-         .message = is_revealed ? "the address in '" + pointer.name +
-                                      "' reaches a result, so it cannot be plain host memory"
-                                : "how much of '" + pointer.name +
-                                      "' is touched depends on data, so " + consequence,
+         .message =
+             is_revealed
+                 ? "the address in '" + pointer.name +
+                       "' reaches a result, so with plain host memory a call runs on one group"
+                 : "how much of '" + pointer.name +
+                       "' is touched depends on data, so a call fetches plain host memory as it "
+                       "goes",
          .remedy = (is_revealed ? "" : "pass --extent " + pointer.name + "=ELEMENTS, or ") +
                    "give it device memory or memory from avx2cuda_alloc"});
   }
@@ -86,7 +86,8 @@ void report_pointers(const choose::Schedule& schedule, Report& report) {
        .severity = Severity::Warning,
        .location = report.entry->location,
        .message = "'" + report.entry->source_name + "' follows pointers that it loads at run time",
-       .remedy = "make them point to device memory or to memory from avx2cuda_alloc"});
+       .remedy =
+           "to keep it fast, make them point to device memory or to memory from avx2cuda_alloc"});
 }
 
 ir::Diagnostic unknown_modes(const ir::Entry& entry) {

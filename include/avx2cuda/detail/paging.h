@@ -103,8 +103,14 @@ class Pager {
   AVX2CUDA_DEVICE_CALL std::uint64_t fetch(std::uintptr_t address, std::uint8_t* frame) {
     ask(address, true);
     const auto answer = *static_cast<volatile PageMailbox::Answer*>(&mailbox_->answer);
-    if (answer == PageMailbox::Answer::Unreadable)
+    if (answer == PageMailbox::Answer::Unreadable) {
+#if AVX2CUDA_GPU
+      // The host reports it. A failure would end the context, but other lanes cannot be left
+      // waiting.
+      if (blockDim.x == 1) asm volatile("exit;" ::: "memory");
+#endif
       machine::fail("an address that leads to no memory");
+    }
     if (answer == PageMailbox::Answer::OnDevice) return kOnDevice;
 #if AVX2CUDA_GPU
     // Each load crosses the bus, so many must be under way at once.

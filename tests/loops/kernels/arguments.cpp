@@ -160,3 +160,33 @@ void add_picked_rows(std::uint64_t* out, const std::uint64_t* const* rows,
     _mm_storeu_si128(reinterpret_cast<__m128i*>(out + i), _mm_add_epi64(row, key));
   }
 }
+
+// expect: parallel
+void double_rows(std::vector<std::vector<float>>& rows) {
+  for (std::vector<float>& row : rows) {
+    for (std::size_t i = 0; i + 8 <= row.size(); i += 8)
+      _mm256_storeu_ps(&row[i], _mm256_mul_ps(_mm256_loadu_ps(&row[i]), _mm256_set1_ps(2)));
+  }
+}
+
+// expect: parallel unknown-extent
+void colour(float* values, int n, const Image* palette) {
+  for (int i = 0; i < n; i += 8) {
+    const __m256 value = _mm256_loadu_ps(values + i);
+    const __m256i index = _mm256_cvtps_epi32(_mm256_mul_ps(value, value));
+    _mm256_storeu_ps(values + i, _mm256_i32gather_ps(palette->pixels, index, 4));
+  }
+}
+
+// expect: serial loaded-pointer
+void scale_list(Node* first, float gain) {
+  for (Node* node = first; node != nullptr; node = node->next)
+    _mm256_storeu_ps(node->values,
+                     _mm256_mul_ps(_mm256_loadu_ps(node->values), _mm256_set1_ps(gain)));
+}
+
+// expect: parallel
+void follow(float* to, const float* from, int n) {
+  for (int i = 0; i < n; i += 8)
+    _mm256_storeu_ps(to + i, _mm256_add_ps(_mm256_loadu_ps(from + i), _mm256_set1_ps(1)));
+}

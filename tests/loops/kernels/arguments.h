@@ -21,6 +21,11 @@ struct Ramp {
   void add_to(float amount);
 };
 
+struct Node {
+  float values[8];
+  Node* next;
+};
+
 void brighten(const Image& image, float amount);
 void copy_image(Image to, Image from);
 void mix_channels(float* const* out, const float* const* in, int channels, int n, float gain);
@@ -34,6 +39,10 @@ float square(float* product, const float* matrix);
 std::uint64_t sum_bytes(const std::uint8_t* bytes, std::size_t n);
 void float_ramp(float* out, std::size_t n);
 void double_all(std::vector<float>& values);
+void double_rows(std::vector<std::vector<float>>& rows);
+void colour(float* values, int n, const Image* palette);
+void scale_list(Node* first, float gain);
+void follow(float* to, const float* from, int n);
 void flip_case(std::string& text);
 void add_picked_rows(std::uint64_t* out, const std::uint64_t* const* rows,
                      const std::uint64_t* keys, int n);

@@ -261,3 +261,100 @@ PROGRAM(run_advanced_under_a_condition) {
   }
   return 0;
 }
+
+PROGRAM(run_sparse_rows_with_a_carried_start) {
+  int begin = starts[0];
+  for (int row = 0; row < m; ++row) {
+    const int end = starts[row + 1];
+    float sum = 0;
+    for (int k = begin; k < end; ++k) sum += in[k];
+    out[row] = sum;
+    begin = end;
+  }
+  return begin;
+}
+
+PROGRAM(run_sizes_in_a_struct) {
+  for (int y = 0; y < job->m; ++y) {
+    for (int x = 0; x < job->n; x += 8)
+      STORE(job->out + y * job->n + x, _mm256_sub_ps(LOAD(job->in + y * job->n + x), ALL(y)));
+  }
+  return 0;
+}
+
+PROGRAM(run_swapped_members) {
+  for (int step = 0; step < 4; ++step) {
+    const int count = job->n * job->m;
+    for (int i = 0; i < count; i += 8)
+      STORE(job->out + i, _mm256_sub_ps(LOAD(job->in + count - 8 - i), LOAD(job->in + i)));
+    float* const newest = job->out;
+    job->out = (float*)job->in;
+    job->in = newest;
+  }
+  return job->out == out;
+}
+
+PROGRAM(run_swapped_rows) {
+  for (int low = 0, high = m - 1; low < high; ++low, --high) {
+    float* const was = rows[low];
+    rows[low] = rows[high];
+    rows[high] = was;
+  }
+  for (int y = 0; y < m; ++y) {
+    for (int x = 0; x < n; x += 8) STORE(rows[y] + x, _mm256_add_ps(LOAD(rows[y] + x), ALL(y)));
+  }
+  return 0;
+}
+
+PROGRAM(run_product_that_skips_factors) {
+  for (int i = 0; i < m; ++i) {
+    for (int k = 0; k < 20; ++k) {
+      const float factor = in[i * n + k];
+      if (factor < 0) continue;
+      for (int j = 0; j < n; j += 8)
+        STORE(out + i * n + j,
+              _mm256_fmadd_ps(ALL(factor), LOAD(in + k * n + j), LOAD(out + i * n + j)));
+    }
+  }
+  return 0;
+}
+
+PROGRAM(run_overlap_add_with_a_tail) {
+  const int length = n - 3;
+  for (int frame = 0; frame < m; ++frame) {
+    float* const cells = out + frame * job->step;
+    int i = 0;
+    for (; i + 8 <= length; i += 8)
+      STORE(cells + i, _mm256_add_ps(LOAD(cells + i), LOAD(in + frame * n + i)));
+    for (; i < length; ++i) cells[i] += in[frame * n + i];
+  }
+  return 0;
+}
+
+PROGRAM(run_three_of_four_backwards) {
+  for (int i = n * m / 4 - 1; i >= 0; --i) _mm_storeu_ps(out + 3 * i, _mm_loadu_ps(in + 4 * i));
+  return 0;
+}
+
+PROGRAM(run_indices_from_floats) {
+  const float* const middle = in + n * m / 2;
+  for (int i = 0; i < m; ++i) out[i] = middle[(int)(out[m + i] * 9000)];
+  return 0;
+}
+
+PROGRAM(run_indices_from_floats_in_place) {
+  for (int i = 0; i < m; ++i) job->out[i] = out[(int)(in[i] * in[i] * 100)];
+  return 0;
+}
+
+PROGRAM(run_chain_that_it_changes) {
+  int* const next = (int*)picks;
+  int at = 0;
+  for (int i = 0; i < m; ++i) {
+    const int was = at;
+    at = next[at];
+    next[was] = i;
+    out[at] += in[i];
+  }
+  return at;
+}
