@@ -75,9 +75,7 @@ class WaitingCall final : public RunningCall {
       workspace_.residence.move_out(workspace_.station);
       if (!call_.placement.stages) call_.backend.wait();
     } catch (...) {
-      workspace_.residence.forget();
-      if (has_launched_) workspace_.station.channel.abandon();
-      undo_log_.undo();
+      undo();
       throw;
     }
     if (request_.result == nullptr || result == nullptr) return;
@@ -156,6 +154,13 @@ class WaitingCall final : public RunningCall {
     return workspace_.guarded_step.run(call_, step, request_, workspace_.station);
   }
 
+  bool has_hit_watched() const override { return workspace_.page_server.has_hit_watched(); }
+  bool can_take_back() override { return is_all_logged_ && writes_only_plain_memory(); }
+  void take_back() override {
+    call_.backend.wait();
+    undo();
+  }
+
   void read_frame(std::size_t offset, void* out, std::size_t bytes) override {
     const Address field = address_of(request_.frame) + static_cast<Address>(offset);
     workspace_.fetched.reserve(sizeof(std::uint64_t));
@@ -170,6 +175,23 @@ class WaitingCall final : public RunningCall {
   MemoryKind kind_of(std::uintptr_t address) {
     return is_in_frame(address) ? MemoryKind::Device
                                 : call_.backend.kind_of(static_cast<Address>(address));
+  }
+
+  bool writes_only_plain_memory() {
+    const auto is_logged = [&](const auto& access) {
+      if (!access.write) return true;
+      if (access.root < 0) return false;
+      const Root& root = queue_.roots[access.root];
+      return is_in_frame(root.address) || detail::is_plain(*this, root);
+    };
+    return std::ranges::all_of(queue_.pieces, is_logged) &&
+           std::ranges::all_of(queue_.strays, is_logged);
+  }
+
+  void undo() {
+    workspace_.residence.forget();
+    if (has_launched_) workspace_.station.channel.abandon();
+    undo_log_.undo();
   }
 
   View view_of_frame() {
@@ -228,6 +250,7 @@ class WaitingCall final : public RunningCall {
       undo_log_.close();
     } else {
       call_.undo_log = &undo_log_;
+      is_all_logged_ = can_take_back();
     }
     if (!has_launched_) {
       request_.stream = call_.backend.thread_stream();
@@ -255,6 +278,7 @@ class WaitingCall final : public RunningCall {
 
   std::map<Address, std::vector<std::byte>> downloads_;  // of device memory, for inspectors
   UndoLog undo_log_;
+  bool is_all_logged_ = true;
   bool has_waited_ = false;
   bool has_launched_ = false;
   bool is_moved_ = false;  // the last launches had other addresses than the caller's

@@ -15,6 +15,8 @@ namespace {
 
 static_assert(PageMailbox::kPageBytes == kPageBytes);
 
+Range page_of(Address address) { return shifted({0, kPageBytes}, round_down(address, kPageBytes)); }
+
 // It blames the nearest of the pointers whose accesses could not be foreseen.
 Failure stray_access(const Queue& queue, Address address) {
   const Root* culprit = nullptr;
@@ -42,6 +44,7 @@ Failure stray_access(const Queue& queue, Address address) {
 void PageServer::run(const Call& call, LaunchRequest request) {
   call_ = &call;
   stray_address_.reset();
+  has_hit_watched_ = false;
   request.page_cache = empty_cache();
   backend_.wait_for_earlier_work();
   try {
@@ -94,11 +97,20 @@ void PageServer::launch_and_serve(const LaunchRequest& request) {
   backend_.wait();
 }
 
+bool PageServer::is_watched(Range bytes) const {
+  const Queue& queue = call_->queue;
+  return queue.verdict == Verdict::Parallel && queue.steps.front().is_watched &&
+         std::ranges::any_of(queue.watched, [&](Range each) { return each.overlaps(bytes); });
+}
+
 void PageServer::serve() {
   PageMailbox& box = mailbox();
   for (const PageMailbox::Write& write : std::span(box.writes).first(box.write_count)) {
     const Range bytes =
         shifted({0, static_cast<std::int64_t>(write.size)}, static_cast<Address>(write.address));
+    has_hit_watched_ |= is_watched(bytes);
+    if (is_watched(page_of(bytes.begin)) && backend_.kind_of(bytes.begin) == MemoryKind::Device)
+      continue;
     if (call_->undo_log != nullptr) call_->undo_log->save(bytes);
     std::memcpy(bytes_at(bytes.begin), write.bytes, write.size);
     if (call_->tally != nullptr) call_->tally->bytes_to_host += bytes.size();
@@ -108,9 +120,10 @@ void PageServer::serve() {
 
 PageMailbox::Answer PageServer::copy_page(Address address) {
   if (is_plausible(address)) {
-    if (backend_.kind_of(address) == MemoryKind::Device) return PageMailbox::Answer::OnDevice;
-    const Address page = round_down(address, kPageBytes);
-    if (safe_read(reinterpret_cast<std::byte*>(mailbox().page), {page, page + kPageBytes})) {
+    const Range page = page_of(address);
+    if (backend_.kind_of(address) == MemoryKind::Device)
+      return is_watched(page) ? PageMailbox::Answer::Watched : PageMailbox::Answer::OnDevice;
+    if (safe_read(reinterpret_cast<std::byte*>(mailbox().page), page)) {
       if (call_->tally != nullptr) call_->tally->bytes_to_device += kPageBytes;
       return PageMailbox::Answer::Copied;
     }

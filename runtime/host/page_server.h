@@ -15,8 +15,11 @@ class PageServer {
 
   // Launches the whole function, or the queue's one step, and waits for it.
   void run(const Call& call, LaunchRequest request);
+  // Of the last run.
+  bool has_hit_watched() const { return has_hit_watched_; }
 
  private:
+  bool is_watched(Range bytes) const;
   PageCache empty_cache();
   PageMailbox& mailbox() const { return *reinterpret_cast<PageMailbox*>(mailbox_.data()); }
   void launch_and_serve(const LaunchRequest& request);
@@ -27,6 +30,7 @@ class PageServer {
   Buffer mailbox_;
   Buffer cache_;
   const Call* call_ = nullptr;
+  bool has_hit_watched_ = false;
   std::optional<Address> stray_address_;  // that the kernel has stopped at
 };
 

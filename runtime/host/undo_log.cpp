@@ -32,12 +32,13 @@ void UndoLog::save_changes(Range bytes, const std::byte* now, const std::byte* b
   }
 }
 
-void UndoLog::undo() const {
+void UndoLog::undo() {
   for (const auto& [first, page] : pages_) {
     for (std::int64_t at = 0; at < kPageBytes; ++at) {
       if (page.is_saved[at]) *bytes_at(first + at) = page.bytes[at];
     }
   }
+  pages_.clear();
 }
 
 }  // namespace avx2cuda::detail

@@ -19,7 +19,7 @@ class UndoLog {
   void save_changes(Range bytes, const std::byte* now, const std::byte* before);
   // Nothing is saved from here on.
   void close() { is_open_ = false; }
-  void undo() const;
+  void undo();
 
  private:
   struct Page {

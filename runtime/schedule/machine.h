@@ -45,6 +45,11 @@ class Machine {
   // Runs a step that is the first of the queue to launch anything, with windows for its strays. If
   // it cannot, or iterations meet, memory is as it was and this says why.
   virtual std::optional<Setback> launch_guarded(std::size_t /*step*/) { return Setback{}; }
+  // Whether a step that was watched has written any of those addresses.
+  virtual bool has_hit_watched() const { return false; }
+  // Whether all that has been launched, and the queue too, can be undone.
+  virtual bool can_take_back() { return false; }
+  virtual void take_back() {}
   virtual void read_frame(std::size_t /*offset*/, void* /*out*/, std::size_t /*bytes*/) {}
   // A loop runs in order that --require-parallel wants spread.
   virtual void refuse(const FallenLoop& /*loop*/) {}

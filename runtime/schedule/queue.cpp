@@ -13,6 +13,23 @@ std::optional<Range> span_between(std::int64_t a, std::int64_t b) {
                                                                 : std::nullopt;
 }
 
+void add_piece(Queue& queue, const Piece& piece) {
+  queue.pieces.push_back(piece);
+  const auto base = static_cast<std::int64_t>(queue.roots[piece.root].address);
+  if (piece.write) queue.written = covering(queue.written, shifted(hull(piece), base));
+}
+
+void add_hull(Queue& queue, int root, Range addresses, bool write, std::int64_t count) {
+  if (addresses.empty()) return;
+  add_piece(queue,
+            {.root = root,
+             .write = write,
+             .maybe = true,
+             .offset = addresses.begin - static_cast<std::int64_t>(queue.roots[root].address),
+             .width = addresses.size(),
+             .dimensions = {{{0, std::max<std::int64_t>(count, 1)}}}});
+}
+
 void note_strays(Queue& queue) {
   const bool is_untrusted = queue.verdict == Verdict::Untrusted;
   for (Root& root : queue.roots)

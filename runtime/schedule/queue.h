@@ -129,6 +129,7 @@ struct Step {
   std::size_t first_stray = 0;
   bool is_guarded = false;  // it reads its strays through windows
   bool is_paged = false;    // it gets the caller's addresses, and fetches what it needs
+  bool is_watched = false;  // it is paged, and its writes are compared with the queue's `watched`
 };
 
 enum class Verdict {
@@ -179,6 +180,7 @@ struct Queue {
 
   // These last until the steps are launched.
   std::vector<Peek> peeks;
+  std::vector<Range> watched;  // peeks that a stray write might hit
   std::vector<Step> steps;
   std::vector<std::uint64_t> closures;
   std::vector<Piece> pieces;  // in step order
@@ -198,6 +200,10 @@ struct Queue {
 // The bytes between two pointers, which one copy must hold for them to keep their distance. Nothing
 // if that is too many. A null pointer stays apart from all others anyway.
 std::optional<Range> span_between(std::int64_t a, std::int64_t b);
+
+void add_piece(Queue& queue, const Piece& piece);
+// Addresses that any of a step's `count` iterations may touch.
+void add_hull(Queue& queue, int root, Range addresses, bool write, std::int64_t count);
 
 // Sets what follows from the strays and the verdict: the roots' unknown extents, and
 // `unknown_pointers`.

@@ -8,6 +8,7 @@
 #include "schedule/inspection.h"
 #include "schedule/machine.h"
 #include "schedule/order.h"
+#include "schedule/unforeseen.h"
 
 namespace avx2cuda::detail {
 
@@ -23,10 +24,6 @@ constexpr Setback kStalePeek{"the call may overwrite a size or a pointer that it
 constexpr Setback kCannotWait{"an _async call cannot read sizes or pointers that lie in memory"};
 constexpr Setback kCannotFetch{"it needs a kernel's result while a pointer to a copy is in use"};
 
-constexpr Setback kUnforeseenPointers{"it follows or stores pointers into plain host memory"};
-
-constexpr const char* kUnforeseenReads =
-    "is plain host memory, and what the loop touches of it cannot be foreseen";
 constexpr const char* kFewLongRows = "its rows are few and long";
 
 // The GPU starts on these while the host goes on.
@@ -69,14 +66,16 @@ class QueueRecorder final : public Recorder {
     // A pointer in the frame would lead to a copy that has gone by the next step.
     if (queue_.frame_holds_pointers && std::ranges::any_of(queue_.steps, &Step::is_paged)) {
       queue_.keeps_pinned_in_place = true;
-      if (has_plain_root()) footprint_.spoil(Verdict::Dependent, kUnforeseenPointers);
+      if (has_plain_root(queue_, machine_))
+        footprint_.spoil(Verdict::Dependent, kUnforeseenPointers);
     }
     check_trust();
     queue_.verdict = footprint_.verdict();
     queue_.setback = footprint_.setback();
     note_strays(queue_);
     needs_pages_ |= queue_.verdict == Verdict::Untrusted && machine_.can_wait() &&
-                    !machine_.is_survey() && (queue_.unknown_pointers || has_plain_root());
+                    !machine_.is_survey() &&
+                    (queue_.unknown_pointers || has_plain_root(queue_, machine_));
     queue_.whole.is_paged = queue_.verdict != Verdict::Parallel && needs_pages_ &&
                             queue_.whole.run != nullptr &&
                             can_page(queue_.whole.run, queue_.whole_closure.data());
@@ -108,7 +107,7 @@ class QueueRecorder final : public Recorder {
     };
     // After an alias, later checks are likely to fail too, so the whole function is to run.
     const bool is_stale =
-        is_written(kNoRoot) && ((!has_launched_ && is_written(peek.root)) || !launch_early(true));
+        is_written(kNoRoot) && ((!is_committed() && is_written(peek.root)) || !launch_early(true));
     queue_.is_cut_short |= is_stale && machine_.is_survey() &&
                            footprint_.verdict() == Verdict::Parallel && !is_written(peek.root);
     peek.readable = machine_.can_wait() && machine_.peek(value(address(at)), &peek.value, bytes);
@@ -208,6 +207,7 @@ class QueueRecorder final : public Recorder {
       if (step.launches && !can_page(launches.run, launches.closure))
         footprint_.spoil(Verdict::Dependent, *cause);
     }
+    if (step.is_watched) launch_watched(step, launches);
   }
 
   void parallel(const char* where, const Index& count, FunctionRef<void(const Index&)> footprint,
@@ -335,10 +335,20 @@ class QueueRecorder final : public Recorder {
     queue_.partial_bytes = 0;
   }
 
-  // The whole function can stand in for its steps only while none of them has run.
-  void check_trust() const {
+  // Whether to go on step by step is no riskier than to run the whole function at once.
+  bool is_committed() { return has_launched_ || machine_.can_take_back(); }
+
+  // The whole function can stand in for its steps only while none of them has left a trace.
+  void check_trust() {
     if (!has_launched_ || footprint_.verdict() == Verdict::Parallel) return;
-    const Setback& setback = footprint_.setback();
+    const Setback setback = footprint_.setback();
+    if (queue_.whole.run != nullptr && can_page(queue_.whole.run, queue_.whole_closure.data()) &&
+        machine_.can_take_back()) {
+      machine_.take_back();
+      has_launched_ = false;
+      needs_pages_ = true;
+      return footprint_.spoil(Verdict::Untrusted, setback);
+    }
     throw std::runtime_error(
         "the call cannot go on, and may have changed device or pinned memory: " +
         (setback.where != nullptr ? std::string("at ") + setback.where + ", " : "") +
@@ -428,37 +438,45 @@ class QueueRecorder final : public Recorder {
               .count = code.count,
               .first_piece = queue_.pieces.size(),
               .first_stray = queue_.strays.size()};
-    const Writers writers{.first_piece = queue_.pieces.size(), .first_stray = queue_.strays.size()};
-    for (const Access& access : footprint_.accesses()) add_piece(access.piece);
+    for (const Access& access : footprint_.accesses()) add_piece(queue_, access.piece);
     const auto strays = footprint_.stray_accesses();
     queue_.strays.insert(queue_.strays.end(), strays.begin(), strays.end());
-    for (const auto& [root, bytes] : spans_) add_hull(root, bytes, false, code);
+    for (const auto& [root, bytes] : spans_) add_hull(queue_, root, bytes, false, code.count);
     spans_.clear();
-    if (inspection) add_findings(*inspection, code, step);
+    if (inspection) add_findings(*inspection, code.promise, footprint_, queue_, step);
     step.piece_count = queue_.pieces.size() - step.first_piece;
-    for (const Peek& peek : watched_) {
-      const Writers aliases{writers.first_piece, writers.first_stray, peek.root,
-                            peeks_past_loaded_writes_};
-      if (peek.readable && may_write(queue_, machine_, addresses_of(peek), aliases))
-        footprint_.spoil(Verdict::Untrusted, {kStalePeek.cause, code.where});
-    }
+    check_peeks(step);
     return queue_.steps.emplace_back(step);
   }
 
-  void add_piece(const Piece& piece) {
-    queue_.pieces.push_back(piece);
-    const auto base = static_cast<std::int64_t>(queue_.roots[piece.root].address);
-    if (piece.write) queue_.written = covering(queue_.written, shifted(hull(piece), base));
+  // A write at an unknown place hardly ever hits a peek. On one group, it can be watched.
+  void check_peeks(Step& step) {
+    queue_.watched.clear();
+    for (const Peek& peek : watched_) {
+      const Range bytes = addresses_of(peek);
+      if (!peek.readable ||
+          !may_write(queue_, machine_, bytes,
+                     {step.first_piece, step.first_stray, peek.root, peeks_past_loaded_writes_}))
+        continue;
+      const bool is_foreseen =
+          may_write(queue_, machine_, bytes, {step.first_piece, queue_.strays.size()});
+      if (is_foreseen || !is_committed()) {
+        footprint_.spoil(Verdict::Untrusted, {kStalePeek.cause, step.where});
+      } else if (is_in_attempt_ || step.where != nullptr) {
+        footprint_.spoil(is_in_attempt_ ? Verdict::Dependent : Verdict::Untrusted,
+                         {kStalePeek.cause, step.where});
+      } else {
+        step.is_watched = true;
+        queue_.watched.push_back(bytes);
+      }
+    }
   }
 
-  void add_hull(int root, Range addresses, bool write, const Footprint::Code& code) {
-    if (addresses.empty()) return;
-    add_piece({.root = root,
-               .write = write,
-               .maybe = true,
-               .offset = addresses.begin - static_cast<std::int64_t>(queue_.roots[root].address),
-               .width = addresses.size(),
-               .dimensions = {{{0, std::max<std::int64_t>(code.count, 1)}}}});
+  void launch_watched(Step& step, const Launches& launches) {
+    step.is_paged = true;
+    if (!can_page(launches.run, launches.closure) || !launch_early(true) ||
+        machine_.has_hit_watched())
+      footprint_.spoil(Verdict::Untrusted, kStalePeek);
   }
 
   // It is needed to show that iterations do not meet, or to say what must be copied.
@@ -475,51 +493,18 @@ class QueueRecorder final : public Recorder {
     });
   }
 
-  bool has_plain_root() {
-    return std::ranges::any_of(queue_.roots,
-                               [&](const Root& root) { return is_plain(machine_, root); });
-  }
-
   bool can_page(decltype(Launches::run) run, const void* closure) const {
     LaunchSite site{.arguments = arguments_, .arguments_in_bodies = arguments_};
     run(closure, site);
     return site.can_page;
   }
 
-  // Why the last step cannot run on copies of the host's data, if it cannot.
   std::optional<Setback> need_for_pages(const Step& step) {
     if (!machine_.can_wait() || machine_.is_survey()) return std::nullopt;
-    std::optional<Setback> cause;
-    for (const StrayAccess& stray : footprint_.stray_accesses()) {
-      if (stray.root == kLoadedPointer) {
-        if (!cause && (step.where == nullptr || may_load_plain_pointers(step)))
-          cause = kUnforeseenPointers;
-      } else if (is_plain(machine_, queue_.roots[stray.root])) {
-        cause = {.cause = kUnforeseenReads, .roots = {stray.root, kNoRoot}};
-      }
-    }
     queue_.keeps_pinned_in_place |= footprint_.stores_address();
-    if (!cause && footprint_.stores_address() && has_plain_root()) cause = kUnforeseenPointers;
-    if (!cause) return std::nullopt;
-    cause->where = step.where;
-    needs_pages_ = true;
+    const std::optional<Setback> cause = why_copies_fail(queue_, step, footprint_, machine_);
+    needs_pages_ |= cause.has_value();
     return cause;
-  }
-
-  // Only the usual case is found: a table that starts with such pointers.
-  bool may_load_plain_pointers(const Step& step) {
-    const auto is_plain_row = [&](const Root& root) {
-      return root.origin != Root::Origin{} && is_plain(machine_, root);
-    };
-    return std::ranges::any_of(queue_.roots, is_plain_row) ||
-           std::ranges::any_of(queue_.pieces_of(step), [&](const Piece& piece) {
-             const Root& root = queue_.roots[piece.root];
-             if (!root.holds_pointers || piece.write || machine_.is_on_device(root.address))
-               return false;
-             const Piece row = normalized(piece);
-             return machine_.leads_to_plain_memory(
-                 shifted({0, row.width}, static_cast<std::int64_t>(root.address) + row.offset));
-           });
   }
 
   // Leaves the footprint with the step's other accesses, or else as it was.
@@ -554,26 +539,6 @@ class QueueRecorder final : public Recorder {
     }
     record(false);
     return false;
-  }
-
-  void add_findings(Inspection& inspection, const Footprint::Code& code, Step& step) {
-    step.inspected_bytes = inspection.bytes_touched();
-    Conflict conflict;
-    for (const Inspection::Use& use : inspection.uses()) {
-      add_hull(use.root, use.spanned, false, code);
-      for (const auto& [bytes, write] : {std::pair(use.read, false), {use.written, true}}) {
-        add_hull(use.root, bytes, write, code);
-        if (const std::optional<int> stray = footprint_.stray_into(bytes, !write))
-          conflict = {*stray, use.root};
-      }
-    }
-    queue_.peeks.insert(queue_.peeks.end(), inspection.peeks().begin(), inspection.peeks().end());
-    if (code.where == nullptr) return;
-    if (!conflict) conflict = inspection.find_conflict(footprint_.accesses());
-    if (!conflict) return;
-    step.rests_on_promise = code.promise == Promise::Given;
-    if (!step.rests_on_promise)
-      footprint_.spoil(Verdict::Dependent, {.where = code.where, .roots = *conflict});
   }
 
   const ErasedPort& port_;

@@ -196,6 +196,18 @@ TEST_P(Arguments, ARepeatedCallNoticesANewOverlap) {
   }
 }
 
+TEST_P(Arguments, ASizeThatALaterLoopHappensToOverwrite) {
+  std::vector<float> cpu(64);
+  std::iota(cpu.begin(), cpu.end(), 0.0F);
+  std::vector<float> port = cpu;
+  std::vector<int> cpu_packed(64, 64);
+  std::vector<int> port_packed = cpu_packed;
+  pack_between_loops(cpu_packed.data(), cpu.data(), &cpu_packed[3]);
+  PORT(pack_between_loops)(port_packed.data(), port.data(), &port_packed[3]);
+  EXPECT_EQ(port, cpu);
+  EXPECT_EQ(port_packed, cpu_packed);
+}
+
 TEST_P(Arguments, AGatherWithinAnExtent) {
   const Twins out(96);
   const Buffer table(Memory::BeforeGuard, 50);

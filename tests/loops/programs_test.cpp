@@ -210,6 +210,7 @@ COMPARE(overlap_add_with_a_tail, 5, kRows)
 COMPARE(three_of_four_backwards, 1, kCells / 4)
 COMPARE(indices_from_floats, 4, kRows, .copies_little = false)
 COMPARE(indices_from_floats_in_place, 2, 1, .fallback = "'out'")
+COMPARE(packed_between_loops, 3, kCells, .copies_little = false)
 COMPARE(chain_that_it_changes, 1, 1)
 AT_EVERY_WIDTH(Programs);
 

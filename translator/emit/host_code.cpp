@@ -145,7 +145,8 @@ std::string HostCode::spell_on_floats(const Term& term) {
 }
 
 Code HostCode::spell_negation(const Term* flag) {
-  if (!flag->is(TermKind::Less) && !flag->is(TermKind::Equal)) return prefix("!", print(flag));
+  const bool is_comparison = flag->is(TermKind::Less) || flag->is(TermKind::Equal);
+  if (!is_comparison || declared_.contains(flag) || has_name(flag)) return prefix("!", print(flag));
   const Code left = print(flag->operands[0]);
   return infix(left, flag->is(TermKind::Less) ? ">=" : "!=", Precedence::Comparison,
                print(flag->operands[1]));

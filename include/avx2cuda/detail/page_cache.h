@@ -10,7 +10,8 @@ struct PageMailbox {
   static constexpr std::uint64_t kPageBytes = 4096;
   static constexpr std::uint32_t kMostWrites = 2048;
 
-  enum class Answer : std::uint32_t { Copied, OnDevice, Unreadable };
+  // A page that is watched lies on the device too, but the host is told of writes to it.
+  enum class Answer : std::uint32_t { Unreadable, Copied, OnDevice, Watched };
 
   struct alignas(16) Write {
     std::uint64_t address;

@@ -66,7 +66,7 @@ class Pager {
       copy_bytes(write.bytes, find(source + first).bytes, bytes);
       const Found found = find(write.address);
       copy_bytes(found.bytes, write.bytes, bytes);
-      if (found.is_copy) send(write);
+      if (found.reports_writes) send(write);
       done += bytes;
     }
     unlock();
@@ -74,13 +74,11 @@ class Pager {
 
  private:
   static constexpr std::uint64_t kPage = PageMailbox::kPageBytes;
-  // In a tag's low bits.
-  static constexpr std::uint64_t kCopied = 1;
-  static constexpr std::uint64_t kOnDevice = 2;
+  using Answer = PageMailbox::Answer;
 
   struct Found {
     std::uint8_t* bytes;
-    bool is_copy;
+    bool reports_writes;
   };
 
   static AVX2CUDA_DEVICE std::size_t least(std::size_t a, std::size_t b) { return a < b ? a : b; }
@@ -95,15 +93,16 @@ class Pager {
     const std::uint64_t slot = (page + (page >> 12) * kScatter) & (slots_ - 1);
     std::uint8_t* const frame = frames_ + slot * kPage;
     if (tags_[slot] / kPage != page || tags_[slot] == 0)
-      tags_[slot] = page * kPage + fetch(address, frame);
-    return tags_[slot] % kPage == kCopied ? Found{frame + address % kPage, true}
-                                          : Found{direct, false};
+      tags_[slot] = page * kPage + static_cast<std::uint64_t>(fetch(address, frame));
+    const auto answer = static_cast<Answer>(tags_[slot] % kPage);
+    return {answer == Answer::Copied ? frame + address % kPage : direct,
+            answer != Answer::OnDevice};
   }
 
-  AVX2CUDA_DEVICE_CALL std::uint64_t fetch(std::uintptr_t address, std::uint8_t* frame) {
+  AVX2CUDA_DEVICE_CALL Answer fetch(std::uintptr_t address, std::uint8_t* frame) {
     ask(address, true);
-    const auto answer = *static_cast<volatile PageMailbox::Answer*>(&mailbox_->answer);
-    if (answer == PageMailbox::Answer::Unreadable) {
+    const auto answer = *static_cast<volatile Answer*>(&mailbox_->answer);
+    if (answer == Answer::Unreadable) {
 #if AVX2CUDA_GPU
       // The host reports it. A failure would end the context, but other lanes cannot be left
       // waiting.
@@ -111,7 +110,7 @@ class Pager {
 #endif
       machine::fail("an address that leads to no memory");
     }
-    if (answer == PageMailbox::Answer::OnDevice) return kOnDevice;
+    if (answer != Answer::Copied) return answer;
 #if AVX2CUDA_GPU
     // Each load crosses the bus, so many must be under way at once.
     constexpr int kAtOnce = 16;
@@ -127,7 +126,7 @@ class Pager {
 #else
     __builtin_memcpy(frame, mailbox_->page, kPage);
 #endif
-    return kCopied;
+    return answer;
   }
 
   // The emulator's kernels free memory of the host's, which a late write would hit.

@@ -86,8 +86,8 @@ class DeviceLauncher {
   std::int64_t count_;
 };
 
-// The schedule is first rehearsed, with a few rounds of each loop and zero for each result. If a
-// check outside an attempt fails there, the whole function runs on one group, in a launch of its
+// The schedule is first rehearsed, with the first rounds of each loop and zero for each result. If
+// a check outside an attempt fails there, the whole function runs on one group, in a launch of its
 // own.
 template <class Arguments, bool IsModal>
 class DeviceSchedule {
@@ -197,9 +197,10 @@ class DeviceSchedule {
   };
   AVX2CUDA_DEVICE Rounds begin_rounds() { return {peek_count_, 0}; }
   AVX2CUDA_DEVICE bool next_round(Rounds& rounds) {
-    constexpr int kMostRehearsed = 4;
+    constexpr int kMostRehearsed = 32;
+    if (is_over() || (is_rehearsal_ && ++rounds.rehearsed > kMostRehearsed)) return false;
     peek_count_ = rounds.earlier_peeks;
-    return !is_over() && (!is_rehearsal_ || ++rounds.rehearsed <= kMostRehearsed);
+    return true;
   }
 
   template <class At>

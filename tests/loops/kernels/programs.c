@@ -358,3 +358,14 @@ PROGRAM(run_chain_that_it_changes) {
   }
   return at;
 }
+
+// Nothing but the data shows that the second loop leaves `job` alone.
+PROGRAM(run_packed_between_loops) {
+  for (int i = 0; i < job->n * job->m; ++i) out[i] = in[i] * in[i];
+  int kept = 0;
+  for (int i = 0; i < m; ++i) {
+    if (in[i] > 0) out[kept++] = in[i];
+  }
+  for (int i = 0; i < job->n * job->m; ++i) out[i] += in[i];
+  return kept;
+}
