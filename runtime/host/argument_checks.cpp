@@ -1,6 +1,8 @@
 #include "host/argument_checks.h"
 
+#include <set>
 #include <string>
+#include <utility>
 
 #include "host/failure.h"
 #include "host/process.h"
@@ -33,7 +35,32 @@ Failure plain_rows(const Root& table) {
           "its kernels can find; let them point to device memory or memory from avx2cuda_alloc"};
 }
 
+bool lies_in_memory(Backend& backend, const Root& root, Range bytes) {
+  if (!is_plausible(address_of(root)) || !is_plausible(bytes.begin) || !is_plausible(bytes.end))
+    return false;
+  const Range allocation = backend.allocation(address_of(root));
+  return allocation.empty() ? is_readable(bytes.begin) && is_readable(bytes.end - 1)
+                            : common(bytes, allocation).size() == bytes.size();
+}
+
 }  // namespace
+
+void blame(Backend& backend, const Queue& queue, Failure& failure) {
+  std::set<std::string> names;
+  for (const Root& root : queue.roots) {
+    if (root.unknown_extent() || (queue.unknown_pointers && root.holds_pointers))
+      names.insert(root.name);
+  }
+  for (const Piece& piece : queue.pieces) {
+    const Root& root = queue.roots[piece.root];
+    if (piece.maybe && !is_in_frame(root.address) &&
+        !lies_in_memory(backend, root, shifted(hull(piece), address_of(root))))
+      names.insert(root.name);
+  }
+  if (names.size() == 1) failure.argument = *names.begin();
+  for (const char* separator = "; it may have gone through '"; const std::string& name : names)
+    failure.cause += std::exchange(separator, " or '") + name + "'";
+}
 
 bool leads_to_plain_memory(Backend& backend, Range table) {
   Address words[512] = {};

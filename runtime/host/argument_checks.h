@@ -1,6 +1,7 @@
 // The reasons to refuse an argument. Each function throws a Failure that names it and a remedy.
 #pragma once
 
+#include "host/failure.h"
 #include "host/placement.h"
 
 namespace avx2cuda::detail {
@@ -23,5 +24,8 @@ void check_extents(const Queue& queue, const Placement& placement);
 // Pointers that kernels load must not lead to plain memory, unless a staged copy holds them.
 void check_pointer_tables(Backend& backend, const Queue& queue, const Placement& placement);
 void check_peeked_pointers(const Queue& queue, const Placement& placement);
+
+// Names the pointers through which a kernel may have come to a bad address.
+void blame(Backend& backend, const Queue& queue, Failure& failure);
 
 }  // namespace avx2cuda::detail

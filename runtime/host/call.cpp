@@ -74,6 +74,10 @@ class WaitingCall final : public RunningCall {
       launch_all(Then::Return);
       workspace_.residence.move_out(workspace_.station);
       if (!call_.placement.stages) call_.backend.wait();
+    } catch (Failure& failure) {
+      if (failure.is_bad_address) blame(call_.backend, queue_, failure);
+      undo();
+      throw;
     } catch (...) {
       undo();
       throw;

@@ -26,7 +26,8 @@ std::string architecture_remedy() {
 
 Failure explain(cudaError_t error, int driver_version) {
   const auto failure = [&](avx2cuda_status status, const std::string& cause) {
-    return Failure{status, "", cause + " (" + cudaGetErrorName(error) + ")"};
+    return Failure{status, "", cause + " (" + cudaGetErrorName(error) + ")",
+                   error == cudaErrorIllegalAddress};
   };
   const std::string no_gpu_remedy = "; to run without one, build with --backend emulator";
   switch (error) {

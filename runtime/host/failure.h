@@ -15,6 +15,7 @@ struct Failure {
   avx2cuda_status status = AVX2CUDA_SUCCESS;
   std::string argument;
   std::string cause;
+  bool is_bad_address = false;  // in a kernel
 };
 
 inline Failure out_of_memory(const char* kind, std::size_t bytes) {

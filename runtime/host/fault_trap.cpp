@@ -76,7 +76,8 @@ void trap_memory_faults(FunctionRef<void()> kernels) {
   std::snprintf(address, sizeof address, "%#zx", reinterpret_cast<std::size_t>(faulting_address));
   throw Failure{AVX2CUDA_ERROR_KERNEL_FAULT, "",
                 std::string("a kernel faulted on the emulator: illegal memory access at ") +
-                    address + "; a buffer, or an --extent, may be too short"};
+                    address + "; a buffer, or an --extent, may be too short",
+                true};
 }
 
 }  // namespace avx2cuda::detail

@@ -19,8 +19,9 @@ struct Access {
   Piece piece;
   std::array<std::int64_t, kMaxRank> first{};
   std::int64_t base = 0;  // the root's address
-  std::int64_t loop_count =
-      0;  // of the whole second loop, if that is spread; the piece may have a part
+  // Of the whole second loop, if that is spread. The piece may have only a part.
+  std::int64_t loop_count = 0;
+  bool is_only_checked = false;  // other accesses say what the kernels do there
 
   Range addresses() const { return shifted(hull(piece), base); }
 };

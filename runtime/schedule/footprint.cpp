@@ -171,6 +171,12 @@ void Footprint::loop(const Index& count, LoopBody body, bool independent) {
   doubts_ = outer_doubts;
 }
 
+void Footprint::apart(int sides, LoopBody body) {
+  const std::size_t first = accesses_.size();
+  loop(sides, body, true);
+  for (std::size_t k = first; k < accesses_.size(); ++k) accesses_[k].is_only_checked = true;
+}
+
 // Runs the body over [0, count), in as many ranges as its arithmetic asks for.
 void Footprint::run_ranges(std::int64_t count, LoopBody body) {
   Counters& loops = counters();

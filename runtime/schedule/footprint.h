@@ -44,6 +44,7 @@ class Footprint {
   void access_loaded(bool write) { strays_.push_back({kLoadedPointer, write}); }
   void store_address() { stores_address_ = true; }
   void loop(const Index& count, LoopBody body, bool independent);
+  void apart(int sides, LoopBody body);
   void when(const Index& condition, FunctionRef<void()> body);
   void require(const Index& condition, bool only_for_parallel, const Setback& setback);
 

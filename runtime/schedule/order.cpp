@@ -30,7 +30,7 @@ bool narrow_bands(std::span<const Access> accesses, const Access& write, const L
     }
   }
   for (const Access& access : accesses) {
-    if (!access.addresses().overlaps(buffer)) continue;
+    if (access.is_only_checked || !access.addresses().overlaps(buffer)) continue;
     const Piece& piece = access.piece;
     const auto [stride, count] = piece.dimensions[1];
     // Only its count tells which launch an access belongs to.
@@ -67,7 +67,8 @@ std::optional<Order> order_for(std::span<const Access> accesses, const LaunchSit
       !has_strays &&
       std::ranges::count(order.columns, 0) == LaunchSite::kMostNoted - site.launches &&
       std::ranges::all_of(accesses, [&](const Access& access) {
-        return !access.piece.write || narrow_bands(accesses, access, site, order);
+        return !access.piece.write || access.is_only_checked ||
+               narrow_bands(accesses, access, site, order);
       });
   std::int64_t launches = 0;
   for (int launch = 0; slides && launch < site.launches; ++launch)

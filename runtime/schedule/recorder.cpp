@@ -306,6 +306,10 @@ class QueueRecorder final : public Recorder {
     footprint_.loop(count, body, independent);
   }
 
+  void apart(int sides, FunctionRef<void(const Index&)> body) override {
+    footprint_.apart(sides, body);
+  }
+
   void when(const Index& condition, FunctionRef<void()> body) override {
     footprint_.when(condition, body);
   }
@@ -421,10 +425,10 @@ class QueueRecorder final : public Recorder {
     if (queue_.steps.size() == max_steps_) throw std::length_error("too many steps");
     const Footprint::Findings before = footprint_.findings();
     footprint_.record_step(code);
-    has_looked_at_memory_ |=
-        !footprint_.stray_accesses().empty() || footprint_.stores_address() || inspect != nullptr;
+    has_looked_at_memory_ |= !footprint_.stray_accesses().empty() || footprint_.stores_address();
     std::optional<Inspection> inspection;
     if (inspect != nullptr && needs_inspection(before)) {
+      has_looked_at_memory_ = true;
       if (machine_.is_survey()) {
         footprint_.restore(before);
       } else if (!run_inspection(code, *inspect, before, inspection)) {

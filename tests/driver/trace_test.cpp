@@ -29,7 +29,11 @@ class Trace : public DriverTest {
     options.insert(options.begin(), {"build", "two \"loops\".c", "-o", "libf.so", "--function=f",
                                      "--backend=emulator"});
     ASSERT_THAT(tool(options), succeeds());
-    std::vector<std::string> link = {"gcc", "main.c", "-L.", "-lf", "-Wl,-rpath,$ORIGIN",
+    link();
+  }
+
+  void link() {
+    std::vector<std::string> link = {"gcc", "main.c", "-I.", "-L.", "-lf", "-Wl,-rpath,$ORIGIN",
                                      "-o",  "app"};
     if (!std::string(SANITIZER_FLAG).empty()) link.emplace_back(SANITIZER_FLAG);
     ASSERT_THAT(run(link), succeeds());
@@ -39,6 +43,26 @@ class Trace : public DriverTest {
     return run({"env", "AVX2CUDA_TRACE=" + trace, path("app"), shift});
   }
 };
+
+TEST_F(Trace, ABadIndexIsBlamedOnItsTable) {
+  write("look_up.c", R"(struct Table { const int* values; };
+    void look_up(int* out, const struct Table* table, const int* indices, int n) {
+      for (int i = 0; i < n; ++i) out[i] = table->values[indices[i]];
+    })");
+  write("main.c", R"(#include "look_up_cuda.h"
+    struct Table { const int* values; };
+    int main(int count, char** words) {
+      static int values[4], out[100], indices[100] = {[50] = 2000000000};
+      const int* const kinds[] = {values, avx2cuda_alloc(16), avx2cuda_device_alloc(16), 0};
+      look_up_cuda(out, &(struct Table){kinds[words[1][0] - '0']}, indices, 100);
+    })");
+  ASSERT_THAT(
+      tool({"build", "look_up.c", "-o", "libf.so", "--function=look_up", "--backend=emulator"}),
+      succeeds());
+  link();
+  for (const char* kind : {"0", "1", "2", "3"})
+    EXPECT_THAT(call("0", kind).err, HasSubstr("argument 'table->values': ")) << kind;
+}
 
 TEST_F(Trace, ShowsLaunchesCopiesAndFallbacks) {
   build();

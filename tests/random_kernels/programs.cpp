@@ -123,6 +123,26 @@ class Shapes {
         {work, swap});
   }
 
+  std::string rows_tested_last() {
+    const std::string row = pass({"y * pitch", dice_.pick({"y * pitch", "y * 8"})});
+    return fill(
+        "if (m > 0) {\nint y = 0, left = m, turn = $0;\ndo {\n$1if (turn) b += 8;\n$2;\n} while "
+        "($3);\nresult += y + turn;\n}\n",
+        {dice_.pick({"0", "1"}), row,
+         dice_.pick({"turn = !turn", "turn ^= 1", "turn = (turn + 1) % 3", "turn = turn ? 0 : 5"}),
+         dice_.pick(
+             {"++y < m", "y++ != m - 1", "++y, --left", "(y += 2) <= m", "++y < m && y < 3"})});
+  }
+
+  std::string swapped_structs() {
+    return fill(
+        "{ struct { $0* cells; int size; } from = {a, n}, to = {c, n}, was;\n"
+        "for (int step = 0; step < m; ++step) {\n{ $0 *a = from.cells, *c = to.cells;\nconst int n "
+        "= from.size;\n$1}\n"
+        "if ($2) break;\nwas = from, from = to, to = was;\n} }\n",
+        {scalar_.type, pass({}), dice_.pick({"0", "AT(to.cells[step]) > 2"})});
+  }
+
   std::string pointer_under_a_condition() {
     if (dice_.one_in(2)) {
       return fill("for (int y = 0; y < 2 * m; ++y) {\n$0if ($1) b += pitch;\n}\n",
@@ -164,11 +184,11 @@ class Shapes {
 }  // namespace
 
 std::string part_of_program(Shared& shared, Scope& scope, Element element) {
-  const auto shape =
-      shared.dice.pick({&Shapes::ragged_rows, &Shapes::rows_through_a_table,
-                        &Shapes::gather_or_scatter, &Shapes::overlap_add, &Shapes::wide_stores,
-                        &Shapes::local_array, &Shapes::steps_that_end_on_data,
-                        &Shapes::swapped_pointers, &Shapes::pointer_under_a_condition});
+  const auto shape = shared.dice.pick(
+      {&Shapes::ragged_rows, &Shapes::rows_through_a_table, &Shapes::gather_or_scatter,
+       &Shapes::overlap_add, &Shapes::wide_stores, &Shapes::local_array,
+       &Shapes::steps_that_end_on_data, &Shapes::swapped_pointers, &Shapes::swapped_structs,
+       &Shapes::rows_tested_last, &Shapes::pointer_under_a_condition});
   return (Shapes(shared, scope, element).*shape)();
 }
 

@@ -45,13 +45,18 @@ class Slicer {
       : pass_(pass), terms_(pass.terms), executor_(pass.terms, pass.peeks), is_loop_(is_loop) {
     if (path.nest || !depends_on_data(footprints)) return;
     accesses_ = resolve(terms_, footprints, pass.extents);
+    const TermList written = written_roots(accesses_);
     for_each_access(accesses_, [&](const Footprint& access) {
-      if (access.offset == nullptr || (is_loop && access.writes && access.is_indirect))
+      // A table may be shorter than its indices' type allows, and then seems to overlap its
+      // neighbours.
+      const bool may_seem_to_meet =
+          access.writes || (!written.empty() && !is_through(access, written));
+      if (access.offset == nullptr || (is_loop && access.is_indirect && may_seem_to_meet))
         unite(roots_, access.base->bases);
     });
     executor_.state = path.state;
     executor_.fence = path.fence;
-    executor_.inspect_all_but(written_roots(accesses_));
+    executor_.inspect_all_but(written);
   }
 
   template <class Run>

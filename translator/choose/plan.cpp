@@ -279,6 +279,14 @@ auto loops_spread(const Plan& plan) {
   });
 }
 
+// How well a plan spreads a call: more loops, and then fewer waits of the host.
+auto merit_of(const Plan& plan) {
+  int fetches = 0;
+  for_each_step(plan.schedule.steps,
+                [&](const Step& step) { fetches += step.kind == Step::Kind::Fetch ? 1 : 0; });
+  return std::pair(loops_spread(plan), -fetches);
+}
+
 // No call could check its peeks against such a write.
 bool writes_past_inspectors(const Plan& plan) {
   bool found = false;
@@ -297,7 +305,8 @@ Plan plan_call(ir::Program& program, const wrap::Call& call, bool may_reassociat
   Peeks first_peeks;
   Plan best = plan_as_given(program, call, may_reassociate, first_peeks);
   const auto consider = [&](const wrap::Call* variant, bool is_eager) {
-    const bool is_all_spread = !best.setback && loops_spread(best) == std::ssize(best.outcomes);
+    const bool is_all_spread = !best.setback && loops_spread(best) == std::ssize(best.outcomes) &&
+                               (!is_eager || merit_of(best).second == 0);
     if (variant == nullptr || is_all_spread) return;
     Plan plan{.call = variant};
     try {
@@ -306,7 +315,8 @@ Plan plan_call(ir::Program& program, const wrap::Call& call, bool may_reassociat
     } catch (const Unanalysable&) {
       return;
     }
-    if (loops_spread(plan) > loops_spread(best) && !(is_eager && writes_past_inspectors(plan)))
+    if (loops_spread(plan) > 0 && merit_of(plan) > merit_of(best) &&
+        !(is_eager && writes_past_inspectors(plan)))
       best = plan;
   };
   consider(call.with_scratch.get(), false);

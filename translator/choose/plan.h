@@ -17,7 +17,7 @@ struct Action {
     Nothing,
     Statement,  // `stmt`
     Argument,   // `variable` gets its argument,
-    Given,      // or `term`,
+    Given,      // or `term`, perhaps only in its `part`,
     Load,       // or what is in `field` of the frame; only if `term`, where there is one.
     Store,      // The reverse.
     Result,     // `variable` is the call's result.
@@ -35,6 +35,7 @@ struct Action {
   std::shared_ptr<const ParallelLoop> loop{};
   const LoopCell* cell = nullptr;
   std::shared_ptr<const analysis::Effects> effects{};  // Of `stmt`.
+  analysis::Leaf part{};
   bool can_fail = false;  // It holds an assertion that the host cannot rule out.
 };
 

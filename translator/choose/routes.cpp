@@ -25,7 +25,27 @@ void Routes::define(const ir::Variable* variable, const Route* route) {
 }
 
 void Routes::define(const ir::Variable* variable, const Route* route, const State& state) {
-  if (route->is_free || !give(variable, state)) define(variable, route);
+  if (route->is_free || !give(variable, state)) define(variable, with_given_pointers(route, state));
+}
+
+// The pointers of a struct in the frame may lead to a copy that has gone, so the host renews them.
+const Route* Routes::with_given_pointers(const Route* load, const State& state) {
+  constexpr std::uint64_t kLargestStruct = 256;
+  const ir::Variable* variable = load->action.variable;
+  if (!load->carries_pointer || variable->type->size > kLargestStruct) return load;
+  std::vector<Action> parts;
+  for (const analysis::Leaf& leaf : analysis::leaves_of(*variable->type)) {
+    const Term* value = state.read(terms_, *variable, leaf.bytes).value;
+    if (value->bases.empty()) continue;
+    if (!leaf.type->is(ir::TypeKind::Pointer) || !value->is_known()) return load;
+    parts.push_back({.kind = Action::Kind::Given,
+                     .variable = variable,
+                     .term = terms_.as_pointer(value),
+                     .part = leaf});
+  }
+  routes_[load->order].carries_pointer = false;
+  for (const Action& part : parts) load = add({.action = part, .needs = {load}});
+  return load;
 }
 
 // The host has the caller's addresses, so an integer that holds one is left to the kernels.

@@ -79,6 +79,8 @@ class Routes {
                           std::vector<KernelPlan>& kernels);
 
  private:
+  const Route* with_given_pointers(const Route* load, const State& state);
+
   Terms& terms_;
   std::deque<Route> routes_;
   llvm::DenseMap<const ir::Variable*, const Route*> definitions_;

@@ -130,6 +130,7 @@ std::string Site::hindrance() const {
 std::string Site::hindrance_to_rewriting() const {
   if (&stmt != region.stmt) return "it has been rewritten";
   if (start.nest || is_short) return start.nest ? "it lies in a nest" : "it is short";
+  if (stmt.kind == ir::StmtKind::DoWhile) return "it is tested last";
   if (!summary->ends_at_header || does_more_than_count(*stmt.expr, summary->cells))
     return "the iteration in which it ends does more than count";
   if (llvm::is_contained(variables_of(summary->cells), pass.call.modes))
@@ -236,6 +237,7 @@ Path in_parallel(const Site& site, ParallelLoop loop, Path path) {
   path.has_parallel_loop = true;
   path.has_long_parallel_loop |= !site.is_short;
 
+  if (summary.ends_at_header && site.stmt.kind == ir::StmtKind::DoWhile) return path;
   pass.scratch.here = site.stmt.location;
   run_whole(pass,
             summary.ends_at_header ? *pass.scratch.discard(site.stmt.expr)

@@ -144,7 +144,7 @@ std::string action_text(const Action& action) {
     case Action::Kind::Argument:
       return "take " + name + "\n";
     case Action::Kind::Given:
-      return "set " + name + " to " + term + "\n";
+      return "set " + name + action.part.path + " to " + term + "\n";
     case Action::Kind::Load:
       return "load " + name + " from the frame" + ending;
     case Action::Kind::Store:

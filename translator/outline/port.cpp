@@ -89,7 +89,7 @@ class Outliner {
         return writer.set(*variable,
                           make_.load(reference(*variable, {Kind::Argument, variable->name})));
       case Action::Kind::Given:
-        return writer.receive(*variable, {.term = action.term});
+        return add_given(action, writer);
       case Action::Kind::Load:
         return add_load(action, writer);
       case Action::Kind::Store:
@@ -110,6 +110,16 @@ class Outliner {
           writer.set(*share.later, make_.load(total_of(share)));
         return writer.run(code_of(*action.loop).totals);
     }
+  }
+
+  void add_given(const Action& action, FunctionWriter& writer) {
+    const analysis::Leaf& part = action.part;
+    if (part.type == nullptr) return writer.receive(*action.variable, {.term = action.term});
+    const ir::Variable* member =
+        make_.variable(action.variable->source().name + "_member", part.type);
+    writer.receive(*member, {.term = action.term});
+    writer.run({make_.store(make_.part(make_.local(action.variable), part.bytes.offset, part.type),
+                            make_.load(member))});
   }
 
   void add_load(const Action& action, FunctionWriter& writer) {

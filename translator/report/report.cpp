@@ -49,10 +49,17 @@ void report_pointers(const choose::Schedule& schedule, Report& report) {
                   [&](const choose::Step& step) { for_each_access(step.footprints, visit); });
   };
   bool follows_pointers = false;
+  analysis::TermList roots = schedule.roots;
   for_each([&](const Footprint& access) {
+    for (const Term* root : access.base->bases) {
+      const bool is_peeked = root->is(analysis::TermKind::Root) && !root->operands.empty();
+      if (is_peeked && access.offset == nullptr && !access.is_inspected &&
+          !llvm::is_contained(roots, root))
+        roots.push_back(root);
+    }
     follows_pointers |= access.base->is(analysis::TermKind::Foreign) && !access.is_inspected;
   });
-  for (const Term* root : schedule.roots) {
+  for (const Term* root : roots) {
     PointerReport pointer{.name = root->text,
                           .has_extent = !llvm::is_contained(schedule.pointers.revealed, root)};
     ir::Location location = report.entry->location;

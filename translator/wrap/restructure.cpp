@@ -244,7 +244,6 @@ const ir::Expr* Restructurer::find_call(const ir::Expr& expr) {
   return expr.kind == ExprKind::Call && has_loop(*expr.function) ? &expr : nullptr;
 }
 
-// For what find_call gives. `result` is null if it is void.
 std::optional<Statements> Restructurer::statements_for(const ir::Expr& part,
                                                        const ir::Variable* result) {
   const auto yield = [&](const ir::Expr* value) {

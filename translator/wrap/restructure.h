@@ -22,6 +22,8 @@ class Restructurer {
   // The first part of the statement's expression that calls a function with a loop, as statements,
   // and then the rest.
   std::optional<Statements> inline_call(const ir::Stmt& stmt);
+  // A call, or a choice between calls. `result` is null if it is void.
+  std::optional<Statements> statements_for(const ir::Expr& part, const ir::Variable* result);
   // A copy that leaves its result in a variable. `renaming` has its parameters.
   std::optional<Statements> body_of(const ir::Function& function, ir::Renaming& renaming,
                                     const ir::Variable* result);
@@ -49,7 +51,6 @@ class Restructurer {
 
   bool has_loop(const ir::Function& function);
   std::optional<Statements> without_switch(const ir::Stmt& stmt);
-  std::optional<Statements> statements_for(const ir::Expr& part, const ir::Variable* result);
   const ir::Expr* find_call(const ir::Expr& expr);
   std::optional<Statements> without(Skip skip, const Statements& list);
   Statements lower(const Skip& skip, std::span<const ir::Stmt* const> list);

@@ -24,7 +24,7 @@ class DeviceLauncher {
   }
   template <class Frame>
   AVX2CUDA_DEVICE Frame* frame() const {
-    return static_cast<Frame*>(site_.frame);
+    return static_cast<Frame*>(DeviceGrid::global(reinterpret_cast<std::int64_t>(site_.frame)));
   }
   template <class Result>
   AVX2CUDA_DEVICE Result* result() const {
@@ -86,7 +86,7 @@ class DeviceLauncher {
   std::int64_t count_;
 };
 
-// The schedule is first rehearsed, with the first rounds of each loop and zero for each result. If
+// The schedule is first rehearsed, with the first rounds of each loop and made-up results. If
 // a check outside an attempt fails there, the whole function runs on one group, in a launch of its
 // own.
 template <class Arguments, bool IsModal>
@@ -104,8 +104,10 @@ class DeviceSchedule {
   template <class Code>
   AVX2CUDA_DEVICE void run() {
     AVX2CUDA_ROLLED
-    for (int pass = 0; pass < 2 && verdict_ == kParallel; ++pass) {
-      is_rehearsal_ = pass == 0;
+    for (int pass = 0; pass < 3 && verdict_ == kParallel; ++pass) {
+      if (pass == 1 && !has_fetched_) continue;
+      is_rehearsal_ = pass < 2;
+      made_up_result_ = pass * kMostRehearsed;
       roots_ = peek_count_ = 0;
       frame_bytes_ = 0;
       Code::schedule(*this, arguments_);
@@ -132,9 +134,10 @@ class DeviceSchedule {
 
   template <class T>
   AVX2CUDA_DEVICE Integer fetch(std::size_t offset) {
+    has_fetched_ = true;
     return static_cast<T>(
         is_over() || is_rehearsal_
-            ? 0
+            ? made_up_result_
             : load(reinterpret_cast<std::int64_t>(site_.frame) + offset, sizeof(T)));
   }
 
@@ -197,7 +200,6 @@ class DeviceSchedule {
   };
   AVX2CUDA_DEVICE Rounds begin_rounds() { return {peek_count_, 0}; }
   AVX2CUDA_DEVICE bool next_round(Rounds& rounds) {
-    constexpr int kMostRehearsed = 32;
     if (is_over() || (is_rehearsal_ && ++rounds.rehearsed > kMostRehearsed)) return false;
     peek_count_ = rounds.earlier_peeks;
     return true;
@@ -263,6 +265,7 @@ class DeviceSchedule {
 
  private:
   enum Verdict { kParallel, kDependent, kUntrusted };
+  static constexpr int kMostRehearsed = 32;  // rounds of a loop
   static constexpr int kPeekedRoots = 1 << 20;
   static constexpr const char* kForbidden =
       "a loop falls back to one group, and --require-parallel forbids that";
@@ -339,6 +342,8 @@ class DeviceSchedule {
   std::size_t frame_bytes_ = 0;
   int roots_ = 0;
   int peek_count_ = 0;
+  unsigned made_up_result_ = 0;
+  bool has_fetched_ = false;
   bool is_rehearsal_ = false;
   bool is_in_attempt_ = false;
   bool is_checked_ = false;  // by the rehearsal of the attempt

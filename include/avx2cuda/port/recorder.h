@@ -58,8 +58,8 @@ struct LaunchSite {
   void* stream = nullptr;
   PageCache page_cache{};
   ReadWindows* windows = nullptr;
-  int* gate =
-      nullptr;  // on the device; if there is one, a kernel of one group runs only if it is set
+  // On the device. If there is one, a kernel of one group runs only if it is set.
+  int* gate = nullptr;
 
   std::int64_t count = 0;
   std::int64_t begin = 0;  // the iterations to run
@@ -149,6 +149,7 @@ class Recorder {
   virtual void stores_address() = 0;
   virtual void spans(const Pointer& a, const Pointer& b) = 0;
   virtual void loop(const Index& count, FunctionRef<void(const Index&)> body, bool independent) = 0;
+  virtual void apart(int sides, FunctionRef<void(const Index&)> body) = 0;
   virtual void when(const Index& condition, FunctionRef<void()> body) = 0;
   virtual void require(const Index& condition, bool only_for_parallel, const char* where,
                        const char* cause) = 0;

@@ -155,7 +155,7 @@ class Schedule {
   // An inner loop that is also spread over groups.
   void independent(const Index& count, LoopBody body) { recorder_.loop(count, body, true); }
   // No two of the body's runs, one for each side, may meet.
-  void apart(int sides, LoopBody body) { independent(sides, body); }
+  void apart(int sides, LoopBody body) { recorder_.apart(sides, body); }
   void when(const Index& condition, Block body) { recorder_.when(condition, body); }
 
   // If this is false anywhere, the footprints are not to be trusted. The user is told the cause.

@@ -192,11 +192,11 @@ void follow(float* to, const float* from, int n) {
 }
 
 // expect: parallel unknown-extent
-void pack_between_loops(int* packed, float* values, const int* count) {
+void pack_between_loops(int* kept, float* values, const int* count) {
   for (int i = 0; i < *count; i += 8)
     _mm256_storeu_ps(values + i, _mm256_add_ps(_mm256_loadu_ps(values + i), _mm256_set1_ps(8)));
   for (int i = 0; i < 40; ++i) {
-    if (values[i] > 20) *packed++ = static_cast<int>(values[i]);
+    if (values[i] > 20) *kept++ = static_cast<int>(values[i]);
   }
   for (int i = 0; i < *count; i += 8)
     _mm256_storeu_ps(values + i, _mm256_sqrt_ps(_mm256_loadu_ps(values + i)));

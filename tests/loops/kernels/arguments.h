@@ -43,7 +43,7 @@ void double_rows(std::vector<std::vector<float>>& rows);
 void colour(float* values, int n, const Image* palette);
 void scale_list(Node* first, float gain);
 void follow(float* to, const float* from, int n);
-void pack_between_loops(int* packed, float* values, const int* count);
+void pack_between_loops(int* kept, float* values, const int* count);
 void flip_case(std::string& text);
 void add_picked_rows(std::uint64_t* out, const std::uint64_t* const* rows,
                      const std::uint64_t* keys, int n);

@@ -34,7 +34,7 @@ void before_duffs_device(PARAMETERS) {
 }
 
 // A codec that resumes where its last call stopped. How far it gets follows no formula.
-// expect: serial unknown-extent around
+// expect: serial unknown-extent fetches
 long resumed_in_a_state(PARAMETERS) {
   float carry = 3;
   long state = k & 1;

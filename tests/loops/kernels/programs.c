@@ -369,3 +369,63 @@ PROGRAM(run_packed_between_loops) {
   for (int i = 0; i < job->n * job->m; ++i) out[i] += in[i];
   return kept;
 }
+
+PROGRAM(run_rows_tested_last) {
+  int is_odd = 0;
+  const float* chroma = in;
+  do {
+    int x = n;
+    do {
+      x -= 8;
+      STORE(out + x, _mm256_sub_ps(LOAD(in + x), LOAD(chroma + x)));
+    } while (x > 0);
+    out += n, in += n;
+    if (is_odd) chroma += n;
+    is_odd = !is_odd;
+  } while (--m);
+  return is_odd;
+}
+
+static void put_three(float* to, __m128 four) { _mm_storeu_ps(to, four); }
+
+PROGRAM(run_three_of_four_in_a_helper) {
+  for (int i = 0; i < n * m / 4; ++i) put_three(out + 3 * i, _mm_loadu_ps(in + 4 * i));
+  return 0;
+}
+
+PROGRAM(run_swapped_structs) {
+  struct Half {
+    float* cells;
+    int count;
+    float weight;
+  } from = {out, n * m / 2, in[0]}, to = {out + n * m / 2, n * m / 2, in[1]};
+  for (int step = 0; step < 100; ++step) {
+    if (halve(to.cells, from.cells, from.count) < 0.01F) return step + (from.weight > 0);
+    const struct Half was = from;
+    from = to;
+    to = was;
+  }
+  return -1;
+}
+
+// By their type the indices could reach the output, which follows the table.
+PROGRAM(run_short_table) {
+  const float* const table = job->out;
+  const unsigned short* const indices = (const unsigned short*)picks;
+  for (int i = 0; i < 2 * m; ++i) out[m + i] = table[indices[i]];
+  return 0;
+}
+
+PROGRAM(run_planes_with_tails) {
+  for (int plane = 0; plane < 3; ++plane) {
+    const int width = plane ? (job->step + 3) >> 1 : job->step - 1;
+    const int height = plane ? job->m / 100 : job->m / 75;
+    for (int y = 0; y < height; ++y) {
+      float* const row = rows[plane] + y * job->step;
+      int x = 0;
+      for (; x + 4 <= width; x += 4) _mm_storeu_ps(row + x, _mm_loadu_ps(in + x));
+      for (; x < width; ++x) row[x] = -in[x];
+    }
+  }
+  return 0;
+}

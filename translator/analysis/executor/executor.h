@@ -70,6 +70,7 @@ class Executor {
     Jumps jumps{};
     State at_header{};  // Unreachable if the condition cannot fail.
     TermList header_conditions{};
+    TermList last_conditions{};  // Of the test that ends an iteration of a `do` loop.
   };
   struct Place {
     const Term* pointer = nullptr;

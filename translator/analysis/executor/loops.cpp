@@ -27,6 +27,13 @@ bool is_same_kind(const ir::Type* a, const ir::Type* b) {
          (a->is(ir::TypeKind::Vector) || Element::of(*a) == Element::of(*b));
 }
 
+bool is_straight(const ir::Expr& test) {
+  return !contains(test, [](const ir::Expr& node) {
+    using enum ir::ExprKind;
+    return llvm::is_contained({LogicalAnd, LogicalOr, Conditional, Call}, node.kind);
+  });
+}
+
 // Makes the cells cover a write. True if that changes them.
 bool cover(std::vector<LoopCell>& cells, const LocalUse& write) {
   LoopCell merged{.variable = write.variable,
@@ -130,7 +137,12 @@ Executor::Exits Executor::iterate(const Loop& loop, bool header_only, Jumps ente
       land("continue");
     });
     if (stmt.step != nullptr) evaluate(*stmt.step);
-    if (stmt.kind == StmtKind::DoWhile) exits.at_header = test();
+    if (stmt.kind == StmtKind::DoWhile) {
+      const TermList earlier = state.guard;
+      exits.at_header = test();
+      llvm::copy_if(state.guard, std::back_inserter(exits.last_conditions),
+                    [&](const Term* each) { return !llvm::is_contained(earlier, each); });
+    }
     if (auto broken = jumps_.extract("break")) jumps_[kLoopEnd] = std::move(broken.mapped());
   }
   // What is declared after a label stays in scope after the last jump to it.
@@ -285,6 +297,11 @@ LoopSummary Executor::summarize(const Loop& loop) {
   };
   summary.count = trip.count;
   summary.requirements = trip.requirements;
+  const auto ends_only_at = [&](const TermList& conditions) {
+    return !trip.solved.empty() && llvm::all_of(trip.solved, [&](const Term* condition) {
+      return llvm::is_contained(conditions, condition);
+    });
+  };
   const auto needs_few = [](const LoopCell& cell) {
     return cell.counts() && cell.needs_few_iterations;
   };
@@ -293,10 +310,13 @@ LoopSummary Executor::summarize(const Loop& loop) {
   summary.body.refuted = trip.refuted;
   summary.has_other_exits =
       state.is_reachable && (trip.count == nullptr || !llvm::all_of(state.guard, is_solved));
-  summary.ends_at_header =
-      !trip.solved.empty() && llvm::all_of(trip.solved, [&](const Term* condition) {
-        return llvm::is_contained(exits.header_conditions, condition);
-      });
+  summary.ends_at_header = ends_only_at(exits.header_conditions);
+  // The iteration whose test fails is as complete as the others.
+  if (ends_only_at(exits.last_conditions) && !summary.has_other_exits && exits.jumps.empty() &&
+      summary.is_full_strip == nullptr && is_straight(*loop.stmt->expr)) {
+    summary.count = terms_.add(summary.count, 1);
+    summary.ends_at_header = true;
+  }
   for (const Term* condition : state.guard) unite(summary.body.observed, condition->carried);
   for (Footprint& footprint : summary.body.footprints) std::erase_if(footprint.guard, is_solved);
   if (!exits.header_conditions.empty() && llvm::all_of(exits.header_conditions, is_solved)) {
@@ -375,9 +395,13 @@ void Executor::leave_loop(const Loop& loop, const LoopSummary& summary) {
   }
   if (summary.count != nullptr) {
     skip_iterations(summary);
-    pass_on(iterate(loop, summary.ends_at_header), after);
     const bool is_tested_first =
         loop.stmt->kind == StmtKind::For || loop.stmt->kind == StmtKind::While;
+    if (summary.ends_at_header && !is_tested_first) {
+      after.merge(terms_, state);
+    } else {
+      pass_on(iterate(loop, summary.ends_at_header), after);
+    }
     if (summary.is_full_strip != nullptr && is_tested_first) pass_on(iterate(loop, true), after);
   }
   state = std::move(after);

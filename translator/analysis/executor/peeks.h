@@ -47,9 +47,8 @@ class Peeks {
   // Keeps only the peeks that these terms need, unless that has been done before.
   void narrow_to(const TermList& needed);
   [[nodiscard]] bool is_settled() const { return is_settled_; }
-  [[nodiscard]] bool has_refused() const {
-    return has_refused_;
-  }  // Because of a write, in any run.
+  // Because of a write, in any run.
+  [[nodiscard]] bool has_refused() const { return has_refused_; }
   [[nodiscard]] bool has_passed_loaded_writes() const { return has_passed_loaded_writes_; }
 
  private:

@@ -13,6 +13,8 @@ namespace {
 
 using Role = LoopCell::Role;
 
+constexpr std::int64_t kLongestPeriod = 8;
+
 // Null unless the bits are a whole number, and not a negative zero.
 const Term* whole_number(Terms& terms, const Term* bits, Element element) {
   constexpr double kLargest = 1 << 24;
@@ -46,6 +48,7 @@ class StepFinder {
     step = invariant(terms_.rewrite(step, [&](const Term* part) -> const Term* {
       if (!part->is_carried_at(depth_)) return part;
       const auto counter = std::ranges::find(cells, part, &LoopCell::carried);
+      if (cycles_.contains(part)) return cycles_.at(part);
       const bool counts = counter != cells.end() && counter->role == Role::Induction &&
                           counter->period.empty() && counter->type->is(ir::TypeKind::Integer);
       return counts ? value_after(terms_, *counter, terms_.counter(depth_)) : nullptr;
@@ -60,6 +63,29 @@ class StepFinder {
         terms_.subtract(terms_.at_iteration(step, depth_, terms_.constant(0)), cell.period[0]);
     cell.role = Role::Induction;
     cell.element = element;
+  }
+
+  // For a number that soon comes back to its constant start by itself, as `odd = !odd` does.
+  void find_cycle(LoopCell& cell) {
+    if (!cell.type->is_integral() || !cell.initial->is_constant()) return;
+    TermList values = {cell.initial};
+    do {
+      values.push_back(terms_.rewrite(cell.end, [&](const Term* part) -> const Term* {
+        return part == cell.carried ? values.back() : nullptr;
+      }));
+      if (!values.back()->is_constant() || std::ssize(values) > kLongestPeriod + 1) return;
+    } while (values.back() != cell.initial);
+    const std::int64_t length = std::ssize(values) - 1;
+    const Term* phase =
+        terms_.binary(TermKind::Remainder, terms_.counter(depth_), terms_.constant(length));
+    const Term*& value = cycles_[cell.carried] = cell.initial;
+    for (std::int64_t k = 0; k < length; ++k) {
+      cell.period.push_back(terms_.subtract(values[k + 1], values[k]));
+      value = terms_.select(terms_.equal(phase, terms_.constant(k)), values[k], value);
+    }
+    cell.first_extra = terms_.constant(0);
+    cell.role = Role::Induction;
+    cell.element = Element::of(*cell.type);
   }
 
   void classify(LoopCell& cell) {
@@ -107,13 +133,12 @@ class StepFinder {
 
   // After how many iterations the term repeats; 0 if not after a few.
   std::int64_t period_of(const Term* term, bool may_change_sign = false) {
-    constexpr std::int64_t kLongest = 8;
     if (!term->counts_at(depth_)) return 1;
     const bool has_small_constant = term->operands.size() == 2 &&
                                     term->operands[1]->is_constant() &&
-                                    term->operands[1]->range.within({1, kLongest});
+                                    term->operands[1]->range.within({1, kLongestPeriod});
     const std::int64_t constant = has_small_constant ? term->operands[1]->value : 0;
-    if (term->is(TermKind::BitAnd) && constant != 0 && constant < kLongest &&
+    if (term->is(TermKind::BitAnd) && constant != 0 && constant < kLongestPeriod &&
         slope_of(terms_.unwrap(term->operands[0], 1)) != nullptr) {
       return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(constant) + 1));
     }
@@ -134,7 +159,7 @@ class StepFinder {
     for (const Term* operand : term->operands) {
       if (length != 0) length = std::lcm(length, period_of(operand, tests_for_zero));
     }
-    return length <= kLongest ? length : 0;
+    return length <= kLongestPeriod ? length : 0;
   }
 
   // Also looks into a choice, which must be the same in every iteration unless it `may_vary`.
@@ -203,6 +228,7 @@ class StepFinder {
   Terms& terms_;
   unsigned depth_;
   std::map<const Term*, const Term*> unchanged_;
+  std::map<const Term*, const Term*> cycles_;
 };
 
 }  // namespace
@@ -212,6 +238,7 @@ void find_inductions(Terms& terms, std::vector<LoopCell>& cells, unsigned depth)
   StepFinder finder(terms, cells, depth);
   for (LoopCell& cell : cells) {
     if (cell.role == Role::Other && cell.type != nullptr) finder.classify(cell);
+    if (cell.role == Role::Other && cell.type != nullptr) finder.find_cycle(cell);
   }
   for (LoopCell& cell : cells) {
     if (cell.role == Role::Other && cell.type != nullptr) finder.find_period(cell, cells);
@@ -240,6 +267,8 @@ const Term* value_after(Terms& terms, const LoopCell& cell, const Term* iteratio
   if (cell.type->is(ir::TypeKind::Pointer)) {
     return terms.advance(cell.initial, distance_after(terms, cell, iterations));
   }
+  if (cell.type->is(ir::TypeKind::Bool))
+    return terms.truth(terms.add(cell.initial, distance_after(terms, cell, iterations)));
   if (cell.type->is(ir::TypeKind::Integer)) {
     const bool never_wraps =
         cell.end->is(TermKind::Wrap) && cell.end->value == 1 &&

@@ -52,8 +52,9 @@ struct LoopSummary {
 
   // How many iterations are complete, unless another exit is taken. Null if nothing bounds it.
   const Term* count = nullptr;
-  TermList requirements{};      // Without which `count` is wrong.
-  bool ends_at_header = false;  // After `count` iterations, only the condition is evaluated.
+  TermList requirements{};  // Without which `count` is wrong.
+  // After `count` iterations only the condition is evaluated, or of a `do` loop nothing.
+  bool ends_at_header = false;
   // In a loop over strips: what holds in those iterations. One more may follow them.
   const Term* is_full_strip = nullptr;
   // The exits that the host cannot foresee, by the target of their jump.

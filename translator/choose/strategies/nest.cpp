@@ -38,8 +38,9 @@ Verdict judge_nest(const Site& site) {
     pass.set(inner, *cell.variable, cell.bytes,
              pass.terms.opaque({}, cell.carried->element, cell.carried->bases));
   }
-  follow(pass, site.region.test, inner);
-  follow(pass, site.region.body, inner);
+  const bool is_tested_last = site.stmt.kind == ir::StmtKind::DoWhile;
+  follow(pass, is_tested_last ? site.region.body : site.region.test, inner);
+  follow(pass, is_tested_last ? site.region.test : site.region.body, inner);
   if (!inner.has_long_parallel_loop) return Verdict::no("no long loop in it is parallel");
 
   repeat(site, inner);

@@ -8,6 +8,7 @@
 #include "ir/builtin.h"
 #include "ir/intrinsic.h"
 #include "ir/rewrite.h"
+#include "wrap/restructure.h"
 
 namespace avx2cuda::choose {
 namespace {
@@ -114,6 +115,19 @@ const ir::Stmt* trimmed(ir::Builder& make, const Store& store, const Trim& trim,
                      make.branch(is_last, copy(0, trim.whole), copy(trim.first_kept, trim.kept))});
 }
 
+// So that a store in a helper becomes a statement of the loop.
+const ir::Stmt* with_helpers_inlined(ir::Builder& make, const ir::Stmt& body) {
+  const auto whole_stmt = [&](const ir::Stmt& stmt) -> const ir::Stmt* {
+    if (stmt.kind != ir::StmtKind::Evaluate || stmt.expr->kind != ir::ExprKind::Call ||
+        !stmt.expr->type->is(ir::TypeKind::Void))
+      return nullptr;
+    make.here = stmt.location;
+    const auto code = wrap::Restructurer(make).statements_for(*stmt.expr, nullptr);
+    return code ? with_helpers_inlined(make, *make.block(*code)) : nullptr;
+  };
+  return rewrite(make.program(), body, {.whole_stmt = whole_stmt});
+}
+
 // The excess is no longer there to be read.
 Footprints reads_apart_from_writes(Terms& terms, const LoopSummary& summary) {
   std::vector<Footprints> sides(2);
@@ -154,7 +168,8 @@ Verdict judge_trim(const Site& site) {
     return trimmed(make, *store, *trim,
                    make.binary(ir::Op::Equal, make.load(left), make.zero(index)));
   };
-  const ir::Stmt* body = rewrite(make.program(), *site.stmt.body, {.whole_stmt = whole_stmt});
+  const ir::Stmt* body = rewrite(make.program(), *with_helpers_inlined(make, *site.stmt.body),
+                                 {.whole_stmt = whole_stmt});
   if (replaced != trims.size()) return Verdict::no("the store is not a statement of its own body");
 
   make.here = site.stmt.location;
