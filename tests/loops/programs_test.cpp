@@ -216,6 +216,12 @@ COMPARE(three_of_four_in_a_helper, 1, kCells / 4)
 COMPARE(swapped_structs, 70, kCells / 32)
 COMPARE(short_table, 1, 2L * kRows, .inspector_launches = 3)
 COMPARE(planes_with_tails, 6, 12)
+COMPARE(product_with_bumped_rows, 2, 7L * kRows)
+COMPARE(product_with_one_bumped_pointer, 1, kCells / 160)
+COMPARE(product_in_blocks, 3, 3L * 50 * kWidth / 8)
+COMPARE(gathers_that_take_turns, 16, kRows, .copies_little = false, .is_spread_when_enqueued = true)
+COMPARE(residual_over_rows, 4, kRows)
+COMPARE(residual_over_rows_in_place, 5L * kRows, kWidth / 8, .fallback = "overlaps")
 COMPARE(chain_that_it_changes, 1, 1)
 AT_EVERY_WIDTH(Programs);
 

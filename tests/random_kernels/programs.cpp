@@ -123,6 +123,28 @@ class Shapes {
         {work, swap});
   }
 
+  std::string sums_around_bumped_pointers() {
+    const bool is_carried = dice_.one_in(2);
+    const auto add = [&](const Dialect& dialect) {
+      const std::string width = std::to_string(dialect.width);
+      const std::string sum = fill(dice_.pick(dialect.binary), {fill(dialect.load, {"to", "0"}),
+                                                                fill(dialect.load, {"from", "0"})});
+      return fill(
+          dice_.pick({"for (; i + $0 <= n; i += $0, from += $0, to += $0) $1\n",
+                      "for (; i + $0 <= n; i += $0) {\n$1\nfrom += $0;\nto += $0;\n}\n",
+                      "for (; i + $0 <= n; i += $0, to += $0) {\nfrom += $0;\n$1\n}\n",
+                      "for (; i + $0 <= n; i += $0, to += $0) {\n$1\nif (i & 8) from += $0;\n}\n"}),
+          {width, fill(dialect.store, {"to", "0", sum})});
+    };
+    return fill(
+        "for (int y = 0; y < $0; ++y) {\n$1* from = a;\nfor (int k = 0; k < m; ++k) {\n$2"
+        "$1* to = c + y * pitch;\nint i = 0;\n$3$4$5}\n$6}\n",
+        {dice_.pick({"m", "s"}), scalar_.type,
+         is_carried ? "" : scalar_.type + "* from = a + k * pitch;\n", add(dialect_),
+         dice_.one_in(2) ? add(scalar_) : "", dice_.one_in(6) ? "from += s;\n" : "",
+         dice_.one_in(3) ? "result += from - a;\n" : ""});
+  }
+
   std::string rows_tested_last() {
     const std::string row = pass({"y * pitch", dice_.pick({"y * pitch", "y * 8"})});
     return fill(
@@ -188,7 +210,8 @@ std::string part_of_program(Shared& shared, Scope& scope, Element element) {
       {&Shapes::ragged_rows, &Shapes::rows_through_a_table, &Shapes::gather_or_scatter,
        &Shapes::overlap_add, &Shapes::wide_stores, &Shapes::local_array,
        &Shapes::steps_that_end_on_data, &Shapes::swapped_pointers, &Shapes::swapped_structs,
-       &Shapes::rows_tested_last, &Shapes::pointer_under_a_condition});
+       &Shapes::rows_tested_last, &Shapes::sums_around_bumped_pointers,
+       &Shapes::pointer_under_a_condition});
   return (Shapes(shared, scope, element).*shape)();
 }
 

@@ -13,17 +13,6 @@ using Kind = Action::Kind;
 using Loop = std::shared_ptr<const ParallelLoop>;
 using Role = LoopCell::Role;
 
-Footprints only_writes(Footprints footprints) {
-  std::erase_if(footprints, [](const Footprint& footprint) {
-    return footprint.kind != Footprint::Kind::Loop && !footprint.writes;
-  });
-  for (Footprint& footprint : footprints) {
-    footprint.is_independent = false;
-    footprint.children = only_writes(footprint.children);
-  }
-  return footprints;
-}
-
 class Divider {
  public:
   explicit Divider(const Pass& pass)
@@ -304,7 +293,7 @@ class Divider {
     NestStep done = std::exchange(nest_, std::move(outer)).value_or(NestStep{});
     if (!done.replayed_reads.empty()) {
       done.footprints.push_back(
-          kept_apart(terms_, {done.replayed_reads, only_writes(done.footprints)}));
+          kept_apart(terms_, {done.replayed_reads, only_accesses(done.footprints, true)}));
     }
     add_step(*loop, marked_as_inspected(std::move(done.footprints), loop->inspection.roots),
              std::move(done.launches));
@@ -346,7 +335,9 @@ class Divider {
                          routes_.definitions(summary.body.variables_read(summary.began)));
       llvm::append_range(route.needs, routes_.guards);
       route.home = serial_kernel(loop->stmt->location);
-      add_footprints(footprints_of(summary, loop->stmt->location, loop->guard));
+      Footprints again = footprints_of(summary, loop->stmt->location, loop->guard);
+      again.back().is_uncertain |= summary.body.writes_memory;
+      add_footprints(again);
     }
     return routes_.add(std::move(route));
   }

@@ -44,17 +44,21 @@ class Judge {
                        "is carried from one iteration to the next", kBatchRemedy);
       }
     }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<ir::Diagnostic> check_repeats(const Independence& found) const {
     for (const Reduction& reduction : found.reductions) {
       const LoopCell& cell = *reduction.cell;
       const bool repeats_body =
           reduction.extreme &&
           (reduction.extreme->may_run_again() || reduction.extreme->watch == Extreme::Watch::Probe);
       if (repeats_body && summary_.body.writes_memory) {
-        return carried(
-            cell,
-            "treats NaN in a way that can be split among groups only in a loop without stores",
-            "compare with > or <, and blend both the value and what goes with it; or, " +
-                std::string(kBatchRemedy));
+        return carried(cell,
+                       "treats NaN in a way that can be split among groups only if no iteration "
+                       "reads what it stores",
+                       "compare with > or <, and blend both the value and what goes with it; or, " +
+                           std::string(kBatchRemedy));
       }
     }
     return std::nullopt;
@@ -154,10 +158,15 @@ bool is_reduced(const LoopCell& cell, const std::vector<Reduction>& reductions) 
 }
 
 Independence judge_loop(Terms& terms, const ir::Stmt& loop, const LoopSummary& summary,
-                        const Footprints& accesses, bool may_reassociate, bool is_vouched_for) {
+                        const Footprints& accesses, bool may_reassociate, bool is_vouched_for,
+                        bool is_repeatable) {
   const Judge judge(loop, summary);
   Independence found{.reductions = find_reductions(terms, summary)};
   found.objection = judge.check_values(found);
+  if (!found.objection && !is_repeatable) {
+    found.objection = judge.check_repeats(found);
+    found.repeats_stores = found.objection.has_value();
+  }
   if (!found.objection) found.objection = judge.check_count();
   if (!found.objection) {
     const std::optional<ir::Diagnostic> memory = judge.check_memory(accesses);

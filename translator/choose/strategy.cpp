@@ -47,7 +47,7 @@ void judge_independence(Site& site) {
   const auto judge = [&](const TermList& inspected) {
     return judge_loop(pass.terms, site.stmt, *site.summary,
                       without_accesses_through(checked, inspected), pass.may_reassociate,
-                      site.vouched_levels > 0);
+                      site.vouched_levels > 0, !site.checks.empty());
   };
   // The nest's inspector vouches only for the innermost loops that write, or for what they become.
   const std::optional<Nest>& nest = site.start.nest;

@@ -429,3 +429,67 @@ PROGRAM(run_planes_with_tails) {
   }
   return 0;
 }
+
+PROGRAM(run_product_with_bumped_rows) {
+  for (int i = 0; i < m; ++i) {
+    for (int k = 0; k < 20; ++k) {
+      const float* factors = in + k * n;
+      float* sums = out + i * n;
+      int j = 0;
+      for (; j + 8 <= n - 3; j += 8, factors += 8, sums += 8)
+        STORE(sums, _mm256_fmadd_ps(ALL(in[i + k]), LOAD(factors), LOAD(sums)));
+      for (; j < n - 3; ++j) *sums++ -= *factors++;
+    }
+  }
+  return 0;
+}
+
+PROGRAM(run_product_with_one_bumped_pointer) {
+  const __m256_u* factors = (const __m256_u*)in;
+  for (int k = 0; k < 20; ++k) {
+    for (int j = 0; j < n * m / 20; j += 8)
+      STORE(out + j, _mm256_fmadd_ps(ALL(in[k]), *factors++, LOAD(out + j)));
+  }
+  return (int)((const float*)factors - in);
+}
+
+PROGRAM(run_product_in_blocks) {
+  for (int first = 0; first < m; first += 100) {
+    for (int i = 0; i < 3 * job->step / 16; ++i) {
+      for (int k = first; k < first + 100 && k < m; ++k) {
+        for (int j = 0; j < 50 * n; j += 8)
+          STORE(out + i * 50 * n + j,
+                _mm256_fmadd_ps(ALL(in[k]), LOAD(in + k + j), LOAD(out + i * 50 * n + j)));
+      }
+    }
+  }
+  return 0;
+}
+
+PROGRAM(run_gathers_that_take_turns) {
+  float* from = out;
+  float* to = (float*)in;
+  for (int step = 0; step < job->step; ++step) {
+    for (int i = 0; i < m; ++i) to[i] = from[picks[i]] - from[i];
+    float* const was = from;
+    from = to;
+    to = was;
+  }
+  return 0;
+}
+
+static int largest_root(float* roots, const float* values, int n, int m) {
+  __m256 top = ALL(0);
+  for (int y = 0; y < m; ++y) {
+    for (int x = 0; x < n; x += 8) {
+      const __m256 root = _mm256_sqrt_ps(_mm256_add_ps(LOAD(values + y * n + x), ALL(0.99F)));
+      STORE(roots + y * n + x, root);
+      top = _mm256_max_ps(top, root);
+    }
+  }
+  return _mm256_extract_epi32(_mm256_castps_si256(top), 3);
+}
+
+PROGRAM(run_residual_over_rows) { return largest_root(out, in, n, m); }
+
+PROGRAM(run_residual_over_rows_in_place) { return largest_root(out, job->out, n, m); }

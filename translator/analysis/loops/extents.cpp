@@ -301,6 +301,14 @@ class Resolver {
         access.base->bases.empty() ? TermList{terms_.foreign()} : access.base->bases;
     const Term* base = access.base;
     access.is_uncertain = access.is_indirect = true;
+    // Of two buffers that take turns, the host knows which this is.
+    const auto is_plain_root = [&](const Term* root) {
+      return root->is(TermKind::Root) && !extents_.contains(root);
+    };
+    if (is_base_known && base->counters == 0 && llvm::all_of(roots, is_plain_root)) {
+      access.offset = access.bytes = nullptr;
+      return resolved.push_back(access);
+    }
     for (const Term* root : roots) {
       if (root->is(TermKind::Object)) continue;
       access.base = is_base_known && roots.size() == 1 && !extents_.contains(root) ? base : root;

@@ -32,6 +32,22 @@ Footprint kept_apart(Terms& terms, const std::vector<Footprints>& sides) {
   return loop;
 }
 
+Footprints reads_apart_from_writes(Terms& terms, const Footprints& footprints) {
+  return {kept_apart(terms, {only_accesses(footprints, false), only_accesses(footprints, true)})};
+}
+
+Footprints only_accesses(Footprints footprints, bool writes) {
+  std::erase_if(footprints, [&](const Footprint& each) {
+    return each.kind != Footprint::Kind::Loop &&
+           (each.kind != Footprint::Kind::Access || each.writes != writes);
+  });
+  for (Footprint& each : footprints) {
+    each.is_independent = false;
+    each.children = only_accesses(std::move(each.children), writes);
+  }
+  return footprints;
+}
+
 void for_each_access(const Footprints& footprints,
                      const std::function<void(const Footprint&)>& visit) {
   for (const Footprint& footprint : footprints) {

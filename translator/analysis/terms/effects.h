@@ -61,6 +61,10 @@ inline constexpr unsigned kMadeUpDepth = 63;
 
 // A made-up loop with one iteration for each side, so that the call checks that no two conflict.
 Footprint kept_apart(Terms& terms, const std::vector<Footprints>& sides);
+Footprints reads_apart_from_writes(Terms& terms, const Footprints& footprints);
+
+// With the loops around them, which are not spread.
+Footprints only_accesses(Footprints footprints, bool writes);
 
 void for_each_access(const Footprints& footprints,
                      const std::function<void(const Footprint&)>& visit);

@@ -45,6 +45,7 @@ Verdict follow_parts(const Site& site, const std::vector<LoopPart>& parts, Path 
   std::vector<Footprints> loops;
   for (const LoopPart& part : parts) {
     if (part.kind == LoopPart::Kind::Fixed) run_whole(site.pass, *part.stmt, path);
+    if (part.given != nullptr) site.pass.give(path, *part.stmt->variable, part.given);
     if (part.kind != LoopPart::Kind::Loop) continue;
     Site inner = site;
     inner.outcome.location = part.stmt->location;
@@ -64,6 +65,23 @@ Verdict follow_parts(const Site& site, const std::vector<LoopPart>& parts, Path 
   return {std::move(path)};
 }
 
+int levels_of_long_loops(const Footprints& footprints) {
+  int levels = 0;
+  for (const Footprint& each : footprints) {
+    const bool is_long = each.kind == Footprint::Kind::Loop && !analysis::is_short(each.count);
+    levels = std::max(levels, levels_of_long_loops(each.children) + (is_long ? 1 : 0));
+  }
+  return levels;
+}
+
+// Inside the outer loop of a nest, this one would keep the inner loop on one group.
+bool holds_wide_nest(const Site& site) {
+  if (site.start.nest || levels_of_long_loops(site.accesses) < 2) return false;
+  const std::optional<Path> rounds = kRounds.judge(site).path;
+  return rounds && llvm::any_of(rounds->decisions,
+                                [](const Decision& each) { return each.strategy == kNest.name; });
+}
+
 Verdict judge_interchange(const Site& site) {
   Pass& pass = site.pass;
   const LoopSummary& summary = *site.summary;
@@ -81,6 +99,8 @@ Verdict judge_interchange(const Site& site) {
   const std::vector<LoopPart> parts = parts_of(site);
   if (parts.empty())
     return Verdict::no("its inner loops, or the values around them, depend on its order");
+
+  if (holds_wide_nest(site)) return Verdict::no("the nest in it fills more of the GPU in rounds");
 
   // What has moved out of the loop must not run if that has no iteration.
   ir::Builder& make = pass.scratch;

@@ -2,9 +2,11 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetOperations.h>
+#include <llvm/ADT/SetVector.h>
 
 #include <set>
 
+#include "choose/strategies/bumps.h"
 #include "ir/effects.h"
 #include "ir/jumps.h"
 
@@ -92,7 +94,7 @@ class PartSorter {
   [[nodiscard]] const VariableSet& varying() const { return varying_; }
 
   std::vector<LoopPart> run(const Region& loop) {
-    if (!add(loop.body)) return {};
+    if (!add(loop.body) || !settle_bumped()) return {};
     // Only counters and what is fixed will have their right values after the loop.
     VariableSet temporaries = llvm::set_difference(varying_, counters_);
     llvm::set_union(temporaries, in_bodies_);
@@ -109,7 +111,8 @@ class PartSorter {
       if (region.kind == Region::Kind::Plain) return add_statement(*region.stmt);
       if (region.kind == Region::Kind::Expanded) return add(region.start);
       if (region.kind == Region::Kind::Branch) return add_branch(region);
-      return region.kind == Region::Kind::Loop && add(region.start) && add_loop(*region.stmt);
+      return region.kind == Region::Kind::Loop && add(region.start) &&
+             add_loop(without_bumps(*region.stmt));
     });
   }
 
@@ -152,6 +155,7 @@ class PartSorter {
 
   bool add_statement(const ir::Stmt& stmt) {
     const Mentions code = Mentions::in(stmt);
+    if (meet(code.all, bumped_)) return false;
     note(code);
     llvm::set_union(changed_, code.declared);
     if (flag_ != nullptr) llvm::set_union(declared_in_branch_, code.declared);
@@ -167,6 +171,60 @@ class PartSorter {
     if (!varies && has_loop_) llvm::set_union(unsettled_, code.declared);
     parts_.push_back({varies ? LoopPart::Kind::Varying : LoopPart::Kind::Fixed, &stmt, flag_});
     return !writes_memory(stmt) && !leaves_or_is_entered(stmt);
+  }
+
+  const ir::Stmt& without_bumps(const ir::Stmt& loop) {
+    ir::Builder& make = site_.pass.scratch;
+    make.here = loop.location;
+    const ir::Stmt code{.expr = loop.expr, .step = loop.step, .body = loop.body};
+    const Mentions body = Mentions::in(*loop.body);
+    const VariableSet written = llvm::set_difference(Mentions::in(code).written, body.declared);
+    llvm::SetVector<const ir::Variable*> moved;
+    ir::walk(code, {.on_expr = [&](const ir::Expr& expr) {
+               const ir::Variable* each = expr.variable;
+               const bool is_in_the_way = varying_.contains(each) || body.written.contains(each);
+               if (bumped_.contains(each) || (written.contains(each) && is_in_the_way))
+                 moved.insert(each);
+             }});
+    Offsets own;
+    for (const ir::Variable* pointer : moved) {
+      if (flag_ != nullptr || !only_bumps(loop, *pointer)) {
+        has_lost_offset_ |= bumped_.contains(pointer);
+        continue;
+      }
+      const ir::Variable*& offset = offsets_[pointer];
+      if (bumped_.insert(pointer).second) {
+        offset = make.variable(pointer->source().name + "_offset", make.types().integer(8, true));
+        add_statement(*make.declare(offset, make.zero(offset->type)));
+      }
+      own[pointer] = offset;
+    }
+    return own.empty() ? loop : *with_offsets(make, loop, own);
+  }
+
+  // A counter must end each iteration where the inner loops would have left it.
+  bool settle_bumped() {
+    ir::Builder& make = site_.pass.scratch;
+    for (const analysis::LoopCell& cell : site_.summary->cells) {
+      if (!bumped_.contains(cell.variable) || !counters_.contains(cell.variable)) continue;
+      const auto writes_it = [&](const LoopPart& part) {
+        return part.kind != LoopPart::Kind::Loop &&
+               Mentions::in(*part.stmt).written.contains(cell.variable);
+      };
+      if (cell.steps.empty() || !cell.steps[0]->is_known() || llvm::any_of(parts_, writes_it))
+        return false;
+      const ir::Variable* step =
+          make.variable(cell.variable->source().name + "_step", make.types().integer(8, true));
+      const ir::Node bytes = make.convert(
+          make.load(cell.variable), make.types().pointer_to(make.types().integer(1, false), false));
+      parts_.insert(parts_.begin(), {.stmt = make.declare(step), .given = cell.steps[0]});
+      parts_.push_back(
+          {LoopPart::Kind::Varying,
+           make.store(make.local(cell.variable), make.pointer_add(bytes, make.load(step)))});
+    }
+    const VariableSet others = llvm::set_difference(bumped_, counters_);
+    return !has_lost_offset_ && !meet(others, carried_) && !meet(others, around_.all) &&
+           !meet(bumped_, around_.addressed);
   }
 
   bool add_loop(const ir::Stmt& loop) {
@@ -195,6 +253,9 @@ class PartSorter {
   const ir::Variable* flag_ = nullptr;
   VariableSet declared_in_branch_;
   std::vector<LoopPart> parts_;
+  VariableSet bumped_;  // Pointers that the loops so far have moved.
+  Offsets offsets_;
+  bool has_lost_offset_ = false;
   bool has_loop_ = false;
   VariableSet changed_;  // By the loop, in any way.
   VariableSet counters_;

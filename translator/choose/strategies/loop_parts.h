@@ -15,6 +15,7 @@ struct LoopPart {
   Kind kind = Kind::Fixed;
   const ir::Stmt* stmt = nullptr;
   const ir::Variable* flag = nullptr;  // Of the `if` that it stands in.
+  const Term* given = nullptr;  // The value of what a fixed part declares, if the host has it.
 };
 
 // Empty if a statement is of none of those kinds.

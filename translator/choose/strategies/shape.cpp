@@ -34,7 +34,9 @@ Verdict judge_shape(const Site& site) {
       terms.less(terms.scale(site.summary->count, kIterationsPerRound), inner->count);
   Path path = site.start;
   join(site.pass, {.location = site.stmt.location, .condition = has_long_rows, .sides = {}},
-       {std::move(*rounds.path), or_in_order(site, std::move(*rows.path))}, path);
+       {std::move(*rounds.path),
+        or_in_order(site, std::move(*rows.path), site.independence.repeats_stores)},
+       path);
   return {std::move(path)};
 }
 

@@ -128,13 +128,6 @@ const ir::Stmt* with_helpers_inlined(ir::Builder& make, const ir::Stmt& body) {
   return rewrite(make.program(), body, {.whole_stmt = whole_stmt});
 }
 
-// The excess is no longer there to be read.
-Footprints reads_apart_from_writes(Terms& terms, const LoopSummary& summary) {
-  std::vector<Footprints> sides(2);
-  for (const Footprint& each : summary.body.footprints) sides[each.writes ? 1 : 0].push_back(each);
-  return {kept_apart(terms, sides)};
-}
-
 Verdict judge_trim(const Site& site) {
   Pass& pass = site.pass;
   const LoopSummary& summary = *site.summary;
@@ -180,9 +173,11 @@ Verdict judge_trim(const Site& site) {
   stmt->body = make.block(
       {make.evaluate(make.update(ir::Op::Sub, make.local(left), make.integer(index, 1), index)),
        body});
-  Verdict verdict = judge_rewritten(
-      site, *stmt, std::move(path),
-      [&](const LoopSummary& rewritten) { return reads_apart_from_writes(pass.terms, rewritten); });
+  // The excess is no longer there to be read.
+  Verdict verdict =
+      judge_rewritten(site, *stmt, std::move(path), [&](const LoopSummary& rewritten) {
+        return reads_apart_from_writes(pass.terms, rewritten.body.footprints);
+      });
   verdict.objection.reset();
   return verdict;
 }
