@@ -218,7 +218,10 @@ AVX2CUDA_DEVICE void store_scalar(T* address, detail::Exactly<T> value) {
 template <class T, class G>
 AVX2CUDA_DEVICE T load_unaligned(const void* address) {
   T value;
-  if (detail::loads_indirectly<G, sizeof(T)>(&value, address)) return value;
+  // Even as dead code, this call makes nvcc load the value byte by byte.
+  if constexpr (detail::kIsIndirect<G>) {
+    if (detail::loads_indirectly<G, sizeof(T)>(&value, address)) return value;
+  }
   if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
     if (!G::is_local(address)) {
       Word words[sizeof(T) / 4];

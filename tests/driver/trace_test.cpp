@@ -45,6 +45,8 @@ class Trace : public DriverTest {
 };
 
 TEST_F(Trace, ABadIndexIsBlamedOnItsTable) {
+  if (!std::string(SANITIZER_FLAG).empty())
+    GTEST_SKIP() << "the sanitizer reports such a fault itself";
   write("look_up.c", R"(struct Table { const int* values; };
     void look_up(int* out, const struct Table* table, const int* indices, int n) {
       for (int i = 0; i < n; ++i) out[i] = table->values[indices[i]];

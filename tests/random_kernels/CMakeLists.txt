@@ -59,7 +59,8 @@ add_random_batch(100 6 8)
 add_random_batch(603478 1 4)
 # Tables of pointers among other bytes that are only perhaps read.
 add_random_batch(501093 1 2)
-add_random_batch(802299 1 4)  # refused after its first steps have run
+# Its size changes after its first steps have run, and nvcc has crashed on its frame.
+add_random_batch(802299 1 4)
 
 list(TRANSFORM ports APPEND _emulator OUTPUT_VARIABLE libraries)
 avx2cuda_add_test(random_kernels_test SOURCES ${objects}

@@ -72,9 +72,15 @@ AVX2CUDA_DEVICE void sync(unsigned mask, const void* /*same_in_all_lanes*/, int 
   }
 }
 
-AVX2CUDA_DEVICE bool is_local(const void* address) { return __isLocal(address) != 0; }
+// In a function that is not inlined, nvcc 13 crashes on a test of the address of a struct's byte.
+// A step of no words hides that, and still lets it see where the address comes from.
+AVX2CUDA_DEVICE const void* as_words(const void* address) {
+  return static_cast<const Word*>(address) + (threadIdx.x == blockDim.x ? 1 : 0);
+}
 
-AVX2CUDA_DEVICE bool is_global(const void* address) { return __isGlobal(address) != 0; }
+AVX2CUDA_DEVICE bool is_local(const void* address) { return __isLocal(as_words(address)) != 0; }
+
+AVX2CUDA_DEVICE bool is_global(const void* address) { return __isGlobal(as_words(address)) != 0; }
 
 // __cvta_global_to_generic would say the same, but can crash nvcc 13.
 AVX2CUDA_DEVICE void* as_global(std::size_t address) {
