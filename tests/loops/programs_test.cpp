@@ -54,9 +54,9 @@ using AsyncProgram = avx2cuda_status (*)(float*, const float*, const int*, const
                                          Job*, int, int, int*, avx2cuda_stream);
 
 // One call's arguments, each in a block of its own.
-class Arguments {
+class Blocks {
  public:
-  explicit Arguments(Memory memory) : memory_(memory) {
+  explicit Blocks(Memory memory) : memory_(memory) {
     std::minstd_rand random(1);
     const auto floats = [&](std::size_t count) {
       std::vector<float> values(count);
@@ -141,11 +141,11 @@ struct Expected {
 };
 
 void compare(Program original, Program port, AsyncProgram async_port, const Expected& expected) {
-  const std::vector<int> words = Arguments(Memory::Plain).run(original);
+  const std::vector<int> words = Blocks(Memory::Plain).run(original);
   for (const Memory memory :
        {Memory::Plain, Memory::Pinned, Memory::Device, Memory::DeviceBehindPlainTables}) {
     SCOPED_TRACE(static_cast<int>(memory));
-    EXPECT_TRUE(Arguments(memory).run(port) == words);
+    EXPECT_TRUE(Blocks(memory).run(port) == words);
     const Trace trace = last_trace();
     const bool is_on_device = memory != Memory::Plain && memory != Memory::Pinned;
     EXPECT_LE(trace.launches,
@@ -157,7 +157,7 @@ void compare(Program original, Program port, AsyncProgram async_port, const Expe
       EXPECT_LE(trace.bytes_to_device, 2 * 4 * std::ssize(words));
     }
   }
-  EXPECT_TRUE(Arguments(Memory::Device).run(async_port) == words);
+  EXPECT_TRUE(Blocks(Memory::Device).run(async_port) == words);
   if (expected.is_spread_when_enqueued) {
     EXPECT_GE(last_trace().max_groups, kRows);
   }

@@ -51,8 +51,8 @@ class Shapes {
     return fill(
         dice_.pick({"for (int i = 0; i < n; ++i) {\n$0}\n", "for (int i = 0; i < n; ++i) {\n$0}\n",
                     "for (int i = 0; i < n; ++i) {\n$0g->order[i + 1] = g->order[i] / 2;\n}\n",
-                    "for (int i = 0; i < n; ++i) g->order[i] = n - 1 - i;\n"
-                    "for (int i = 0; i < n; ++i) {\n$0}\n",
+                    ("for (int i = 0; i < n; ++i) g->order[i] = n - 1 - i;\n"
+                     "for (int i = 0; i < n; ++i) {\n$0}\n"),
                     "for (int i = m, left = n; left-- > 0; i = g->order[i]) {\n$0}\n"}),
         {work});
   }
@@ -99,8 +99,7 @@ class Shapes {
     const char* form = dice_.pick(
         {"for (int step = 0; step < 6; ++step) {\n$0$1if ($2) break;\n$3result += 3;\n}\n",
          "for (int step = 0; step < 6; ++step) {\n$0$1if ($2) return step;\n$3}\n",
-         "for (int step = 0, goes_on = 1; goes_on && step < m; ++step) {\n$0$1goes_on = "
-         "!($2);\n$3}\n",
+         "for (int step = 0, more = 1; more && step < m; ++step) {\n$0$1more = !($2);\n$3}\n",
          "for (int step = 0; step < m; ++step) {\n$0g->progress += step;\n$3}\n",
          "{ $1const int n = residual;\n$0}\n"});
     return fill(form, {"{\n" + pass({}) + "}\n",

@@ -96,6 +96,16 @@ AVX2CUDA_DEVICE void* load_fixed_pointer(const void* address) {
   return as_global(pointer);
 }
 
+// Of host memory that has changed since the kernel last read it.
+AVX2CUDA_DEVICE uint4 load_uncached(const uint4* address) {
+  uint4 value;
+  asm volatile("ld.global.cv.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(value.x), "=r"(value.y), "=r"(value.z), "=r"(value.w)
+               : "l"(address)
+               : "memory");
+  return value;
+}
+
 [[noreturn]] AVX2CUDA_DEVICE void fail(const char* message) {
   __assert_fail(message, "avx2cuda", 0, "device code");
   __builtin_unreachable();

@@ -52,8 +52,9 @@ class WindowReader {
 
 #if AVX2CUDA_GPU
   static AVX2CUDA_DEVICE void note_miss(ReadWindows::Span& missed, long long begin, long long end) {
-    if (begin < __ldcg(&missed.begin)) atomicMin(&missed.begin, begin);
-    if (end > __ldcg(&missed.end)) atomicMax(&missed.end, end);
+    const volatile ReadWindows::Span& so_far = missed;
+    if (begin < so_far.begin) atomicMin(&missed.begin, begin);
+    if (end > so_far.end) atomicMax(&missed.end, end);
   }
   static AVX2CUDA_DEVICE void stop() { asm volatile("exit;" ::: "memory"); }
 #else

@@ -119,7 +119,7 @@ class Pager {
       uint4 parts[kAtOnce];
 #pragma unroll
       for (int k = 0; k < kAtOnce; ++k)
-        parts[k] = __ldcv(reinterpret_cast<uint4*>(mailbox_->page) + first + k);
+        parts[k] = machine::load_uncached(reinterpret_cast<uint4*>(mailbox_->page) + first + k);
 #pragma unroll
       for (int k = 0; k < kAtOnce; ++k) reinterpret_cast<uint4*>(frame)[first + k] = parts[k];
     }
