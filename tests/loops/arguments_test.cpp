@@ -52,6 +52,16 @@ TEST_P(Arguments, AVectorOfRaggedVectors) {
   EXPECT_EQ(port, cpu);
 }
 
+TEST_P(Arguments, LoadedPointersThatMayBeNull) {
+  const Buffer values(Memory::Shared, 64);
+  const Twins out(8 * 40, 2, Memory::Shared);
+  std::vector<const float*> rows(40);
+  for (int i = 0; i < 40; ++i) rows[i] = i % 3 == 1 ? nullptr : values.data() + (i % 7 * 8);
+  add_present_rows(out.cpu.data(), rows.data(), 40);
+  PORT(add_present_rows)(out.port.data(), rows.data(), 40);
+  EXPECT_TRUE(out.agree());
+}
+
 TEST_P(Arguments, AMemberWithAnExtent) {
   std::vector<float> colours(64 * 64);
   std::iota(colours.rbegin(), colours.rend(), 0.5F);

@@ -32,10 +32,9 @@ inline void load_wide(Word* words, const void* address) {
 
 inline bool is_global(const void* address) { return !is_local(address); }
 
-inline void* load_fixed_pointer(const void* address) {
-  void* pointer = nullptr;
-  __builtin_memcpy(&pointer, address, sizeof pointer);
-  return pointer;
+template <class T>
+T* load_fixed_pointer(T* const& object) {
+  return object;
 }
 
 inline Word load_ahead(const void* address) {

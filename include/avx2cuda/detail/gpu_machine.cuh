@@ -89,11 +89,17 @@ AVX2CUDA_DEVICE void* as_global(std::size_t address) {
   return pointer;
 }
 
-// The statement touches no memory for all that the compiler knows, so it can leave a loop.
-AVX2CUDA_DEVICE void* load_fixed_pointer(const void* address) {
+// The statement touches no memory for all that the compiler knows, so it can leave a loop. Counted
+// from its own place, the pointer is known to be global if that is.
+template <class T>
+AVX2CUDA_DEVICE T* load_fixed_pointer(T* const& object) {
+  if (__isGlobal(&object) == 0) return object;
+  const std::size_t place = __cvta_generic_to_global(&object);
   std::size_t pointer;
-  asm("ld.global.nc.u64 %0, [%1];" : "=l"(pointer) : "l"(__cvta_generic_to_global(address)));
-  return as_global(pointer);
+  asm("ld.global.nc.u64 %0, [%1];" : "=l"(pointer) : "l"(place));
+  const char* const counted = reinterpret_cast<const char*>(&object) + (pointer - place);
+  // The compiler takes it that no such sum is null.
+  return pointer == 0 ? nullptr : (T*)counted;
 }
 
 // Of host memory that has changed since the kernel last read it.

@@ -57,9 +57,7 @@ AVX2CUDA_DEVICE decltype(auto) read(const T& object) {
   if constexpr (detail::kIsIndirect<G>) {
     return detail::is_indirect<G>(&object) ? load_unaligned<T, G>(&object) : T(object);
   } else if constexpr (G::addressing == Addressing::FixedPointers && std::is_pointer_v<T>) {
-    return detail::machine::is_global(&object)
-               ? static_cast<T>(detail::machine::load_fixed_pointer(&object))
-               : T(object);
+    return detail::machine::load_fixed_pointer(object);
   } else {
     return (object);
   }

@@ -201,3 +201,11 @@ void pack_between_loops(int* kept, float* values, const int* count) {
   for (int i = 0; i < *count; i += 8)
     _mm256_storeu_ps(values + i, _mm256_sqrt_ps(_mm256_loadu_ps(values + i)));
 }
+
+// expect: parallel
+void add_present_rows(float* out, const float* const* rows, int count) {
+  for (int i = 0; i < count; ++i) {
+    const __m256 row = rows[i] != nullptr ? _mm256_loadu_ps(rows[i]) : _mm256_set1_ps(-1);
+    _mm256_storeu_ps(out + 8 * i, row);
+  }
+}

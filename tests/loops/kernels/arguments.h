@@ -44,6 +44,7 @@ void colour(float* values, int n, const Image* palette);
 void scale_list(Node* first, float gain);
 void follow(float* to, const float* from, int n);
 void pack_between_loops(int* kept, float* values, const int* count);
+void add_present_rows(float* out, const float* const* rows, int count);
 void flip_case(std::string& text);
 void add_picked_rows(std::uint64_t* out, const std::uint64_t* const* rows,
                      const std::uint64_t* keys, int n);
