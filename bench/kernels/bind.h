@@ -1,25 +1,12 @@
 // Binds a sample's functions to a case's arguments.
 #pragma once
 
+#include <initializer_list>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "case.h"
-
-#ifdef BENCH_MATH_ONLY
-#include "all_samples.h"
-#include "all_samples_precise_lauto_cuda.h"
-#include "all_samples_strict_lauto_cuda.h"
-#define FIRST_VARIANT Strict
-#define EVERY_PORT(f, ending) (std::array{f##_strict_lauto##ending, f##_precise_lauto##ending})
-#else
-#include "ports.h"
-#define FIRST_VARIANT Lanes8
-// In the order of Variant. `ending` is empty or `_async`.
-#define EVERY_PORT(f, ending)                                                                    \
-  (std::array{f##_l8##ending, f##_l4##ending, f##_l2##ending, f##_l1##ending, f##_lauto##ending, \
-              f##_strict_lauto##ending, f##_precise_lauto##ending, f##_fast_lauto##ending})
-#endif
 
 namespace bench {
 
@@ -49,18 +36,19 @@ auto bind_enqueue(Async async, Arguments arguments) {
   };
 }
 
-template <class Result, class... Parameters, class Calls, class Asyncs, class Arguments>
-Implementations bind_all(Result (*avx)(Parameters...), Result (*highway)(Parameters...),
-                         const Calls& calls, const Asyncs& asyncs, Arguments arguments) {
-  Implementations bound{bind_call(avx, arguments), bind_call(highway, arguments), {}};
-  for (std::size_t i = 0; i < calls.size(); ++i) {
-    bound.ports[FIRST_VARIANT + i] = {bind_call(calls[i], arguments),
-                                      bind_enqueue<Result>(asyncs[i], arguments)};
-  }
-  return bound;
+template <class Result, class... Parameters, class Async, class Arguments>
+Port bind_port(Result (*call)(Parameters...), Async async, Arguments arguments) {
+  return {bind_call(call, arguments), bind_enqueue<Result>(async, arguments)};
+}
+
+inline std::array<Port, VariantCount> by_variant(
+    std::initializer_list<std::pair<Variant, Port>> held) {
+  std::array<Port, VariantCount> ports;
+  for (const auto& [variant, port] : held) ports[variant] = port;
+  return ports;
 }
 
 }  // namespace bench
 
-#define BENCH_IMPLEMENTATIONS(function, highway, arguments) \
-  bind_all(function, highway, EVERY_PORT(function, ), EVERY_PORT(function, _async), arguments)
+// An element of by_variant's list.
+#define BENCH_PORT(variant, port, arguments) {variant, bind_port(port, port##_async, arguments)}

@@ -12,6 +12,7 @@
 namespace bench {
 
 constexpr std::size_t kBufferBytes = std::size_t{256} << 20;
+constexpr std::size_t kFloats = kBufferBytes / sizeof(float);
 
 // The options that the samples are translated with. Those up to Auto have the default math mode.
 enum Variant { Lanes8, Lanes4, Lanes2, Lanes1, Auto, Strict, Precise, Fast, VariantCount };
@@ -48,7 +49,7 @@ struct Port {
   std::function<void(Buffers)> enqueue;
 };
 
-// One sample function, bound to a case's arguments.
+// One sample function, bound to a case's arguments. The Highway version and any port may be empty.
 struct Implementations {
   std::function<void(Buffers, Slice)> avx, highway;
   std::array<Port, VariantCount> ports;
@@ -60,13 +61,14 @@ struct Baseline {
   std::function<void(Buffers)> prepare = [](Buffers) {};
 };
 
-// A variant's time should be at most `limit` times that of a baseline, or of kCopy.
+// A variant's time should be at most `limit` times that of a baseline, kBest or kCopy.
 struct Target {
   std::string against;
   double limit;
   Variant variant = Auto;
 };
 inline const std::string kCopy = "device copy";
+inline const std::string kBest = "best baseline";
 
 // Makes the word at `index` of an input from 32 random bits.
 using Fill = std::uint32_t (*)(std::uint32_t random, std::size_t index);
@@ -90,6 +92,10 @@ struct Case {
   std::vector<Baseline> baselines;
   std::vector<Target> targets;
 
+  bool has(Variant variant) const { return implementations.ports[variant].enqueue != nullptr; }
+  // Strict math is the default, so not every sample is translated again for it.
+  Variant strict() const { return has(Strict) ? Strict : Auto; }
+
   bool is_exact(Variant variant) const {
     if (variant == Fast || inexact == Inexact::Reassociation) return false;
     return variant != Precise || inexact == Inexact::Nothing;
@@ -104,6 +110,9 @@ struct Condition {
 };
 
 class Cublas;
-std::vector<Case> make_cases(Cublas& cublas);
+using Cases = std::vector<Case>;
+void add_streaming_cases(Cases& cases, Cublas& cublas);
+void add_arithmetic_cases(Cases& cases, Cublas& cublas);
+void add_reuse_cases(Cases& cases, Cublas& cublas);
 
 }  // namespace bench

@@ -1,28 +1,22 @@
+// The samples that stream through memory.
 #include <algorithm>
 #include <bit>
 #include <functional>
 
-#include "bind.h"
 #include "case.h"
 #include "cublas_baselines.h"
+#include "every_port.h"
 #include "hand_written.h"
+#include "inputs.h"
 
 namespace bench {
 namespace {
 
 namespace hand = hand_written;
-using Cases = std::vector<Case>;
 
-constexpr std::size_t kFloats = kBufferBytes / sizeof(float);
 constexpr int kSide = 8192;  // Of a square of kFloats.
 const Target kMemoryBound{kCopy, 1.05};
 
-float between_plus_and_minus_one(std::uint32_t random) {
-  return static_cast<float>(static_cast<std::int32_t>(random)) * 0x1p-31f;
-}
-std::uint32_t signed_float(std::uint32_t random, std::size_t) {
-  return std::bit_cast<std::uint32_t>(between_plus_and_minus_one(random));
-}
 // From 2^-16 to 2^16.
 std::uint32_t positive_float(std::uint32_t random, std::size_t) {
   return (111u << 23) + (random >> 4);
@@ -32,15 +26,8 @@ std::uint32_t matrix_element(std::uint32_t random, std::size_t index) {
   return std::bit_cast<std::uint32_t>(between_plus_and_minus_one(random) +
                                       (index % 16 % 5 == 0 ? 4.0f : 0.0f));
 }
-std::uint32_t unit_float(std::uint32_t random, std::size_t) {
-  return std::bit_cast<std::uint32_t>(static_cast<float>(random) * 0x1p-32f);
-}
 std::uint32_t angle(std::uint32_t random, std::size_t) {
   return std::bit_cast<std::uint32_t>(100 * between_plus_and_minus_one(random));
-}
-template <std::uint32_t Mask>
-std::uint32_t bytes(std::uint32_t random, std::size_t) {
-  return random & (Mask * 0x01010101);
 }
 
 // The arguments of f(in, out, count), where `count` items fill each buffer.
@@ -53,6 +40,7 @@ auto in_and_out(std::size_t count) {
 
 void add_inverse(Cases& cases, Cublas& cublas) {
   constexpr std::size_t kCount = kFloats / 16;
+  constexpr const char* kByLu = "cuBLAS getrfBatched + getriBatched";
   const auto arguments = in_and_out(kCount);
   const auto prepare = [&](Buffers d) { cublas.prepare_inverses(d.a, d.out, kCount); };
   cases.push_back(
@@ -61,11 +49,10 @@ void add_inverse(Cases& cases, Cublas& cublas) {
        .implementations = BENCH_IMPLEMENTATIONS(invert4x4, invert4x4_highway, arguments),
        .a = matrix_element,
        .baselines = {{"cuBLAS matinvBatched", [&](Buffers) { cublas.invert_directly(); }, prepare},
-                     {"cuBLAS getrfBatched + getriBatched", [&](Buffers) { cublas.invert_by_lu(); },
-                      prepare},
+                     {kByLu, [&](Buffers) { cublas.invert_by_lu(); }, prepare},
                      {"one thread for each matrix",
                       [](Buffers d) { hand::invert_one_for_each_thread(d.a, d.out, kCount); }}},
-       .targets = {{kCopy, 1.08}, {"cuBLAS matinvBatched", 1.0 / 25}, {kCopy, 1.55, Lanes8}}});
+       .targets = {{kCopy, 1.08}, {kByLu, 0.25}, {kCopy, 1.55, Lanes8}}});
 }
 
 void add_soft_thresholds(Cases& cases) {
@@ -299,84 +286,9 @@ void add_transposes(Cases& cases, Cublas& cublas) {
        .targets = {{kCopy, 1.15}}});
 }
 
-void add_mandelbrot(Cases& cases) {
-  constexpr int kImageSide = 4096, kLimit = 256;
-  constexpr std::size_t kPixels = std::size_t{kImageSide} * kImageSide;
-  constexpr float kLeft = -2, kTop = -1.5f, kStep = 3.0f / kImageSide;
-  const auto arguments = [=](Buffers d, Slice s) {
-    const float top = kTop + kStep * static_cast<float>(s.start(kImageSide));
-    return std::tuple(d.out.at<int>(s.start(kPixels)), kImageSide, s.size(kImageSide), kLeft, top,
-                      kStep, kLimit);
-  };
-  // Fast mode may round differently, which changes the count of pixels on the set's edge.
-  cases.push_back(
-      {.name = "Mandelbrot",
-       .size = "4096 x 4096",
-       .implementations = BENCH_IMPLEMENTATIONS(mandelbrot, mandelbrot_highway, arguments),
-       .element = Element::Integer,
-       .output_bytes = 4 * kPixels,
-       .moved_bytes = 4 * kPixels,
-       .tolerance = 2e-2,
-       .baselines = {{"one thread for each pixel",
-                      [](Buffers d) {
-                        hand::mandelbrot_one_for_each_thread(d.out, kImageSide, kImageSide, kLeft,
-                                                             kTop, kStep, kLimit);
-                      }}},
-       .targets = {{"one thread for each pixel", 1.5}}});
-}
-
-void add_matrix_product(Cases& cases, Cublas& cublas) {
-  constexpr int kOrder = 2048;
-  constexpr std::size_t kCells = std::size_t{kOrder} * kOrder;
-  const auto arguments = [=](Buffers d, Slice s) {
-    return std::tuple(d.a.at<float>(s.start(kCells)), d.b, d.out.at<float>(s.start(kCells)),
-                      s.size(kOrder), kOrder, kOrder);
-  };
-  cases.push_back(
-      {.name = "matrix product",
-       .size = "2048 x 2048 x 2048",
-       .implementations = BENCH_IMPLEMENTATIONS(matrix_product, matrix_product_highway, arguments),
-       .a = signed_float,
-       .b = signed_float,
-       .output_bytes = 4 * kCells,
-       .moved_bytes = 12 * kCells,
-       .tolerance = 1e-5,
-       .baselines = {{"cuBLAS gemm, FP32",
-                      [&](Buffers d) { cublas.multiply_squares(d.a, d.b, d.out, kOrder); }}}});
-}
-
-void add_n_body(Cases& cases) {
-  constexpr int kBodies = 32768;
-  constexpr float kSoftening = 1e-4f;
-  const auto arguments = [=](Buffers d, Slice s) {
-    return std::tuple(d.a, d.out, kBodies, s.start(kBodies), s.start(kBodies) + s.size(kBodies),
-                      kSoftening);
-  };
-  const auto add = [&](const char* name, hand::Accuracy accuracy, Inexact inexact,
-                       const Implementations& implementations) {
-    cases.push_back({.name = name,
-                     .size = "32,768 bodies",
-                     .implementations = implementations,
-                     .a = unit_float,
-                     .output_bytes = 3 * sizeof(float) * kBodies,
-                     .moved_bytes = 7 * sizeof(float) * kBodies,
-                     .tolerance = 1e-4,
-                     .inexact = inexact,
-                     .baselines = {{"shared-memory tiles", [=](Buffers d) {
-                                      hand::gravity_shared_tiles(accuracy, d.a, d.out, kBodies,
-                                                                 kSoftening);
-                                    }}}});
-  };
-  add("N-body, sqrt and division", hand::Accuracy::Exact, Inexact::Nothing,
-      BENCH_IMPLEMENTATIONS(gravity_divide, gravity_highway, arguments));
-  add("N-body, rsqrt + Newton", hand::Accuracy::Estimate, Inexact::Estimates,
-      BENCH_IMPLEMENTATIONS(gravity_newton, gravity_highway, arguments));
-}
-
 }  // namespace
 
-std::vector<Case> make_cases(Cublas& cublas) {
-  Cases cases;
+void add_streaming_cases(Cases& cases, Cublas& cublas) {
   add_inverse(cases, cublas);
   add_soft_thresholds(cases);
   add_series(cases);
@@ -387,10 +299,6 @@ std::vector<Case> make_cases(Cublas& cublas) {
   add_whole_dots(cases, cublas);
   add_stencil(cases);
   add_transposes(cases, cublas);
-  add_mandelbrot(cases);
-  add_matrix_product(cases, cublas);
-  add_n_body(cases);
-  return cases;
 }
 
 }  // namespace bench

@@ -72,4 +72,11 @@ void Cublas::multiply_squares(const float* a, const float* b, float* c, int orde
                            a, order, &kZero, c, order));
 }
 
+void Cublas::attention_scores(const float* q, const float* k, float* scores, int heads, int tokens,
+                              int depth, float scale) {
+  check_cublas(cublasSgemmStridedBatched(handle_, CUBLAS_OP_T, CUBLAS_OP_N, tokens, tokens, depth,
+                                         &scale, k, depth, tokens * depth, q, depth, tokens * depth,
+                                         &kZero, scores, tokens, tokens * tokens, heads));
+}
+
 }  // namespace bench

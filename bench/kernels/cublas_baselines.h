@@ -26,6 +26,8 @@ class Cublas {
   void dot(const float* a, const float* b, int n, float* result);
   void transpose(const float* in, float* out, int rows, int columns);
   void multiply_squares(const float* a, const float* b, float* c, int order);
+  void attention_scores(const float* q, const float* k, float* scores, int heads, int tokens,
+                        int depth, float scale);
 
  private:
   float** matrices() { return static_cast<float**>(pointers_.get()); }

@@ -1,42 +1,11 @@
+#include "device_helpers.cuh"
 #include "gpu.h"
 #include "hand_written.h"
 
 namespace bench::hand_written {
 namespace {
 
-constexpr int kBlock = 256;
 constexpr int kTile = 32;
-constexpr unsigned kWholeWarp = 0xffffffff;
-
-template <class Body>
-__global__ void __launch_bounds__(kBlock) for_each_thread(Body body) {
-  body(blockIdx.x * kBlock + threadIdx.x);
-}
-
-template <class Body>
-void launch(std::size_t threads, Body body) {
-  for_each_thread<<<threads / kBlock, kBlock>>>(body);
-}
-
-template <class Body>
-__global__ void __launch_bounds__(kBlock) for_each_cell(Body body) {
-  body(blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y);
-}
-
-template <class Body>
-void launch_grid(int width, int height, dim3 block, Body body) {
-  for_each_cell<<<dim3(width / block.x, height / block.y), block>>>(body);
-}
-
-__device__ float4 load4(const float* p, unsigned i) {
-  return reinterpret_cast<const float4*>(p)[i];
-}
-__device__ void store4(float* p, unsigned i, float4 v) { reinterpret_cast<float4*>(p)[i] = v; }
-
-template <class Function>
-__device__ float4 map4(float4 v, Function f) {
-  return {f(v.x), f(v.y), f(v.z), f(v.w)};
-}
 
 __device__ float shrink(float x, float lambda) { return copysignf(fmaxf(fabsf(x) - lambda, 0), x); }
 
@@ -85,13 +54,6 @@ __device__ void advance_by_libm(float* grid, int width, unsigned x, unsigned y) 
   } else {
     t += sqrtf(cosf(t) + 1.0f);
   }
-}
-
-template <class T>
-__device__ T warp_sum(T value) {
-  for (int distance = 16; distance > 0; distance /= 2)
-    value += __shfl_xor_sync(kWholeWarp, value, distance);
-  return value;
 }
 
 __device__ int dot_bytes(unsigned a, unsigned w, int sum) {

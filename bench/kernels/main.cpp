@@ -21,17 +21,20 @@ constexpr const char* kUsage = R"(usage: kernel_bench [OPTION...]
   --chart FILE   draw an SVG chart of the baselines, if they are timed
   --once         run each port and baseline once, untimed, for a profiler)";
 
-#ifdef BENCH_MATH_ONLY
-constexpr bool kHoldsEveryPort = false;
+enum class Held { EveryPort, MathModes, DefaultPorts };
+#if defined(BENCH_MATH_ONLY)
+constexpr Held kHeld = Held::MathModes;
+#elif defined(BENCH_DEFAULT_ONLY)
+constexpr Held kHeld = Held::DefaultPorts;
 #else
-constexpr bool kHoldsEveryPort = true;
+constexpr Held kHeld = Held::EveryPort;
 #endif
 
 struct Options {
   std::vector<std::string> only;
   std::string chart;
   std::vector<bench::Condition> conditions;
-  bool math_only = !kHoldsEveryPort;
+  bool math_only = kHeld == Held::MathModes;
   bool device_only = false;
   bool once = false;
 };
@@ -47,6 +50,7 @@ Options parse_options(int argc, char** argv) {
     } else if (option == "--device-only") {
       options.device_only = true;
     } else if (option == "--math-only") {
+      if (kHeld == Held::DefaultPorts) throw std::runtime_error("reuse_bench has no precise ports");
       options.math_only = true;
     } else if (option == "--mxcsr") {
       options.conditions.push_back({"FTZ and DAZ", _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON});
@@ -78,7 +82,10 @@ int run(const Options& options) {
                              cudaGetErrorString(status));
   }
   Cublas cublas;
-  std::vector<Case> cases = make_cases(cublas);
+  Cases cases;
+  if constexpr (kHeld != Held::DefaultPorts) add_streaming_cases(cases, cublas);
+  add_arithmetic_cases(cases, cublas);
+  add_reuse_cases(cases, cublas);
   std::erase_if(cases, [&](const Case& test) {
     const auto matches = [&](const std::string& text) {
       return test.name.find(text) != std::string::npos;

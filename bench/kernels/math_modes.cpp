@@ -21,7 +21,7 @@ class ScopedMxcsr {
 
 Result Workbench::measure_math_modes(const Case& test) {
   Result result = start_result(test);
-  for (const Variant variant : {Strict, Precise}) measure_port(variant, result);
+  for (const Variant variant : {test.strict(), Precise}) measure_port(variant, result);
   return result;
 }
 
@@ -41,7 +41,7 @@ void Workbench::measure_under(const Condition& condition, Result& result) {
   });
   const auto run = [&] {
     const ScopedMxcsr mode(condition.mxcsr);
-    test.implementations.ports[Strict].enqueue(device_);
+    test.implementations.ports[test.strict()].enqueue(device_);
   };
   reset_on_device(test);
   run();

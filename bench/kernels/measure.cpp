@@ -110,7 +110,9 @@ void Workbench::measure_on_device(Result& result) {
                                                     cudaMemcpyDeviceToDevice));
                             });
 
-  for (int variant = 0; variant < VariantCount; ++variant) measure_port(Variant(variant), result);
+  for (int variant = 0; variant < VariantCount; ++variant) {
+    if (test.has(Variant(variant))) measure_port(Variant(variant), result);
+  }
 
   for (const Baseline& baseline : test.baselines) {
     const auto prepare = [&] {
@@ -143,9 +145,11 @@ void Workbench::measure_on_host(Result& result) {
   HostTimes& times = result.host;
   times.avx_one_core = time_on_host([&] { code.avx(pageable_, {}); });
   times.avx_all_cores = on_all_cores(code.avx);
-  times.highway_one_core =
-      verify_and_time("Highway", false, pageable_, [&] { code.highway(pageable_, {}); });
-  times.highway_all_cores = on_all_cores(code.highway);
+  if (code.highway) {
+    times.highway_one_core =
+        verify_and_time("Highway", false, pageable_, [&] { code.highway(pageable_, {}); });
+    times.highway_all_cores = on_all_cores(code.highway);
+  }
   times.port_pageable = verify_and_time("auto from pageable memory", test.is_exact(Auto), pageable_,
                                         [&] { code.ports[Auto].call(pageable_); });
   times.port_pinned = verify_and_time("auto from pinned memory", test.is_exact(Auto), pinned_,

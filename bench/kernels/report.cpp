@@ -15,7 +15,25 @@ constexpr double kStrictWorstLimit = 1.15;
 
 using Ratio = double (*)(const Result&);
 
-double strict_ratio(const Result& result) { return result.ports[Strict] / result.ports[Precise]; }
+double strict_time(const Result& result) { return result.ports[result.of->strict()]; }
+double strict_ratio(const Result& result) { return strict_time(result) / result.ports[Precise]; }
+
+std::vector<Result> those_with(Variant variant, std::vector<Result> results) {
+  std::erase_if(results, [=](const Result& result) { return !result.of->has(variant); });
+  return results;
+}
+
+void print_cell(std::optional<double> value, int decimals, double unit = 1) {
+  if (value) {
+    std::printf(" %.*f |", decimals, *value / unit);
+  } else {
+    std::printf(" – |");
+  }
+}
+
+std::optional<double> port_time(const Result& result, Variant variant) {
+  return result.of->has(variant) ? std::optional(result.ports[variant]) : std::nullopt;
+}
 
 void start_table(const std::string& title, const std::vector<std::string>& columns) {
   std::printf("\n### %s\n\n|", title.c_str());
@@ -26,12 +44,18 @@ void start_table(const std::string& title, const std::vector<std::string>& colum
 }
 
 void print_widths(const std::vector<Result>& results) {
-  start_table("Group widths and math modes (µs, data on the device)",
-              {"Kernel", "Size", "8 lanes", "4 lanes", "2 lanes", "1 lane", "auto", "strict",
-               "precise", "fast", "Device copy"});
+  std::vector<Variant> variants;
+  std::vector<std::string> columns = {"Kernel", "Size"};
+  for (int variant = 0; variant < VariantCount; ++variant) {
+    if (those_with(Variant(variant), results).empty()) continue;
+    variants.push_back(Variant(variant));
+    columns.emplace_back(kVariantNames[variant]);
+  }
+  columns.emplace_back("Device copy");
+  start_table("Group widths and math modes (µs, data on the device)", columns);
   for (const Result& result : results) {
     std::printf("| %s | %s |", result.of->name.c_str(), result.of->size.c_str());
-    for (const double time : result.ports) std::printf(" %.1f |", time);
+    for (const Variant variant : variants) print_cell(port_time(result, variant), 1);
     std::printf(" %.1f |\n", result.copy);
   }
 }
@@ -76,6 +100,7 @@ struct Tally {
 
   void print_mean(const std::vector<Result>& results, const std::string& name, Ratio ratio,
                   double limit) {
+    if (results.empty()) return;
     double log_sum = 0;
     for (const Result& result : results) log_sum += std::log(ratio(result));
     print_row("geometric mean", name, std::exp(log_sum / static_cast<double>(results.size())),
@@ -85,6 +110,7 @@ struct Tally {
   // For a target that every kernel has. The worst one, and any that miss it, get a row.
   void print_worst(const std::vector<Result>& results, const std::string& name, Ratio ratio,
                    double limit) {
+    if (results.empty()) return;
     const Result& worst = *std::ranges::max_element(results, {}, ratio);
     for (const Result& result : results) {
       if (&result != &worst && ratio(result) <= limit) continue;
@@ -108,7 +134,8 @@ void print_speed_targets(const std::vector<Result>& results, Tally& tally) {
   const auto width_ratio = [](const Result& result) {
     return result.ports[Auto] / result.best_fixed_width();
   };
-  tally.print_worst(results, "auto / best fixed width", width_ratio, kAutoLimit);
+  tally.print_worst(those_with(Lanes8, results), "auto / best fixed width", width_ratio,
+                    kAutoLimit);
 }
 
 }  // namespace
@@ -127,29 +154,28 @@ void print_host_table(const std::vector<Result>& results) {
   for (const Result& result : results) {
     const HostTimes& host = result.host;
     std::printf("| %s |", result.of->name.c_str());
-    for (const double time : {host.avx_one_core, host.avx_all_cores, host.highway_one_core,
-                              host.highway_all_cores, host.port_pageable, host.port_pinned}) {
-      std::printf(" %.1f |", time / 1e3);
-    }
+    const std::optional<double> times[] = {host.avx_one_core,     host.avx_all_cores,
+                                           host.highway_one_core, host.highway_all_cores,
+                                           host.port_pageable,    host.port_pinned};
+    for (const std::optional<double>& time : times) print_cell(time, 1, 1e3);
     std::printf(" %.3f |\n", result.ports[Auto] / 1e3);
   }
 }
 
 void print_math_table(const std::vector<Result>& results,
                       const std::vector<Condition>& conditions) {
+  if (conditions.empty() && those_with(Precise, results).empty()) return;
   std::vector<std::string> columns = {"Kernel", "precise", "strict", "strict / precise"};
   for (const Condition& condition : conditions)
     columns.push_back(condition.name + std::string(" / strict"));
   start_table("The cost of strict math (µs, and ratios)", columns);
   for (const Result& result : results) {
-    std::printf("| %s | %.1f | %.1f | %.2f |", result.of->name.c_str(), result.ports[Precise],
-                result.ports[Strict], strict_ratio(result));
+    std::printf("| %s |", result.of->name.c_str());
+    print_cell(port_time(result, Precise), 1);
+    print_cell(strict_time(result), 1);
+    print_cell(result.of->has(Precise) ? std::optional(strict_ratio(result)) : std::nullopt, 2);
     for (const std::optional<double>& time : result.conditions) {
-      if (time) {
-        std::printf(" %.2f |", *time / result.ports[Strict]);
-      } else {
-        std::printf(" – |");
-      }
+      print_cell(time, 2, strict_time(result));
     }
     std::printf("\n");
   }
@@ -159,8 +185,9 @@ void print_targets(const std::vector<Result>& results, bool math_only) {
   start_table("Targets", {"Kernel", "Ratio of times", "Measured", "At most", "Verdict"});
   Tally tally;
   if (!math_only) print_speed_targets(results, tally);
-  tally.print_mean(results, "strict / precise", strict_ratio, kStrictMeanLimit);
-  tally.print_worst(results, "strict / precise", strict_ratio, kStrictWorstLimit);
+  const std::vector<Result> in_both_modes = those_with(Precise, results);
+  tally.print_mean(in_both_modes, "strict / precise", strict_ratio, kStrictMeanLimit);
+  tally.print_worst(in_both_modes, "strict / precise", strict_ratio, kStrictWorstLimit);
   std::printf("\n%d met, %d missed.\n", tally.met, tally.missed);
 }
 

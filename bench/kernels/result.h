@@ -18,7 +18,8 @@ struct NamedTime {
 };
 
 struct HostTimes {
-  double avx_one_core, avx_all_cores, highway_one_core, highway_all_cores;
+  double avx_one_core, avx_all_cores;
+  std::optional<double> highway_one_core, highway_all_cores;
   double port_pageable, port_pinned;  // The auto port, with its transfers.
 };
 
@@ -36,6 +37,7 @@ struct Result {
 
   double time_of(const std::string& name) const {
     if (name == kCopy) return copy;
+    if (name == kBest) return best_baseline().time;
     const auto found = std::ranges::find(baselines, name, &NamedTime::name);
     if (found == baselines.end()) throw std::logic_error("no baseline is called " + name);
     return found->time;

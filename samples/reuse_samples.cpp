@@ -1,0 +1,15 @@
+// The samples that reuse data, in one file. They have only a default and a precise port.
+#include "reuse_samples.h"
+
+#include "attention/attention.cpp"
+#include "block_matching/block_matching.cpp"
+#include "blur/blur.cpp"
+#include "convolution/convolution.cpp"
+#include "distances/distances.cpp"
+#include "fft/fft.cpp"
+#include "fir/fir.cpp"
+#include "layer_norm/layer_norm.cpp"
+#include "polynomial_root/polynomial_root.cpp"
+#include "quantised_product/quantised_product.cpp"
+#include "softmax/softmax.cpp"
+#include "tone_curve/tone_curve.cpp"
