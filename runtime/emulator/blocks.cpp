@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "scrambled.h"
 
@@ -34,11 +35,13 @@ Blocks::Blocks(const BlockLaunch& launch, Lanes*& running)
       running_(running),
       shared_(launch.shared_bytes, launch.shared_alignment),
       groups_(launch.threads / launch.width),
-      stops_(launch.threads) {}
+      stops_(launch.threads),
+      copies_(launch.threads) {}
 
 void Blocks::run_block(std::uint32_t block) {
   block_ = block;
   shared_.begin_block(block);
+  for (Copies& copies : copies_) copies.started.clear();
   warp_order_ = scrambled(launch_.threads / kWarpThreads, block % 2 == 1);
   group_orders_.assign(warp_order_.size(), scrambled(kWarpThreads / launch_.width, block % 2 == 1));
   for (bool starts = true;; starts = false) {
@@ -48,6 +51,7 @@ void Blocks::run_block(std::uint32_t block) {
     if (!waiting) return;
     require_same_stop(*waiting, 0, launch_.threads);
     std::ranges::reverse(warp_order_);
+    last_votes_ = std::exchange(votes_, false);
     shared_.begin_phase();
   }
 }
@@ -114,6 +118,31 @@ void Blocks::wait(const Stop& stop, int threads, int width) {
   }
   stops_[thread()] = stop;
   lanes.meet(stop.meeting, lanes.group_mask(), 0);
+}
+
+bool Blocks::barrier(bool vote, int threads, int width, Site site) {
+  votes_ |= vote;
+  wait({Meeting::Barrier, site}, threads, width);
+  return last_votes_;
+}
+
+// It counts as a write both now and when it is finished, and leaves garbage in between.
+void Blocks::start_copy(Copy copy) {
+  access(copy.to, copy.bytes, true, copy.site);
+  std::fill_n(copy.to, copy.bytes, 0xd5);
+  copy.batch = copies_[thread()].batches;
+  copies_[thread()].started.push_back(copy);
+}
+
+void Blocks::finish_copies(int pending) {
+  Copies& copies = copies_[thread()];
+  const auto is_due = [&](const Copy& copy) { return copy.batch < copies.batches - pending; };
+  for (const Copy& copy : copies.started) {
+    if (!is_due(copy)) break;
+    access(copy.to, copy.bytes, true, copy.site);
+    std::copy_n(copy.from, copy.bytes, copy.to);
+  }
+  std::erase_if(copies.started, is_due);
 }
 
 void Blocks::access(const void* address, std::size_t bytes, bool writes, Site site) {

@@ -155,9 +155,17 @@ void run_blocks(const BlockLaunch& launch) {
 
 unsigned block_thread() { return emulator::blocks_of_run().thread(); }
 
-void barrier(int threads, int width, Site site) {
-  emulator::blocks_of_run().wait({Meeting::Barrier, site}, threads, width);
+bool barrier_any(bool vote, int threads, int width, Site site) {
+  return emulator::blocks_of_run().barrier(vote, threads, width, site);
 }
+
+void start_copy(std::uint8_t* to, const std::uint8_t* from, int bytes, Site site) {
+  emulator::blocks_of_run().start_copy({to, from, static_cast<std::size_t>(bytes), site});
+}
+
+void commit_copies() { emulator::blocks_of_run().commit_copies(); }
+
+void finish_copies(int pending) { emulator::blocks_of_run().finish_copies(pending); }
 
 void exchange_words(const Exchange& exchange, int threads, int width, Site site) {
   emulator::blocks_of_run().wait({Meeting::Exchange, site, exchange}, threads, width);

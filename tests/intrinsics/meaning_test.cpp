@@ -57,6 +57,7 @@ class Trial {
                (immediate_ == 0 ? joined(operand(1), half(1)) : joined(half(0), operand(1)));
       case Does::Copy:
       case Does::CopyLow:
+      case Does::CopyEach:
         return is_copy();
       case Does::ReplaceLow:
         return result_ == joined(accessed(), part(operand(0), 8, 8));
@@ -130,8 +131,12 @@ class Trial {
   [[nodiscard]] bool is_copy() const {
     const Bytes value = row_.accesses[0].writes ? operand(1) : result_;
     if (meaning_.kind == Does::Copy) return value == accessed();
-    return row_.accesses[0].writes ? part(value, 0, 8) == accessed()
-                                   : value == joined(accessed(), Bytes(8));
+    const std::size_t bytes = row_.accesses[0].bytes;
+    if (row_.accesses[0].writes) return part(value, 0, bytes) == accessed();
+    Bytes wanted = accessed();
+    while (wanted.size() < value.size())
+      wanted = joined(wanted, meaning_.kind == Does::CopyEach ? accessed() : Bytes(bytes));
+    return value == wanted;
   }
 
   [[nodiscard]] bool is_gather() const {

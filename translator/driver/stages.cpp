@@ -8,6 +8,7 @@
 #include "driver/progress.h"
 #include "inspect/check.h"
 #include "inspect/print.h"
+#include "reuse/reuse.h"
 #include "wrap/call.h"
 
 namespace avx2cuda::driver {
@@ -79,6 +80,9 @@ llvm::Expected<Unit> run_stages(const Source& source, const Options& options, St
   ports = after(Stage::Configure, for_each_call(ports, [&](const outline::Port& port) {
                   return configure::configure_port(port,
                                                    {options.lanes, options.math, forbids_fallback});
+                }));
+  ports = after(Stage::Reuse, for_each_call(ports, [&](const outline::Port& port) {
+                  return reuse::plan_reuse(program, port, {options.lanes});
                 }));
   unit.reports = report::report_on(program.entries, std::move(ports),
                                    {options.lanes, options.require_parallel});

@@ -3,19 +3,15 @@
 
 #include <string>
 
-#include "emit/context.h"
+#include "emit/body_printer.h"
 
 namespace avx2cuda::emit {
 
-// The members come in the order of these fields.
 struct PrintedKernel {
-  std::string type{};
-  std::string guarded_type{};  // Of its twin, if it has one.
   std::string definition;
-  bool takes_arguments = false;
-  bool takes_frame = false;
-  bool takes_result = false;
-  analysis::TermList given;
+  PrintedBody plain;
+  std::optional<PrintedBody> guarded;
+  std::optional<PrintedBody> in_blocks;
 };
 
 PrintedKernel print_kernel(const Context& context, const outline::Port& port,

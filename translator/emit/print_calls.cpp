@@ -17,9 +17,9 @@ std::string template_arguments(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-std::string Printer::function_name(const Instance& callee) const {
+std::string Printer::function_name(const Instance& callee, const std::string& group) const {
   return std::string(storage::kOwnNamespace) + "::" + context_.inventory.name(callee) +
-         (callee.function->is_speculated ? "<G, " + math_ + ">" : "<G>");
+         "<" + group + (callee.function->is_speculated ? ", " + math_ : "") + ">";
 }
 
 Printer::Value Printer::call(const ir::Expr& expr) const {

@@ -36,7 +36,7 @@ class SchedulePrinter {
       : port_(port),
         schedule_(port.schedule),
         kernels_(kernels),
-        uses_(all_uses()),
+        uses_(all_uses(is_for_device)),
         code_(*schedule_.terms, uses_, schedule_.pointers.tables, is_for_device),
         steps_(port, kernels, code_) {}
 
@@ -58,13 +58,13 @@ class SchedulePrinter {
 
  private:
   // A variable that nothing needs is left out.
-  [[nodiscard]] TermList all_uses() {
+  [[nodiscard]] TermList all_uses(bool is_for_device) {
     TermList uses = port_.first_peeks;
     std::vector<const HostVariable*> unused;
     for_each_step(schedule_.steps, [&](const Step& step) {
       llvm::append_range(uses, step.peeks);
       if (step.kind != Step::Kind::Repeat)
-        return StepPrinter::add_uses(port_, kernels_, step, uses);
+        return StepPrinter::add_uses(port_, kernels_, is_for_device, step, uses);
       if (step.term != nullptr) uses.push_back(step.term);
       for (const HostVariable& variable : step.variables) unused.push_back(&variable);
     });
@@ -284,7 +284,7 @@ std::string print_schedule(const outline::Port& port, const std::string& name,
   if (!port.runs_on_device) return text;
   std::vector<std::string> types = {name};
   for (const PrintedKernel& kernel : kernels.first(kernels.size() - 1))
-    types.push_back(kernel.type);
+    types.push_back(kernel.plain.type);
   return text +
          "\n// The same again, for an _async call, which cannot wait and so runs it in a kernel.\n"
          "struct OnDevice : ::avx2cuda::ScheduleOnDevice<" +

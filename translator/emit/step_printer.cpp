@@ -28,18 +28,20 @@ std::string at_line(const std::string& what, const ir::Location& location) {
 }  // namespace
 
 void StepPrinter::add_uses(const outline::Port& port, std::span<const PrintedKernel> kernels,
-                           const Step& step, TermList& uses) {
+                           bool is_for_device, const Step& step, TermList& uses) {
   add_all_terms(step, uses);
   for (const choose::Launch& launch : step.launches) {
     llvm::append_range(uses, port.kernels[launch.kernel].settings.value().requirements);
-    llvm::append_range(uses, kernels[launch.kernel].given);
+    const PrintedKernel& printed = kernels[launch.kernel];
+    llvm::append_range(uses, printed.plain.given);
+    if (printed.in_blocks && !is_for_device) llvm::append_range(uses, printed.in_blocks->given);
   }
 }
 
 std::string StepPrinter::define(const std::string& result, const std::string& wish,
                                 std::span<const Step> steps, const HostCode::Body& body) {
   TermList uses;
-  const auto add = [&](const Step& step) { add_uses(port_, kernels_, step, uses); };
+  const auto add = [&](const Step& step) { add_uses(port_, kernels_, code_.is_for_device(), step, uses); };
   for (const Step& step : steps) {
     add(step);
     for_each_step(step.children, add);
@@ -83,31 +85,40 @@ void StepPrinter::call(const std::string& name, const TermList& operands, const 
   code_.line("call." + name + "(" + join(texts) + more + ");");
 }
 
-void StepPrinter::print_launch(const choose::Launch& launch, bool is_guarded) {
-  const outline::Kernel& kernel = port_.kernels[launch.kernel];
-  const PrintedKernel& printed = kernels_[launch.kernel];
+std::string StepPrinter::operands_of(const choose::Launch& launch, const PrintedBody& body) {
   const auto from_launcher = [&](const std::string& member) {
     return code_.member_template("launcher", member) + "()";
   };
   std::vector<std::string> members;
-  if (printed.takes_arguments)
+  if (body.takes_arguments)
     members.push_back(from_launcher(port_.has_large_arguments ? "large_arguments<Arguments>"
                                                               : "arguments<Arguments>"));
-  if (printed.takes_frame) members.push_back(from_launcher("frame<Frame>"));
-  if (printed.takes_result) members.push_back(from_launcher("result<Result>"));
+  if (body.takes_frame) members.push_back(from_launcher("frame<Frame>"));
+  if (body.takes_result) members.push_back(from_launcher("result<Result>"));
   std::vector<std::string> given;
-  for (const Term* term : printed.given)
+  for (const Term* term : body.given)
     given.push_back((term->is_pointer_like() ? "launcher.address(" : "ix::value(") +
                     code_.print(term).text + ")");
   if (!given.empty()) members.push_back("{" + join(given) + "}");
-  std::string operands =
-      (is_guarded ? printed.guarded_type : printed.type) + "{" + join(members) + "}";
+
+  std::string operands = body.type + "{" + join(members) + "}";
   for (const Term* count : launch.inner_counts) operands += ", " + code_.print(count).text;
+  return operands;
+}
+
+void StepPrinter::print_launch(const choose::Launch& launch, bool is_guarded) {
+  const outline::Kernel& kernel = port_.kernels[launch.kernel];
+  const PrintedKernel& printed = kernels_[launch.kernel];
   const std::string verb = kernel.rank == 0                          ? "on_one_group"
                            : kernel.keeps_shares()                   ? "reduce"
                            : kernel.settings.value().runs_in_patches ? "for_each_in_patches"
                                                                      : "for_each";
-  code_.line("launcher." + verb + "(" + operands + ");");
+  const auto plainly = [&] {
+    code_.line("launcher." + verb + "(" +
+               operands_of(launch, is_guarded ? printed.guarded.value() : printed.plain) + ");");
+  };
+  if (is_guarded || code_.is_for_device() || !printed.in_blocks) return plainly();
+  code_.block("if (!launcher.try_blocks(" + operands_of(launch, *printed.in_blocks) + "))", plainly);
 }
 
 void StepPrinter::print_launches(const std::string& head,
@@ -117,7 +128,7 @@ void StepPrinter::print_launches(const std::string& head,
     for (const choose::Launch& launch : launches) print_launch(launch, is_guarded);
   };
   const auto has_twin = [&](const choose::Launch& launch) {
-    return !kernels_[launch.kernel].guarded_type.empty();
+    return kernels_[launch.kernel].guarded.has_value();
   };
   const std::string launcher = code_.is_for_device() ? "typename Schedule::Launcher" : "Launcher";
   code_.block(

@@ -15,7 +15,7 @@ class StepPrinter {
 
   // Adds the terms that printing the step itself needs.
   static void add_uses(const outline::Port& port, std::span<const PrintedKernel> kernels,
-                       const choose::Step& step, analysis::TermList& uses);
+                       bool is_for_device, const choose::Step& step, analysis::TermList& uses);
 
   // These give a call of the function. The steps hold no loop of the host's. That of an attempt
   // gives whether it has succeeded.
@@ -32,6 +32,7 @@ class StepPrinter {
   void print_parallel(const choose::Step& step, const std::string& inspector);
   void print_launches(const std::string& head, const std::vector<choose::Launch>& launches,
                       const std::string& tail);
+  std::string operands_of(const choose::Launch& launch, const PrintedBody& body);
   void print_launch(const choose::Launch& launch, bool is_guarded);
   void print_unguarded(const analysis::Footprint& footprint);
   void print_access(const analysis::Footprint& access);

@@ -153,6 +153,8 @@ constexpr Sense trailing_zeros{{Does::TrailingZeros}};
 constexpr Sense popcount{{Does::Popcount}};
 constexpr Sense copy{{Does::Copy}};
 constexpr Sense copy_low{{Does::CopyLow}};
+constexpr Sense copy_each{{Does::CopyEach}};
+constexpr Sense copy_halves{{Does::CopyHalves}};
 constexpr Sense replace_low{{Does::ReplaceLow}};
 constexpr Sense replace_high{{Does::ReplaceHigh}};
 

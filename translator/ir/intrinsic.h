@@ -83,7 +83,7 @@ struct Meaning {
     And, Or, Xor, AndNot, Blend, Add, Sub, Mul, SaturatingAdd, Min, Max, Accumulate, AddProduct,
     Compare, CompareAsTold, Test, ShiftLeft, ShiftRight, Extend,
     Signs, LeadingZeros, TrailingZeros, Popcount,
-    Copy, CopyLow, ReplaceLow, ReplaceHigh, Gather
+    Copy, CopyLow, CopyEach, CopyHalves, ReplaceLow, ReplaceHigh, Gather
   };
   // clang-format on
   Kind kind = Kind::None;

@@ -11,6 +11,10 @@
 #include "choose/plan.h"
 #include "floats/float_use.h"
 
+namespace avx2cuda::reuse {
+struct Blocks;
+}
+
 namespace avx2cuda::outline {
 
 using analysis::Term;
@@ -24,6 +28,7 @@ struct Binding {
     Result,
     Share,
     LaterShare,
+    Value,  // In a kernel's form for blocks: what the code around it has under this name.
   };
 
   Kind kind = Kind::Given;
@@ -69,6 +74,9 @@ struct Kernel {
   std::shared_ptr<const choose::ParallelLoop> loop{};
   std::vector<std::shared_ptr<const analysis::Effects>> replayed{};
   std::optional<Settings> settings{};
+  // Set by `reuse`: its second form, or else perhaps why it has none.
+  std::shared_ptr<const reuse::Blocks> blocks{};
+  std::string why_plain{};
 
   [[nodiscard]] bool keeps_shares() const { return functions.size() > 1; }
 };

@@ -4,6 +4,7 @@
 
 #include "floats/speculation.h"
 #include "ir/large_variables.h"
+#include "reuse/plan.h"
 #include "storage/borrowing.h"
 #include "storage/unrolling.h"
 
@@ -71,13 +72,14 @@ Module place_values(ir::Program& program, const std::vector<const ir::Entry*>& e
   for (outline::Port& port : ports) {
     for (outline::Kernel& kernel : port.kernels) {
       finish_code(program, speculation, kernel);
-      for (const KernelFunction& part : kernel.functions) {
-        kernels.push_back(&part);
-        roots.push_back(part.function);
-        llvm::append_range(given, parameters_bound_as(part, Binding::Kind::Given));
-        llvm::append_range(shares, parameters_bound_as(part, Binding::Kind::Share));
-      }
+      for (const KernelFunction& part : kernel.functions) kernels.push_back(&part);
+      if (kernel.blocks) llvm::append_range(kernels, kernel.blocks->functions());
     }
+  }
+  for (const KernelFunction* part : kernels) {
+    roots.push_back(part->function);
+    llvm::append_range(given, parameters_bound_as(*part, Binding::Kind::Given));
+    llvm::append_range(shares, parameters_bound_as(*part, Binding::Kind::Share));
   }
 
   const std::vector<const ir::Function*> functions = ir::reachable_functions(roots);

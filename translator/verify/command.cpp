@@ -176,7 +176,7 @@ bool is_complete(const std::vector<Target>& targets) {
 llvm::Expected<ExitStatus> run(const driver::Options& options) {
   auto backend = choose_backend(options);
   if (!backend) return backend.takeError();
-  auto units = driver::load_units(options, driver::Stage::Configure);
+  auto units = driver::load_units(options, driver::Stage::Reuse);
   if (!units) return units.takeError();
   const bool emits = !options.emit_path.empty();
   if (auto error = emits ? check_emit_path(options, *units) : llvm::Error::success()) return error;

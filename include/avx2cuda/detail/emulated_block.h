@@ -1,7 +1,7 @@
 // The operations of gpu_block.cuh on a CPU, where each of them is checked.
 #pragma once
 
-#include <avx2cuda/detail/bits.h>
+#include <avx2cuda/detail/emulated_machine.h>
 
 namespace avx2cuda::detail::machine {
 inline namespace AVX2CUDA_BACKEND {
@@ -36,11 +36,28 @@ struct Exchange {
 
 // The avx2cuda_emulator library defines the functions that are only declared here.
 unsigned block_thread();
-void barrier(int threads, int width, Site site);
+bool barrier_any(bool vote, int threads, int width, Site site);
+void start_copy(std::uint8_t* to, const std::uint8_t* from, int bytes, Site site);
+void commit_copies();
+void finish_copies(int pending);
 void exchange_words(const Exchange& exchange, int threads, int width, Site site);
 void will_access_bytes(const void* address, std::size_t bytes, bool writes, Site site);
 [[noreturn]] void fail_out_of_bounds(int first, int count, int size, Site site);
 void run_blocks(const BlockLaunch& launch);
+
+inline void barrier(int threads, int width, Site site) { barrier_any(false, threads, width, site); }
+
+template <int Bytes>
+inline void copy_async(std::uint8_t* to, const std::uint8_t* from, int first, int end, Site site) {
+  check_alignment(to, Bytes);
+  check_alignment(from, Bytes);
+  start_copy(to + first, from + first, end - first, site);
+}
+
+template <int Pending>
+inline void wait_for_copies() {
+  finish_copies(Pending);
+}
 
 template <int Count>
 inline void exchange(Word* received, const Word* sent, unsigned from_lane, int threads, int width,

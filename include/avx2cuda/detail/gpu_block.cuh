@@ -14,6 +14,49 @@ struct Site {
 
 AVX2CUDA_DEVICE void barrier(int /*threads*/, int /*width*/, Site /*site*/) { __syncthreads(); }
 
+// A barrier that says whether any thread has voted.
+AVX2CUDA_DEVICE bool barrier_any(bool vote, int /*threads*/, int /*width*/, Site /*site*/) {
+  return __syncthreads_or(vote ? 1 : 0) != 0;
+}
+
+// Starts to copy a piece of global memory to shared memory. Both places are multiples of Bytes, and
+// only the bytes from `first` to `end` are wanted. None after them is read.
+template <int Bytes>
+AVX2CUDA_DEVICE void copy_async(std::uint8_t* to, const std::uint8_t* from,
+                                [[maybe_unused]] int first, int end, Site /*site*/) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  const auto place = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  if constexpr (Bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(place), "l"(from), "r"(end));
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(place), "l"(from), "r"(end));
+  }
+#else
+  if (end == Bytes) {
+    Word words[Bytes / 4];
+    load_wide<Bytes / 4>(words, from);
+    return store_wide<Bytes / 4>(to, words);
+  }
+  AVX2CUDA_ROLLED
+  for (int byte = first; byte < end; ++byte) to[byte] = from[byte];
+#endif
+}
+
+// Ends a batch of this thread's copies.
+AVX2CUDA_DEVICE void commit_copies() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;");
+#endif
+}
+
+// Waits for all but its last so many batches.
+template <int Pending>
+AVX2CUDA_DEVICE void wait_for_copies() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+#endif
+}
+
 // Every thread of the warp takes part. Each gets the words that the thread `from_lane` sends.
 template <int Count>
 AVX2CUDA_DEVICE void exchange(Word* received, const Word* sent, unsigned from_lane, int /*threads*/,
@@ -21,6 +64,9 @@ AVX2CUDA_DEVICE void exchange(Word* received, const Word* sent, unsigned from_la
   AVX2CUDA_UNROLL
   for (int s = 0; s < Count; ++s) received[s] = shuffle(~0U, sent[s], from_lane, 32);
 }
+
+AVX2CUDA_DEVICE void will_access_bytes(const void* /*address*/, std::size_t /*bytes*/,
+                                       bool /*writes*/, Site /*site*/) {}
 
 template <class T, int Size>
 AVX2CUDA_DEVICE void will_access(const T (& /*array*/)[Size], int /*first*/, int /*count*/,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <avx2cuda/detail/indirect.h>
+#include <avx2cuda/port/box.h>
 #include <avx2cuda/port/modes.h>
 #include <avx2cuda/port/recorder.h>
 
@@ -105,6 +106,29 @@ class Launcher {
     });
   }
 
+  // Runs the same iterations as for_each, in blocks whose groups work together: see reuse/. It gives
+  // false, and launches nothing, where that would not be right or would not pay.
+  template <class Body>
+  bool try_blocks(const Body& body, const indexing::Index& second = 1,
+                  const indexing::Index& third = 1) {
+    const Box box{{site_.begin, site_.inner_begin, 0},
+                  {site_.end - site_.begin, columns_of(value(second)), value(third)}};
+    if (box.size[0] <= 0 || box.size[1] <= 0 || box.size[2] <= 0 ||
+        detail::needs_modal_instance(Body::G::math, Body::follows_modes ? callers_modes() : 0)) {
+      return false;
+    }
+    return Body::Blocks::offer(body, box, [&](const auto& kernel, const auto& sizes) {
+      if (!note_shape(kernel.kRank, value(second), value(third))) return;
+      detail::prepare_estimates<Body>();
+      detail::for_each_grid(0, sizes.blocks[0], sizes.blocks[1], sizes.blocks[2],
+                            [&](const detail::Grid& grid) {
+                              site_.count_kernel(std::int64_t{grid.groups} * sizes.threads / Body::G::lanes);
+                              ++site_.kernels_in_blocks;
+                              kernel.launch(sizes, grid, site_.stream);
+                            });
+    });
+  }
+
   // The body has these members, whose functions are all group-wide device code:
   //   struct Partial;                  trivially copyable; each lane holds its own
   //   static constexpr bool ordered;   whether iterations must be combined in their order
@@ -137,6 +161,13 @@ class Launcher {
   }
 
  private:
+  static unsigned callers_modes() { return detail::callers_mxcsr() & detail::mxcsr::kModes; }
+
+  // How many of a nest's second loop's iterations are to run.
+  [[nodiscard]] std::int64_t columns_of(std::int64_t second) const {
+    return (second < site_.inner_end ? second : site_.inner_end) - site_.inner_begin;
+  }
+
   template <class Body, class Launch>
   void with_chosen(const Body& body, const Launch& launch) const {
     detail::in_callers_mode(body, [&](const auto& chosen) {
@@ -173,8 +204,7 @@ class Launcher {
   void each_grid(const Body& body, std::int64_t begin, std::int64_t end, std::int64_t second,
                  std::int64_t third, const Launch& launch_one) {
     if (begin >= end || second <= 0) return;
-    second = (second < site_.inner_end ? second : site_.inner_end) - site_.inner_begin;
-    detail::for_each_grid(begin, end, second, third, [&](detail::Grid grid) {
+    detail::for_each_grid(begin, end, columns_of(second), third, [&](detail::Grid grid) {
       grid.origin[1] += site_.inner_begin;
       site_.count_kernel(grid.groups);
       with_chosen(body, [&](const auto& chosen) { launch_one(chosen, grid); });

@@ -82,6 +82,7 @@ struct LaunchSite {
 
   // What has been launched.
   std::int64_t kernels = 0;
+  std::int64_t kernels_in_blocks = 0;  // of those
   std::int64_t max_groups = 0;
 
   void count_kernel(std::int64_t groups) {

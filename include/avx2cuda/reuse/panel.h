@@ -1,0 +1,267 @@
+// A panel: the part of a buffer that a block's iterations touch, as rows in shared memory.
+//
+// However the buffer lies, a panel's rows begin at multiples of 16 bytes. So the compiler knows how
+// each access is aligned, and merges those that overlap.
+#pragma once
+
+#include <avx2cuda/detail/packed.h>
+#include <avx2cuda/reuse/share.h>
+
+namespace avx2cuda {
+
+// Which of a panel's rows, or of each row's bytes, this block has. Its edges may cut them short.
+struct Interval {
+  int first;
+  int end;
+};
+
+struct Axis {
+  int first;
+  int end;
+  std::int64_t pitch;  // in the buffer
+};
+
+// Rows lie `Pitch` bytes apart. Unless Period is 0, so many of a row's bytes are followed by `Pad`
+// unused ones, which keeps threads with a long stride out of each other's banks.
+template <int Threads, int RowBytes, int Pitch, int Period, int Pad, int... Rows>
+class Panel {
+  using Site = detail::Site;
+  static constexpr int kAxes = sizeof...(Rows);
+  static constexpr int kRows = (Rows * ...);
+  static constexpr int kPiece = 16;
+
+ public:
+  struct Window {
+    char* origin;  // of the panel's first byte, which need not exist
+    Interval bytes;
+    Axis axes[kAxes];
+  };
+
+  // Starts to fill the panel. A byte outside the window is read only if an aligned piece of 16
+  // bytes goes on into it.
+  static AVX2CUDA_DEVICE void fetch(std::uint8_t* panel, const Window& window,
+                                    Site site = Site::here()) {
+    const auto copy = [&](auto piece) AVX2CUDA_INLINED {
+      constexpr int kBytes = decltype(piece)::value;
+      for_each_piece<kBytes, kBytes == kPiece>(window, [&](int row, int byte, std::uint8_t* start) {
+        const Interval part = part_of<kBytes>(window.bytes, byte);
+        if (part.first >= part.end) return;
+        detail::machine::copy_async<kBytes>(panel + row * Pitch + position(byte), start + byte,
+                                            part.first, part.end, site);
+      });
+    };
+    const unsigned skews = skews_of(window);
+    if (skews % kPiece == 0) {
+      copy(std::integral_constant<int, kPiece>{});
+    } else if (skews % 4 == 0) {
+      copy(std::integral_constant<int, 4>{});
+    } else {
+      fetch_skewed(panel, window, site);
+    }
+  }
+
+  // Writes the window's bytes, and no others, to the buffer.
+  static AVX2CUDA_DEVICE void flush(const std::uint8_t* panel, const Window& window,
+                                    Site site = Site::here()) {
+    const Interval bytes = window.bytes;
+    if ((skews_of(window) | bytes.first | bytes.end) % kPiece != 0)
+      return flush_skewed(panel, window, site);
+    for_each_piece<kPiece, true>(window, [&](int row, int byte, std::uint8_t* start) {
+      if (byte < bytes.first || byte >= bytes.end) return;
+      Word words[4];
+      load_part<kPiece>(words, panel + row * Pitch + position(byte), {0, kPiece}, site);
+      detail::machine::store_wide<4>(start + byte, words);
+    });
+  }
+
+  // The value at byte `base + offset` of the row. `base` is a multiple of Granule and of Period, and
+  // `offset` is a constant once loops are unrolled.
+  template <class T, class G, int Granule>
+  static AVX2CUDA_DEVICE T read(const std::uint8_t* panel, int row, int base, int offset,
+                                Site site = Site::here()) {
+    using Own = detail::Share<T, G>;
+    constexpr int kWords = detail::Parcel<T>::kWords;
+    const std::uint8_t* start = panel + row * Pitch + position(base);
+    const int skew = offset % Granule;
+    Word covering[kWords + Granule / 2 + 1] = {};
+    AVX2CUDA_UNROLL
+    for (int byte = 0; byte < Own::kBytes + Granule; byte += Granule) {
+      if (byte >= skew + Own::kBytes) continue;
+      const std::uint8_t* place = start + position(offset - skew + byte, Own::offset());
+      const Interval part = part_of<Granule>({skew, skew + Own::kBytes}, byte);
+      if constexpr (Granule >= 4) {
+        load_part<Granule>(covering + byte / 4, place, part, site);
+      } else {
+        detail::machine::will_access_bytes(place + part.first, part.end - part.first, false, site);
+        Narrow<Granule> narrow;
+        __builtin_memcpy(&narrow, __builtin_assume_aligned(place, Granule), Granule);
+        covering[byte / 4] |= Word{narrow} << 8 * (byte % 4);
+      }
+    }
+    Word words[kWords];
+    AVX2CUDA_UNROLL
+    for (int s = 0; s < kWords; ++s)
+      words[s] = shifted(covering[skew / 4 + s], covering[skew / 4 + s + 1], skew % 4);
+    return detail::from_words<T>(words);
+  }
+
+  // The reverse. Here `offset` is a multiple of Granule too, which is no larger than a lane's share.
+  template <class G, int Granule, class T>
+  static AVX2CUDA_DEVICE void write(std::uint8_t* panel, int row, int base, int offset,
+                                    const T& value, Site site = Site::here()) {
+    using Own = detail::Share<T, G>;
+    if (!Own::writes()) return;
+    const auto parcel = detail::Parcel<T>::of(value);
+    AVX2CUDA_UNROLL
+    for (int byte = 0; byte < Own::kBytes; byte += Granule) {
+      std::uint8_t* place =
+          panel + row * Pitch + position(base) + position(offset + byte, Own::offset());
+      detail::machine::will_access_bytes(place, Granule, true, site);
+      if constexpr (Granule >= 4) {
+        detail::machine::store_wide<Granule / 4>(place, parcel.words + byte / 4);
+      } else {
+        const auto narrow = static_cast<Narrow<Granule>>(parcel.words[byte / 4] >> 8 * (byte % 4));
+        __builtin_memcpy(__builtin_assume_aligned(place, Granule), &narrow, Granule);
+      }
+    }
+  }
+
+ private:
+  template <int Bytes>
+  using Narrow = std::conditional_t<Bytes == 1, std::uint8_t, std::uint16_t>;
+
+  static AVX2CUDA_DEVICE int position(int byte) {
+    if constexpr (Period == 0)
+      return byte;
+    else
+      return byte + static_cast<int>(static_cast<unsigned>(byte) / Period) * Pad;
+  }
+
+  // In this form, a lane needs few addresses for all its constants.
+  static AVX2CUDA_DEVICE int position(int constant, int of_lane) {
+    const int rest = Period == 0 ? 0 : constant % (Period == 0 ? 1 : Period);
+    return position(constant - rest) + position(rest + of_lane);
+  }
+
+  // What the piece at `byte` has of the interval.
+  template <int Bytes>
+  static AVX2CUDA_DEVICE Interval part_of(Interval whole, int byte) {
+    return {whole.first > byte ? whole.first - byte : 0,
+            whole.end - byte < Bytes ? whole.end - byte : Bytes};
+  }
+
+  template <int Bytes>
+  static AVX2CUDA_DEVICE void load_part(Word* words, const std::uint8_t* place, Interval part,
+                                        Site site) {
+    detail::machine::will_access_bytes(place + part.first, part.end - part.first, false, site);
+    detail::machine::load_wide<Bytes / 4>(words, place);
+  }
+
+  static AVX2CUDA_DEVICE Word shifted(Word low, Word high, unsigned bytes) {
+    return bytes == 0 ? low : detail::packed::bytes_from(low, high, bytes);
+  }
+
+  static AVX2CUDA_DEVICE unsigned skews_of(const Window& window) {
+    unsigned skews = detail::misalignment(window.origin, kPiece);
+    AVX2CUDA_UNROLL
+    for (int axis = 0; axis < kAxes; ++axis) skews |= static_cast<unsigned>(window.axes[axis].pitch);
+    return skews;
+  }
+
+  // Calls visit(row, byte, the row's start in the buffer) for this thread's pieces of those rows that
+  // the window has.
+  template <int Bytes, bool Unrolled, int Columns = RowBytes / Bytes, class Visit>
+  static AVX2CUDA_DEVICE void for_each_piece(const Window& window, const Visit& visit) {
+    constexpr unsigned kPieces = kRows * Columns;
+    constexpr unsigned kSides[] = {Rows...};
+    const unsigned thread = detail::machine::block_thread() % Threads;
+    const auto take = [&](unsigned first) AVX2CUDA_INLINED {
+      if (first + Threads > kPieces && first + thread >= kPieces) return;
+      // If the threads cover whole rows, each keeps its column.
+      const bool keeps_column = Threads % Columns == 0;
+      const unsigned row =
+          keeps_column ? first / Columns + thread / Columns : (first + thread) / Columns;
+      const unsigned column = (keeps_column ? thread : first + thread) % Columns;
+      auto* start = reinterpret_cast<std::uint8_t*>(window.origin);
+      bool exists = true;
+      unsigned rest = row;
+      AVX2CUDA_UNROLL
+      for (int axis = kAxes - 1; axis >= 0; --axis) {
+        const auto index = static_cast<int>(axis == 0 ? rest : rest % kSides[axis]);
+        rest /= kSides[axis];
+        exists = exists && index >= window.axes[axis].first && index < window.axes[axis].end;
+        start += index * window.axes[axis].pitch;
+      }
+      if (exists) visit(static_cast<int>(row), static_cast<int>(column) * Bytes, start);
+    };
+    if constexpr (Unrolled) {
+      AVX2CUDA_UNROLL
+      for (unsigned first = 0; first < kPieces; first += Threads) take(first);
+    } else {
+      AVX2CUDA_ROLLED
+      for (unsigned first = 0; first < kPieces; first += Threads) take(first);
+    }
+  }
+
+  // From the aligned words round each piece.
+  static AVX2CUDA_DEVICE void fetch_skewed(std::uint8_t* panel, const Window& window, Site site) {
+    for_each_piece<kPiece, false>(window, [&](int row, int byte, std::uint8_t* start) {
+      const Interval part = part_of<kPiece>(window.bytes, byte);
+      if (part.first >= part.end) return;
+      const int skew = static_cast<int>(detail::misalignment(start, 4));
+      const std::uint8_t* from = start + (byte - skew);
+      Word words[5] = {};
+      AVX2CUDA_UNROLL
+      for (int s = 0; s < 5; ++s) {
+        const Interval of_word = part_of<4>({window.bytes.first, window.bytes.end}, byte - skew + 4 * s);
+        if (of_word.first == 0 && of_word.end == 4) {
+          detail::machine::load_wide<1>(words + s, from + 4 * s);
+          continue;
+        }
+        AVX2CUDA_ROLLED
+        for (int k = of_word.first; k < of_word.end; ++k) words[s] |= Word{from[4 * s + k]} << 8 * k;
+      }
+      AVX2CUDA_UNROLL
+      for (int s = 0; s < 4; ++s) words[s] = detail::packed::bytes_from(words[s], words[s + 1], skew);
+      std::uint8_t* place = panel + row * Pitch + position(byte);
+      detail::machine::will_access_bytes(place + part.first, part.end - part.first, true, site);
+      detail::machine::store_wide<4>(place, words);
+    });
+  }
+
+  // In pieces that are aligned in the buffer, and then the loose bytes at both ends of each row.
+  static AVX2CUDA_DEVICE void flush_skewed(const std::uint8_t* panel, const Window& window,
+                                           Site site) {
+    const Interval bytes = window.bytes;
+    const auto to_boundary = [](const std::uint8_t* place) {
+      return static_cast<int>((kPiece - detail::misalignment(place, kPiece)) % kPiece);
+    };
+    for_each_piece<kPiece, false>(window, [&](int row, int byte, std::uint8_t* start) {
+      const int skew = to_boundary(start);
+      if (byte + skew < bytes.first || byte + skew + kPiece > bytes.end) return;
+      Word words[8] = {};
+      load_part<kPiece>(words, panel + row * Pitch + position(byte), {skew, kPiece}, site);
+      if (skew != 0)
+        load_part<kPiece>(words + 4, panel + row * Pitch + position(byte + kPiece), {0, skew}, site);
+      AVX2CUDA_UNROLL
+      for (int s = 0; s < 6; ++s) words[s] = (skew & 8) != 0 ? words[s + 2] : words[s];
+      AVX2CUDA_UNROLL
+      for (int s = 0; s < 5; ++s) words[s] = (skew & 4) != 0 ? words[s + 1] : words[s];
+      AVX2CUDA_UNROLL
+      for (int s = 0; s < 4; ++s)
+        words[s] = detail::packed::bytes_from(words[s], words[s + 1], skew % 4);
+      detail::machine::store_wide<4>(start + byte + skew, words);
+    });
+    for_each_piece<1, false, 2 * kPiece>(window, [&](int row, int loose, std::uint8_t* start) {
+      const int head_end = bytes.first + to_boundary(start + bytes.first);
+      const int tail = bytes.end - static_cast<int>(detail::misalignment(start + bytes.end, kPiece));
+      const int byte = loose < kPiece ? bytes.first + loose : tail + loose - kPiece;
+      if (byte >= bytes.end || (loose < kPiece ? byte >= head_end : tail < head_end)) return;
+      const std::uint8_t* place = panel + row * Pitch + position(byte);
+      detail::machine::will_access_bytes(place, 1, false, site);
+      start[byte] = *place;
+    });
+  }
+};
+
+}  // namespace avx2cuda

@@ -1,0 +1,152 @@
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/ScopeExit.h>
+
+#include "analysis/loops/induction.h"
+#include "dataflow/evaluator.h"
+#include "ir/jumps.h"
+
+namespace avx2cuda::dataflow {
+namespace {
+
+using analysis::LoopCell;
+
+// Iterations are jammed a step at a time, so a loop that stays one keeps fewer loads in registers.
+constexpr std::int64_t kAlwaysUnrolled = 4;
+constexpr std::int64_t kMostUnrolled = 64;
+constexpr std::size_t kMostDepths = 6;
+
+}  // namespace
+
+analysis::LoopSummary Evaluator::summarize(const ir::Stmt& loop) {
+  executor_.state = {};
+  executor_.depth = interior_.counts.size();
+  for (const auto& [variable, object] : variables_) {
+    if (variable->type->size == 0) continue;
+    executor_.set(*variable, Bytes::all_of(*variable), terms_.opaque({}));
+    for (const Part& part : object.parts()) {
+      if (part.node != nullptr && part.node->is(Node::Kind::Given) &&
+          part.node->bytes() == part.bytes.size) {
+        executor_.set(*variable, part.bytes, part.node->term);
+      }
+    }
+  }
+  return executor_.summarize(loop);
+}
+
+void Evaluator::run_loop(const ir::Stmt& loop) {
+  if (loop.kind == ir::StmtKind::DoWhile && never_repeats(loop))
+    return run(restructurer_.without_breaks(loop));
+  run(loop.children);
+  const auto iteration = restructurer_.iteration_of(loop, nullptr, "");
+  if (!iteration || loop.expr == nullptr) throw Declined{"it leaves an inner loop by a jump"};
+
+  const analysis::LoopSummary summary = summarize(loop);
+  if (summary.count != nullptr && summary.count->equals(0)) return unroll(loop, *iteration);
+  const bool is_counted = summary.count != nullptr && summary.ends_at_header &&
+                          !summary.has_other_exits && summary.is_full_strip == nullptr;
+  const Node* count = is_counted ? known(summary.count, make_.types().integer(8, true)) : nullptr;
+  if (count == nullptr || count->term->counters != 0)
+    throw Declined{"an inner loop's length is not the same in all iterations"};
+
+  const bool must_unroll = summary.body.workload.indexes_locals || summary.body.writes_memory;
+  if (count->term->is_constant() &&
+      count->term->value <= (must_unroll ? kMostUnrolled : kAlwaysUnrolled)) {
+    return unroll(loop, *iteration);
+  }
+  for (const Term* requirement : summary.requirements) {
+    const Node* flag = known(requirement, make_.types().boolean());
+    if (flag == nullptr) throw Declined{"an inner loop's length depends on data"};
+    interior_.assume(flag->term);
+  }
+  roll(loop, *iteration, summary, count->term);
+}
+
+void Evaluator::unroll(const ir::Stmt& loop, const ir::Statements& iteration) {
+  if (loop.kind == ir::StmtKind::DoWhile) run(iteration);
+  for (;; run(iteration)) {
+    const Node* goes_on = single(*loop.expr);
+    if (!goes_on->is(Node::Kind::Given) || !goes_on->term->is_constant())
+      throw Declined{"an inner loop's length is not the same in all iterations"};
+    if (goes_on->term->value == 0) return;
+  }
+}
+
+void Evaluator::roll(const ir::Stmt& loop, const ir::Statements& iteration,
+                     const analysis::LoopSummary& summary, const Term* count) {
+  if (condition_ != nullptr) {
+    if (!condition_->is(Node::Kind::Given) || condition_->term->counters != 0)
+      throw Declined{"only some iterations run an inner loop"};
+    count = terms_.select(condition_->term, count, terms_.constant(0));
+  }
+  if (interior_.counts.size() == kMostDepths) throw Declined{"its loops nest too deeply"};
+  Node node{.kind = Node::Kind::Loop, .term = count, .depth = summary.depth};
+  struct Carry {
+    const ir::Variable* variable;
+    Bytes bytes;
+    Node* node;
+  };
+  std::vector<Carry> carries;
+  std::vector<const LoopCell*> counters;
+  Variables after = variables_;
+  {
+    Node* const outer = std::exchange(condition_, nullptr);
+    interior_.counts.push_back(count);
+    const auto leave = llvm::make_scope_exit([&] {
+      condition_ = outer;
+      interior_.counts.pop_back();
+    });
+    const auto carry = [&](const ir::Variable* variable, Bytes bytes, const ir::Type* type) {
+      if (!is_single(*type) || type->is(ir::TypeKind::Pointer) ||
+          analysis::size_of(*type) != bytes.size) {
+        throw Declined{"an inner loop carries '" + variable->source().name + "' in an odd form"};
+      }
+      Node* carried = maker_.add({.kind = Node::Kind::Carried,
+                                  .type = type,
+                                  .name = variable->source().name,
+                                  .operands = {after[variable].read(maker_, bytes.offset, type)}});
+      node.carried.push_back(carried);
+      carries.push_back({variable, bytes, carried});
+      variables_[variable].write(bytes, Object(carried));
+    };
+    for (const LoopCell& cell : summary.cells) {
+      const bool is_counter = cell.role == LoopCell::Role::Induction && cell.type != nullptr &&
+                              !cell.type->is(ir::TypeKind::Vector);
+      if (Node* start = is_counter ? known(cell.start, cell.type) : nullptr) {
+        counters.push_back(&cell);
+        variables_[cell.variable].write(cell.bytes, Object(start));
+      } else if (cell.type != nullptr) {
+        if (cell.role != LoopCell::Role::Unchanged) carry(cell.variable, cell.bytes, cell.type);
+      } else {
+        const Object held = after[cell.variable].slice(cell.bytes);
+        // What it has never held is taken to be a temporary, which nothing may read later.
+        variables_[cell.variable].write(cell.bytes, Object(Part{{0, cell.bytes.size}}));
+        after[cell.variable].write(cell.bytes, Object(Part{{0, cell.bytes.size}}));
+        for (const Part& part : held.parts()) {
+          const Bytes bytes{cell.bytes.offset + part.bytes.offset, part.bytes.size};
+          if (part.node == nullptr) continue;
+          after[cell.variable].write(bytes, held.slice(part.bytes));
+          carry(cell.variable, bytes, part.node->type);
+        }
+      }
+    }
+    maker_.within(node.body, [&] {
+      if (loop.kind != ir::StmtKind::DoWhile) single(*loop.expr);
+      run(iteration);
+      if (loop.kind == ir::StmtKind::DoWhile) single(*loop.expr);
+      for (const auto& [variable, bytes, carried] : carries)
+        carried->operands.push_back(variables_[variable].read(maker_, bytes.offset, carried->type));
+    });
+  }
+  make_.here = loop.location;
+  maker_.add(std::move(node));
+  variables_ = std::move(after);
+  for (const auto& [variable, bytes, carried] : carries)
+    variables_[variable].write(bytes, Object(carried));
+  for (const LoopCell* cell : counters) {
+    Node* last = known(value_after(terms_, *cell, count), cell->type);
+    variables_[cell->variable].write(cell->bytes, Object(Part{{0, cell->bytes.size}, last}));
+  }
+  if (loop.kind != ir::StmtKind::DoWhile) single(*loop.expr);
+}
+
+}  // namespace avx2cuda::dataflow

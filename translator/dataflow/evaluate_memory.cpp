@@ -1,0 +1,230 @@
+#include <llvm/ADT/STLExtras.h>
+
+#include "dataflow/evaluator.h"
+#include "ir/builtin.h"
+#include "ir/intrinsic.h"
+
+namespace avx2cuda::dataflow {
+
+using ir::ExprKind;
+using ir::TypeKind;
+using Kind = Node::Kind;
+
+Node* Evaluator::displaced(Node* pointer, Node* index, std::int64_t scale) {
+  ir::Types& types = make_.types();
+  const ir::Type* bytes = types.pointer_to(types.integer(1, false), true);
+  const ir::Type* wide = types.integer(8, true);
+  if (pointer->is(Kind::Given) && index->is(Kind::Given)) {
+    const Term* move = terms_.scale(terms_.without_overflow(index->term), scale);
+    return known(terms_.advance(pointer->term, move), bytes);
+  }
+  if (is_choice(*pointer)) {
+    const Nodes& sides = pointer->operands;
+    return maker_.select(sides[0], displaced(sides[1], index, scale), displaced(sides[2], index, scale));
+  }
+  Node* move = maker_.compute(ExprKind::Binary, wide,
+                              {maker_.convert(index, wide), maker_.number(wide, scale)}, ir::Op::Mul);
+  return maker_.compute(ExprKind::PointerAdd, bytes, {maker_.bit_cast(pointer, bytes), move},
+                        ir::Op::Add);
+}
+
+Node* Evaluator::displaced(Node* pointer, std::int64_t bytes) {
+  return bytes == 0 ? pointer
+                    : displaced(pointer, maker_.number(make_.types().integer(8, true), bytes), 1);
+}
+
+Node* Evaluator::place(const ir::Expr& expr) {
+  const auto address_of = [&](const ir::Variable& variable) {
+    return known(terms_.as_pointer(terms_.object(variable)),
+                 make_.types().pointer_to(variable.type, true));
+  };
+  switch (expr.kind) {
+    case ExprKind::Local:
+      return address_of(*expr.variable);
+    case ExprKind::Global:
+      constants_[&expr.constant->variable] = expr.constant;
+      return address_of(expr.constant->variable);
+    case ExprKind::Deref:
+      return single(*expr.operands[0]);
+    case ExprKind::Member:
+      if (expr.field->bit_width != 0) throw Declined{"it has bit-fields"};
+      return displaced(place(*expr.operands[0]), static_cast<std::int64_t>(expr.field->offset));
+    default: {
+      Node* start =
+          expr.kind == ExprKind::Element ? place(*expr.operands[0]) : single(*expr.operands[0]);
+      return displaced(start, single(*expr.operands[1]), analysis::size_of(*expr.type));
+    }
+  }
+}
+
+std::optional<std::pair<Object*, std::int64_t>> Evaluator::local_at(const Node* pointer,
+                                                                    std::int64_t bytes) {
+  if (!pointer->is(Kind::Given) || !pointer->term->is(TermKind::Pointer)) return std::nullopt;
+  const auto found = variables_.find(pointer->term->operands[0]->object);
+  if (found == variables_.end()) return std::nullopt;
+  const Term* offset = pointer->term->operands[1];
+  if (!offset->is_constant() || offset->value < 0 ||
+      offset->value + bytes > analysis::size_of(*found->first->type)) {
+    throw Declined{"it indexes '" + found->first->source().name + "' at run time"};
+  }
+  return std::pair(&found->second, offset->value);
+}
+
+Object Evaluator::load(Node* pointer, const ir::Type& type) {
+  const std::int64_t size = analysis::size_of(type);
+  // As from `std::max`, which returns a reference.
+  if (const Nodes& sides = pointer->operands; is_choice(*pointer))
+    return fork(sides[0], [&] { return load(sides[1], type); }, [&] { return load(sides[2], type); });
+  if (const auto local = local_at(pointer, size)) return local->first->slice({local->second, size});
+  Object whole;
+  for (const analysis::Leaf& leaf : analysis::leaves_of(type)) {
+    const ir::Type* piece = is_single(*leaf.type) ? leaf.type : maker_.type_of_bytes(leaf.bytes.size);
+    whole.write(leaf.bytes, Object(load_single(displaced(pointer, leaf.bytes.offset), piece)));
+  }
+  return whole;
+}
+
+// By the table's own elements, so that its alignment stays known.
+Node* Evaluator::load_constant(Node* pointer, const ir::Type* type) {
+  const Term* offset = pointer->term->operands[1];
+  const ir::Node table = pointer->model;
+  if (offset->is_constant() && offset->value >= 0 &&
+      offset->value + type->size <= table->type->size) {
+    const ir::Node part = make_.part(table, offset->value, type);
+    return maker_.bit_cast(maker_.compute(make_.node(ExprKind::Load, part->type, {part}), {}), type);
+  }
+  const Term* index = terms_.divide_exactly(offset, analysis::size_of(*type));
+  if (index == nullptr || !is_same_type(strip_arrays(*table->type), *type)) return nullptr;
+  const ir::Type* typed = make_.types().pointer_to(type, true);
+  Node* first = known(terms_.as_pointer(pointer->term->operands[0]), typed);
+  Node* at = maker_.compute(ExprKind::PointerAdd, typed,
+                            {first, maker_.given(index, make_.types().integer(8, true))}, ir::Op::Add);
+  return maker_.add({.kind = Kind::Load,
+                     .type = type,
+                     .model = make_.node(ExprKind::Deref, type),
+                     .operands = {at},
+                     .condition = condition_,
+                     .is_in_constant = true});
+}
+
+Node* Evaluator::load_single(Node* pointer, const ir::Type* type) {
+  const Term* at = in_callers_memory(*pointer) ? pointer->term : nullptr;
+  if (at != nullptr) {
+    const bool may_be_peeked =
+        at->is_for_host() && (type->is(TypeKind::Integer) || type->is(TypeKind::Pointer));
+    const Term* peek = may_be_peeked ? terms_.peek(at, *type) : nullptr;
+    if (llvm::is_contained(peeks_, peek))
+      return maker_.given(type->is(TypeKind::Pointer) ? terms_.as_pointer(peek) : peek, type);
+  }
+  if (type->is(TypeKind::Pointer)) throw Declined{"it follows pointers that it loads"};
+  if (pointer->is(Kind::Given) && pointer->is_in_constant) {
+    if (Node* entry = load_constant(pointer, type)) return entry;
+  }
+  if (at != nullptr && condition_ == nullptr)
+    return maker_.add({.kind = Kind::Load, .type = type, .term = at});
+  ir::Types& types = make_.types();
+  const ir::Type* loose = types.with_alignment(type, 1);
+  return maker_.add(
+      {.kind = Kind::Load,
+       .type = type,
+       .term = at,
+       .model = make_.node(ExprKind::Deref, loose),
+       .operands = {maker_.bit_cast(pointer, types.pointer_to(loose, true))},
+       .condition = condition_,
+       .is_in_constant = pointer->is_in_constant});
+}
+
+void Evaluator::store(Node* pointer, const ir::Type& type, const Object& value) {
+  const std::int64_t size = analysis::size_of(type);
+  if (const auto local = local_at(pointer, size)) {
+    for (const Part& part : value.parts()) {
+      if (part.node != nullptr && part.node->name.empty())
+        part.node->name = pointer->term->operands[0]->object->source().name;
+    }
+    return local->first->write({local->second, size}, value);
+  }
+  std::int64_t stored = 0;
+  for (const analysis::Leaf& leaf : analysis::leaves_of(type)) {
+    const Node* at = displaced(pointer, leaf.bytes.offset);
+    if (!in_callers_memory(*at)) throw Declined{"where it stores depends on data"};
+    if (holds_pointer(*leaf.type)) throw Declined{"it stores a pointer"};
+    const ir::Type* piece = is_single(*leaf.type) ? leaf.type : maker_.type_of_bytes(leaf.bytes.size);
+    maker_.add({.kind = Kind::Store,
+                .type = piece,
+                .term = at->term,
+                .operands = {value.read(maker_, leaf.bytes.offset, piece)},
+                .condition = condition_});
+    stored += leaf.bytes.size;
+  }
+  if (stored != size) throw Declined{"it stores a struct with padding"};
+}
+
+Object Evaluator::access(const ir::Expr& expr, const Nodes& operands) {
+  using enum ir::Meaning::Kind;
+  const ir::IntrinsicAccess& access = expr.intrinsic->accesses[0];
+  const ir::Meaning::Kind kind = expr.intrinsic->meaning.kind;
+  const std::int64_t bytes = access.bytes;
+  if (kind == CopyHalves) {
+    const ir::Type* half = make_.types().filled_with(expr.type->element, bytes);
+    Node* low = load(operands[1], *half).read(maker_, 0, half);
+    return Object(maker_.join({low, load(operands[0], *half).read(maker_, 0, half)}, expr.type));
+  }
+  if (kind != Copy && kind != CopyLow && kind != CopyEach) {
+    if (llvm::any_of(expr.intrinsic->accesses, std::mem_fn(&ir::IntrinsicAccess::writes)))
+      throw Declined{"it stores with " + std::string(expr.intrinsic->name)};
+    return Object(maker_.add({.kind = Kind::Load,
+                              .type = expr.type,
+                              .model = &expr,
+                              .operands = operands,
+                              .condition = condition_,
+                              .is_in_constant = expr.intrinsic->accesses.size() == 1 &&
+                                                operands[access.pointer]->is_in_constant}));
+  }
+  const ir::Type* whole = access.writes ? operands.back()->type : expr.type;
+  const ir::Type* type = kind == Copy ? whole
+                         : bytes % analysis::size_of(*whole->element) == 0 &&
+                                 (bytes == 16 || bytes == analysis::size_of(*whole->element))
+                             ? make_.types().filled_with(whole->element, bytes)
+                             : maker_.type_of_bytes(bytes);
+  Node* pointer = operands[access.pointer];
+  if (access.writes) {
+    store(pointer, *type, Object(operands.back()));
+    return {};
+  }
+  Node* loaded = load(pointer, *type).read(maker_, 0, type);
+  if (kind == Copy) return Object(loaded);
+  if (bytes == 16) return Object(maker_.join({loaded, loaded}, whole));
+  return Object(maker_.compute(kind == CopyLow ? ExprKind::Aggregate : ExprKind::Splat,
+                               make_.types().filled_with(type, whole->size), {loaded}));
+}
+
+void Evaluator::copy_bytes(const ir::Expr& expr) {
+  Node* to = single(*expr.operands[0]);
+  Node* from = single(*expr.operands[1]);
+  const Node* count = single(*expr.operands[2]);
+  if (!count->is(Kind::Given) || !count->term->is_constant() || count->term->value <= 0)
+    throw Declined{"it calls " + expr.builtin + " for a varying size"};
+  const std::int64_t size = count->term->value;
+  const ir::Type* byte = make_.types().integer(1, false);
+  // In the widest pieces that fit.
+  const auto for_each_piece = [&](const std::function<void(Bytes, const ir::Type&)>& visit) {
+    for (std::int64_t offset = 0, piece = 32; offset < size; offset += piece) {
+      while (offset + piece > size) piece /= 2;
+      visit({offset, piece}, *maker_.type_of_bytes(piece));
+    }
+  };
+  Object bytes;
+  if (expr.builtin == ir::builtin::kFill) {
+    if (!is_zero(*from)) throw Declined{"it fills memory with other bytes than 0"};
+    bytes = Object(Part{{0, size}, maker_.number(byte, 0)});
+  } else {
+    for_each_piece([&](Bytes piece, const ir::Type& type) {
+      bytes.write(piece, load(displaced(from, piece.offset), type));
+    });
+  }
+  for_each_piece([&](Bytes piece, const ir::Type& type) {
+    store(displaced(to, piece.offset), type, bytes.slice(piece));
+  });
+}
+
+}  // namespace avx2cuda::dataflow
