@@ -26,13 +26,16 @@
 #endif
 
 // The first goes before a loop over a thread's words, which stay in registers only if it is
-// unrolled. The second goes before one whose body is too large to copy.
+// unrolled. The second goes before one whose body is too large to copy, and the third before a long
+// one whose loads should overlap.
 #ifdef __CUDA_ARCH__
 #define AVX2CUDA_UNROLL _Pragma("unroll")
 #define AVX2CUDA_ROLLED _Pragma("unroll 1")
+#define AVX2CUDA_PARTLY_UNROLLED _Pragma("unroll 8")
 #else
 #define AVX2CUDA_UNROLL
 #define AVX2CUDA_ROLLED
+#define AVX2CUDA_PARTLY_UNROLLED
 #endif
 
 namespace avx2cuda {

@@ -65,7 +65,8 @@ bool Graphs::launch(const ErasedPort& port, const void* arguments, const Queue& 
     capture(port, arguments, queue, request, run);
   }
   check(cudaGraphLaunch(run.graph, static_cast<cudaStream_t>(request.stream)));
-  if (request.tally != nullptr) request.tally->add_launches(run.launches, run.max_groups);
+  if (request.tally != nullptr)
+    request.tally->add_launches(run.launches, run.launches_in_blocks, run.max_groups);
   return true;
 }
 
@@ -84,6 +85,7 @@ void Graphs::capture(const ErasedPort& port, const void* arguments, const Queue&
   const Owned<cudaGraph_t> owned_graph(graph, cudaGraphDestroy);
   check(cudaGraphInstantiateWithFlags(&run.graph, graph, 0));
   run.launches = tally.launches;
+  run.launches_in_blocks = tally.launches_in_blocks;
   run.max_groups = tally.max_groups;
 }
 

@@ -26,6 +26,7 @@ class Graphs {
     int sightings = 0;
     cudaGraphExec_t graph = nullptr;
     std::int64_t launches = 0;
+    std::int64_t launches_in_blocks = 0;
     std::int64_t max_groups = 0;
   };
 

@@ -39,7 +39,7 @@ bool InspectionRunner::run(const Inspect& inspect, std::int64_t count, Tally* ta
   const auto launch = [&](Pass pass) {
     job.pass = pass;
     inspect.on_device(inspect.code, job, backend_.thread_stream());
-    if (tally != nullptr) tally->add_launches(1, 0);
+    if (tally != nullptr) tally->add_launches(1, 0, 0);
   };
   const auto download = [&] {
     backend_.copy(&found, job.findings, sizeof found);

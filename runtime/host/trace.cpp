@@ -62,8 +62,10 @@ void Trace::note_fallbacks(const Queue& queue) {
 
 std::string Trace::as_text() const {
   const std::string head = std::string("avx2cuda: ") + function_ + ": ";
+  const std::int64_t count = tally_.launches_in_blocks;
+  const std::string in_blocks = count > 0 ? " (" + std::to_string(count) + " in blocks)" : "";
   std::string text = head + amount_of(tally_.launches, "launch", "launches") + " on the " +
-                     backend_.name() + ", of at most " +
+                     backend_.name() + in_blocks + ", of at most " +
                      amount_of(tally_.max_groups, "group", "groups") + "; " +
                      amount_of(tally_.bytes_to_device, "byte", "bytes") + " to the device, " +
                      std::to_string(tally_.bytes_to_host) + " to the host\n";
@@ -85,6 +87,7 @@ std::string Trace::as_json() const {
              .string("function", function_)
              .string("ran_on", backend_.name())
              .raw("launches", tally_.launches.load())
+             .raw("launches_in_blocks", tally_.launches_in_blocks.load())
              .raw("max_groups", tally_.max_groups.load())
              .raw("bytes_to_device", tally_.bytes_to_device.load())
              .raw("bytes_to_host", tally_.bytes_to_host.load())

@@ -40,7 +40,8 @@ class QueueLauncher {
     } else {
       launch(queue_.steps[request_.step]);
     }
-    if (request_.tally != nullptr) request_.tally->add_launches(site_.kernels, site_.max_groups);
+    if (request_.tally != nullptr)
+      request_.tally->add_launches(site_.kernels, site_.kernels_in_blocks, site_.max_groups);
   }
 
  private:
@@ -92,8 +93,9 @@ void launch_with(const ErasedPort& port, const void* arguments, const Queue& que
 
 }  // namespace
 
-void Tally::add_launches(std::int64_t count, std::int64_t groups) {
+void Tally::add_launches(std::int64_t count, std::int64_t in_blocks, std::int64_t groups) {
   launches += count;
+  launches_in_blocks += in_blocks;
   std::int64_t known = max_groups;
   while (known < groups && !max_groups.compare_exchange_weak(known, groups)) {
   }

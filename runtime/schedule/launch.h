@@ -18,9 +18,10 @@ enum class Part {
 
 // What a call has done so far, on all its threads.
 struct Tally {
-  void add_launches(std::int64_t count, std::int64_t groups);
+  void add_launches(std::int64_t count, std::int64_t in_blocks, std::int64_t groups);
 
   std::atomic<std::int64_t> launches = 0;
+  std::atomic<std::int64_t> launches_in_blocks = 0;
   std::atomic<std::int64_t> max_groups = 0;
   std::atomic<std::int64_t> bytes_to_device = 0;
   std::atomic<std::int64_t> bytes_to_host = 0;

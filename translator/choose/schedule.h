@@ -43,6 +43,7 @@ struct Step {
     If,        // `children` if `term` holds, else `otherwise`.
     Repeat,    // `children`, until an Exit among them, or a round after which `term` holds.
     Exit,      // Leaves the Repeat unless `term` holds.
+    Check,     // Has only `footprints`, which must not conflict. Other steps make the accesses.
     Require,   // Has only `footprints`, which are requirements.
   };
 
@@ -54,8 +55,9 @@ struct Step {
   std::vector<Launch> launches{};
   std::size_t field = 0;
   bool falls_back_to_rounds = false;  // Attempt: `otherwise` has parallel loops.
-  bool runs_always = false;           // Serial: even if it writes no memory.
-  bool is_promised = false;           // Parallel: the user vouches for it.
+  bool is_fusion = false;    // Attempt: `children` do the work of `otherwise` in fewer loops.
+  bool runs_always = false;  // Serial: even if it writes no memory.
+  bool is_promised = false;  // Parallel: the user vouches for it.
   std::vector<HostVariable> variables{};
   std::vector<Step> children{};
   std::vector<Step> otherwise{};

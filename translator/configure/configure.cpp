@@ -196,7 +196,7 @@ void forbid_fallbacks(const outline::Port& port, std::vector<choose::Step>& step
   };
   for (choose::Step& step : steps) {
     forbid_fallbacks(port, step.children);
-    if (step.kind != choose::Step::Kind::Attempt) {
+    if (step.kind != choose::Step::Kind::Attempt || step.is_fusion) {
       forbid_fallbacks(port, step.otherwise);
       continue;
     }

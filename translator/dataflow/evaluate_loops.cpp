@@ -3,6 +3,7 @@
 
 #include "analysis/loops/induction.h"
 #include "dataflow/evaluator.h"
+#include "ir/effects.h"
 #include "ir/jumps.h"
 
 namespace avx2cuda::dataflow {
@@ -85,6 +86,10 @@ void Evaluator::roll(const ir::Stmt& loop, const ir::Statements& iteration,
     Bytes bytes;
     Node* node;
   };
+  // Its outcome is known, but it may move a counter.
+  const auto test = [&] {
+    if (has_effect(loop.expr)) value(*loop.expr);
+  };
   std::vector<Carry> carries;
   std::vector<const LoopCell*> counters;
   Variables after = variables_;
@@ -130,9 +135,9 @@ void Evaluator::roll(const ir::Stmt& loop, const ir::Statements& iteration,
       }
     }
     maker_.within(node.body, [&] {
-      if (loop.kind != ir::StmtKind::DoWhile) single(*loop.expr);
+      if (loop.kind != ir::StmtKind::DoWhile) test();
       run(iteration);
-      if (loop.kind == ir::StmtKind::DoWhile) single(*loop.expr);
+      if (loop.kind == ir::StmtKind::DoWhile) test();
       for (const auto& [variable, bytes, carried] : carries)
         carried->operands.push_back(variables_[variable].read(maker_, bytes.offset, carried->type));
     });
@@ -146,7 +151,7 @@ void Evaluator::roll(const ir::Stmt& loop, const ir::Statements& iteration,
     Node* last = known(value_after(terms_, *cell, count), cell->type);
     variables_[cell->variable].write(cell->bytes, Object(Part{{0, cell->bytes.size}, last}));
   }
-  if (loop.kind != ir::StmtKind::DoWhile) single(*loop.expr);
+  if (loop.kind != ir::StmtKind::DoWhile) test();
 }
 
 }  // namespace avx2cuda::dataflow

@@ -91,6 +91,8 @@ const Term* Interior::decide(const Term* term) {
                                                  gap(operands[0], terms_.constant(range.high))});
     return fits ? operands[0] : term;
   }
+  // What only a step of an inner loop decides has nothing to do with the nest's edges.
+  if ((term->counters & ((1U << rank_) - 1)) == 0) return term;
   const bool is_unsigned = term->is(TermKind::UnsignedLess);
   if (term->is(TermKind::Less) || is_unsigned) {
     const auto with_signs = [&](const Term* order) {
@@ -99,8 +101,8 @@ const Term* Interior::decide(const Term* term) {
     if (holds(with_signs(is_less(operands[0], operands[1])))) return terms_.constant(1);
     if (holds(with_signs(gap(operands[1], operands[0])))) return terms_.constant(0);
   }
-  if (term->is(TermKind::Equal) && (holds({is_less(operands[0], operands[1])}) ||
-                                    holds({is_less(operands[1], operands[0])}))) {
+  if (term->is(TermKind::Equal) &&
+      (holds({is_less(operands[0], operands[1])}) || holds({is_less(operands[1], operands[0])}))) {
     return terms_.constant(0);
   }
   return term;

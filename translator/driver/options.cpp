@@ -47,7 +47,7 @@ struct Flags {
                           "for an instance. Repeatable. Default: each visible\n"
                           "function in SRC that reaches an intrinsic")};
   Text format{"format", cl::value_desc("text|json"), cl::desc("The form of the report")};
-  Text dump{"dump", cl::value_desc("lower|wrap|choose|outline|configure|reuse|storage"),
+  Text dump{"dump", cl::value_desc("lower|wrap|choose|outline|fuse|configure|reuse|storage"),
             cl::desc("For scan: print the translator's state after a stage")};
   Text backend{"backend", cl::value_desc("cuda|emulator"),
                cl::desc("Default: cuda for build, the GPU if present for verify")};
@@ -178,7 +178,8 @@ llvm::Error read_choices(const Flags& flags, Options& options) {
   using enum floats::Math;
   if (auto error = choose(flags.backend, {Cuda, Emulator}, options.backend)) return error;
   if (auto error =
-          choose(flags.dump, {Lower, Wrap, Choose, Outline, Configure, Reuse, Storage}, options.dump))
+          choose(flags.dump, {Lower, Wrap, Choose, Outline, Fuse, Configure, Reuse, Storage},
+                 options.dump))
     return error;
   if (auto error = choose(flags.format, {Format::Text, Format::Json}, options.format)) return error;
   if (auto error = choose(flags.lanes, {0, 8, 4, 2, 1}, options.lanes)) return error;

@@ -24,7 +24,17 @@ enum class ExitStatus : std::uint8_t {
 // None: the help or the version was asked for, and has been printed.
 enum class Command : std::uint8_t { None, Scan, Translate, Build, Verify, Tune };
 enum class Format : std::uint8_t { Text, Json };
-enum class Stage : std::uint8_t { Lower, Wrap, Choose, Outline, Configure, Reuse, Storage, Emit };
+enum class Stage : std::uint8_t {
+  Lower,
+  Wrap,
+  Choose,
+  Outline,
+  Fuse,
+  Configure,
+  Reuse,
+  Storage,
+  Emit
+};
 enum class Backend : std::uint8_t { Cuda, Emulator };
 
 struct Options {

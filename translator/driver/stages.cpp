@@ -6,6 +6,7 @@
 #include "choose/plan.h"
 #include "configure/configure.h"
 #include "driver/progress.h"
+#include "fuse/fuse.h"
 #include "inspect/check.h"
 #include "inspect/print.h"
 #include "reuse/reuse.h"
@@ -73,6 +74,9 @@ llvm::Expected<Unit> run_stages(const Source& source, const Options& options, St
   auto ports = after(Stage::Outline, for_each_call(plans, [&](const choose::Plan& plan) {
                        return outline::outline_plan(program, plan);
                      }));
+  ports = after(Stage::Fuse, for_each_call(ports, [&](const outline::Port& port) {
+                  return fuse::fuse_loops(program, port);
+                }));
   // `verify` makes calls fall back on purpose.
   const bool forbids_fallback =
       options.require_parallel &&

@@ -1,6 +1,9 @@
 #include "emit/blocks_printer.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+
+#include "dataflow/affine.h"
 
 namespace avx2cuda::emit {
 namespace {
@@ -33,18 +36,64 @@ std::string suits_function(BodyPrinter& body, const reuse::Blocks& blocks) {
 
 }  // namespace
 
+std::string BlocksPrinter::opening(const std::string& team,
+                                   const std::function<std::string(std::size_t)>& count) {
+  std::string code;
+  for (unsigned level = 0; level < kernel.rank; ++level)
+    code += "const int64_t " + counter_name(level) + " = " + team + ".first[" +
+            std::to_string(level) + "];\n";
+  std::vector<std::string> failures;
+  for (const analysis::Term* assumption : blocks.assumptions) {
+    if (assumption->counters == 0) continue;
+    std::string lowest = body.term(assumption);
+    const auto form = dataflow::affine_form(terms, assumption, kernel.rank).value();
+    for (const auto [level, stride] : llvm::enumerate(form.strides)) {
+      if (count && stride->range.low < 0)
+        lowest += " + avx2cuda::lowest_move(" + body.term(stride) + ", " + count(level) + ")";
+    }
+    failures.push_back(lowest + " < 0");
+  }
+  if (failures.empty()) return code;
+  return code + "// The source does something else near an edge.\nif (" +
+         llvm::join(failures, " || ") + ") return false;\n";
+}
+
+std::string BlocksPrinter::load_global(const reuse::Node& load) {
+  return "avx2cuda::load_global<" + type_of(load) + ", G>(" + body.term(load.term) + ")";
+}
+
+std::string BlocksPrinter::store(const reuse::Node& store, const std::string& how) {
+  return (store.condition != nullptr ? "if (partial." + name_of(*store.condition) + ") " : "") +
+         (how.empty() ? "avx2cuda::store_global<G>(" + body.term(store.term) : how) + ", partial." +
+         name_of(store) + ");\n";
+}
+
+std::string BlocksPrinter::piece(const reuse::Piece& piece, const std::string& exists,
+                                 const std::function<std::string(const reuse::Node&)>& supply) {
+  if (piece.code.function == nullptr) return "";
+  std::string code;
+  for (const reuse::Node* node : piece.supplied)
+    code += "const auto " + name_of(*node) + " = " + supply(*node) + ";\n";
+  if (std::ranges::count(piece.code.bindings, "exists", &outline::Binding::name) != 0)
+    code += "const bool exists = " + exists + ";\n";
+  return code + body.call(piece.code);
+}
+
 PrintedBody print_blocks(const Context& context, const outline::Port& port,
                          const outline::Kernel& kernel, std::string& text) {
   const reuse::Blocks& blocks = *kernel.blocks;
   BlocksPrinter printer{context, kernel, blocks, *port.schedule.terms, {context, port, kernel}};
   BodyPrinter& body = printer.body;
   outline::Settings settings = kernel.settings.value();
-  const unsigned plain_lanes = std::exchange(settings.lanes, blocks.lanes);
+  settings.lanes = blocks.lanes;
 
   std::string partial;
   for (const reuse::Node* node : blocks.kept)
     partial += printer.type_of(*node) + " " + printer.name_of(*node) + ";\n";
-  const std::string own = print_tiles(printer, std::get<reuse::Tiles>(blocks.form));
+  const auto* tiles = std::get_if<reuse::Tiles>(&blocks.form);
+  const std::string own = tiles != nullptr
+                              ? print_tiles(printer, *tiles)
+                              : print_rows(printer, std::get<reuse::Rows>(blocks.form));
   const std::string plainly = device_function("void operator()(" + body.counters() + ")",
                                               body.call(kernel.functions[outline::Kernel::kBody]));
   const std::string suits = suits_function(body, blocks);
@@ -52,9 +101,9 @@ PrintedBody print_blocks(const Context& context, const outline::Port& port,
   text += comment_lines({"The same, " + blocks.description + "."}) + "struct " + name +
           " {\nusing G = " + group_type(settings, math_name(settings.math)) +
           ";\nstatic constexpr bool follows_modes = " +
-          (settings.follows_callers_modes ? "true" : "false") +
-          ";\nstatic constexpr int plain_lanes = " + std::to_string(plain_lanes) + ";\n" +
-          body.members() + "\n// What an iteration keeps from one part to the next.\nstruct Partial {\n" +
+          (settings.follows_callers_modes ? "true" : "false") + ";\n" + body.members() +
+          "\n// What an iteration keeps from one part to the next.\ntemplate <class G>\nstruct "
+          "Partial {\n" +
           partial + "};\n\n" + suits + own + "\n" + plainly + "};\n\n";
   return body.finish(name);
 }

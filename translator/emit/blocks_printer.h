@@ -24,9 +24,20 @@ struct BlocksPrinter {
   [[nodiscard]] const std::string& name_of(const reuse::Node& node) const {
     return blocks.names.at(&node);
   }
+  // Gives the nest's counters their values in the `team`'s first iteration, and checks what the
+  // dataflow assumes. `count` spells how many iterations a level has; null is one.
+  std::string opening(const std::string& team,
+                      const std::function<std::string(std::size_t)>& count);
+  std::string load_global(const reuse::Node& load);
+  // With `how` in place of the store, unless that is empty.
+  std::string store(const reuse::Node& store, const std::string& how = "");
+  // Declares what is supplied to it, and calls it.
+  std::string piece(const reuse::Piece& piece, const std::string& exists,
+                    const std::function<std::string(const reuse::Node&)>& supply);
 };
 
 // These give the members of the struct that are their form's own.
 std::string print_tiles(BlocksPrinter& printer, const reuse::Tiles& tiles);
+std::string print_rows(BlocksPrinter& printer, const reuse::Rows& rows);
 
 }  // namespace avx2cuda::emit

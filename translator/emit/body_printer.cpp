@@ -54,7 +54,7 @@ std::string BodyPrinter::counters() const {
   return join(parameters);
 }
 
-std::string BodyPrinter::call(const outline::KernelFunction& callee, const std::string& group) {
+std::string BodyPrinter::call(const outline::KernelFunction& callee) {
   const Instance instance = instance_of(context_.forms, callee);
   std::vector<Code> arguments;
   if (callee.function->watches) arguments.push_back({"fp"});
@@ -70,7 +70,7 @@ std::string BodyPrinter::call(const outline::KernelFunction& callee, const std::
                                             is_in_registers ? Form::Register : Form::Memory,
                                             context_.forms.of(instance, *parameter)));
   }
-  return invoke(Printer(context_, instance).function_name(instance, group), arguments).text + ";\n";
+  return invoke(Printer(context_, instance).function_name(instance), arguments).text + ";\n";
 }
 
 Code BodyPrinter::bound(const ir::Type& type, const Binding& binding) {
@@ -94,8 +94,10 @@ Code BodyPrinter::bound(const ir::Type& type, const Binding& binding) {
       break;
   }
   const std::string name = "<" + context_.qualified_types.name(type, Form::Memory) + ">";
-  if (type.is(ir::TypeKind::Pointer)) return invoke("reinterpret_cast" + name, {{term(binding.term)}});
-  return invoke("static_cast" + name, {{term(port_.schedule.terms->unwrap(binding.term, type.size))}});
+  if (type.is(ir::TypeKind::Pointer))
+    return invoke("reinterpret_cast" + name, {{term(binding.term)}});
+  return invoke("static_cast" + name,
+                {{term(port_.schedule.terms->unwrap(binding.term, type.size))}});
 }
 
 }  // namespace avx2cuda::emit

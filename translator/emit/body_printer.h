@@ -21,8 +21,8 @@ class BodyPrinter {
       : context_(context), port_(port), kernel_(kernel), terms_(*port.schedule.terms) {}
 
   std::string term(const analysis::Term* term) { return terms_.print(term); }
-  // As a statement. `group` stands for G.
-  std::string call(const outline::KernelFunction& callee, const std::string& group = "G");
+  // As a statement.
+  std::string call(const outline::KernelFunction& callee);
   // The parameters for the nest's counters.
   [[nodiscard]] std::string counters() const;
 

@@ -87,11 +87,12 @@ DeviceText print_module(const storage::Module& module, const std::string& source
   const bool needs_device_schedule =
       llvm::any_of(module.ports, std::mem_fn(&outline::Port::runs_on_device));
   const bool needs_blocks = llvm::any_of(module.ports, [](const outline::Port& port) {
-    return llvm::any_of(port.kernels, [](const outline::Kernel& each) { return each.blocks != nullptr; });
+    return llvm::any_of(port.kernels,
+                        [](const outline::Kernel& each) { return each.blocks != nullptr; });
   });
   text.ports =
       std::string(needs_device_schedule ? "#include <avx2cuda/port/device_schedule.h>\n" : "") +
-      (needs_blocks ? "#include <avx2cuda/reuse/tile.h>\n\n" : "\n") +
+      (needs_blocks ? "#include <avx2cuda/reuse.h>\n\n" : "\n") +
       ported_code(scope, in_unnamed_namespace(definitions(context, true)) +
                              "\nnamespace avx2cuda_ports {\n" + in_unnamed_namespace(ports) +
                              "}  // namespace avx2cuda_ports\n");

@@ -17,9 +17,9 @@ std::string template_arguments(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-std::string Printer::function_name(const Instance& callee, const std::string& group) const {
+std::string Printer::function_name(const Instance& callee) const {
   return std::string(storage::kOwnNamespace) + "::" + context_.inventory.name(callee) +
-         "<" + group + (callee.function->is_speculated ? ", " + math_ : "") + ">";
+         (callee.function->is_speculated ? "<G, " + math_ + ">" : "<G>");
 }
 
 Printer::Value Printer::call(const ir::Expr& expr) const {
@@ -95,6 +95,7 @@ Code Printer::builtin(const ir::Expr& expr) const {
     return cast(types_.name(*expr.type, Form::Memory),
                 invoke("avx2cuda::bits::" + name, arguments));
   }
+  if (name.starts_with(ir::builtin::kIdiom)) return invoke("avx2cuda::" + name, arguments);
   if (name == ir::builtin::kAnyNan) return invoke("avx2cuda::any_nan", arguments);
   if (name == ir::builtin::kWatch) return invoke("avx2cuda::watch", {{"fp"}, arguments[0]});
   if (name == ir::builtin::kUseMxcsr) return invoke("fp::use_mxcsr", arguments);

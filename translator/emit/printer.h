@@ -22,7 +22,7 @@ class Printer {
   [[nodiscard]] std::string definition() const;
 
   // print_calls.cpp
-  [[nodiscard]] std::string function_name(const Instance& callee, const std::string& group = "G") const;
+  [[nodiscard]] std::string function_name(const Instance& callee) const;
 
  private:
   // A value in whichever form came most cheaply.

@@ -213,6 +213,7 @@ class SchedulePrinter {
   void print_one(const Step& step, bool is_outermost) {
     switch (step.kind) {
       case Step::Kind::Attempt:
+        if (step.is_fusion && code_.is_for_device()) return print(step.otherwise, is_outermost);
         return code_.block("if (!" + steps_.define_attempt(step) + ")",
                            [&] { print(step.otherwise, false); });
       case Step::Kind::If:

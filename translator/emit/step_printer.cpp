@@ -41,7 +41,9 @@ void StepPrinter::add_uses(const outline::Port& port, std::span<const PrintedKer
 std::string StepPrinter::define(const std::string& result, const std::string& wish,
                                 std::span<const Step> steps, const HostCode::Body& body) {
   TermList uses;
-  const auto add = [&](const Step& step) { add_uses(port_, kernels_, code_.is_for_device(), step, uses); };
+  const auto add = [&](const Step& step) {
+    add_uses(port_, kernels_, code_.is_for_device(), step, uses);
+  };
   for (const Step& step : steps) {
     add(step);
     for_each_step(step.children, add);
@@ -61,13 +63,17 @@ std::string StepPrinter::define(std::span<const Step> steps) {
 }
 
 std::string StepPrinter::define_attempt(const Step& attempt) {
-  const char* fallback = attempt.falls_back_to_rounds ? ", Fallback::ToInnerLoops"
-                         : attempt.forbids_fallback   ? ", Fallback::Forbidden"
-                                                      : "";
-  return define("bool", at_line("spread_loop_at", attempt.location), attempt.children, [&] {
-    code_.block(
-        "return call.attempt([&]", [&] { print(attempt.children); }, std::string(fallback) + ");");
-  });
+  const char* fallback = attempt.is_fusion              ? ", Fallback::ToOwnLoops"
+                         : attempt.falls_back_to_rounds ? ", Fallback::ToInnerLoops"
+                         : attempt.forbids_fallback     ? ", Fallback::Forbidden"
+                                                        : "";
+  return define("bool",
+                at_line(attempt.is_fusion ? "fuse_loops_from" : "spread_loop_at", attempt.location),
+                attempt.children, [&] {
+                  code_.block(
+                      "return call.attempt([&]", [&] { print(attempt.children); },
+                      std::string(fallback) + ");");
+                });
 }
 
 void StepPrinter::print_whole() {
@@ -118,7 +124,8 @@ void StepPrinter::print_launch(const choose::Launch& launch, bool is_guarded) {
                operands_of(launch, is_guarded ? printed.guarded.value() : printed.plain) + ");");
   };
   if (is_guarded || code_.is_for_device() || !printed.in_blocks) return plainly();
-  code_.block("if (!launcher.try_blocks(" + operands_of(launch, *printed.in_blocks) + "))", plainly);
+  code_.block("if (!launcher.try_blocks(" + operands_of(launch, *printed.in_blocks) + "))",
+              plainly);
 }
 
 void StepPrinter::print_launches(const std::string& head,
@@ -234,7 +241,9 @@ void StepPrinter::print(std::span<const Step> steps) {
     } else if (step.kind == Step::Kind::Require) {
       print(step.footprints);
     } else if (step.launches.empty()) {
-      code_.block("call.touch([&]", [&] { print(step.footprints); }, ");");
+      code_.block(
+          step.kind == Step::Kind::Check ? "call.check([&]" : "call.touch([&]",
+          [&] { print(step.footprints); }, ");");
     } else {
       code_.block("call.serial([&]", [&] { print(step.footprints); }, ",");
       print_launches("", step.launches,

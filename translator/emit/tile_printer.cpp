@@ -3,7 +3,6 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 
-#include "dataflow/affine.h"
 #include "emit/blocks_printer.h"
 
 namespace avx2cuda::emit {
@@ -48,23 +47,22 @@ class TilePrinter {
   }
 
   std::string print() {
-    std::string code;
-    for (unsigned level = 0; level < rank_; ++level)
-      code += llvm::formatv("const int64_t {0} = tile.first[{1}];\n", counter_name(level), level);
-    code += assumptions();
-    code += "using FP = avx2cuda::detail::Quick<G>;\nPartial partials[Blocks::copies];\n";
+    std::string code = printer_.opening("tile", [&](std::size_t level) { return count_of(level); });
+    code += "using FP = avx2cuda::detail::Quick<G>;\nPartial<G> partials[Blocks::copies];\n";
     if (watches()) code += "bool saw_nan = false;\n";
     if (const std::string fetched = fetches(nullptr); !fetched.empty())
-      code += fetched + "tile.wait_for_panels();\n";
+      code += fetched + "tile.wait_for_copies();\n";
     code += stretches(tiles_.stretches);
     code += stores();
-    return types() + device_function("bool attempt(const Blocks::Tile& tile)", code + "return true;\n");
+    return types() +
+           device_function("bool attempt(const Blocks::Tile& tile)", code + "return true;\n");
   }
 
  private:
   [[nodiscard]] bool watches() const {
-    return llvm::any_of(printer_.blocks.functions(),
-                        [](const outline::KernelFunction* each) { return each->function->watches; });
+    return llvm::any_of(printer_.blocks.functions(), [](const outline::KernelFunction* each) {
+      return each->function->watches;
+    });
   }
 
   [[nodiscard]] std::string name_of(const Panel& panel) const {
@@ -78,43 +76,31 @@ class TilePrinter {
                                      spread.has_adjacent_offsets));
     }
     std::string text = llvm::formatv(
-        "static constexpr double gain = {0:f1};\nusing Blocks = avx2cuda::Tiles<G, {1}, {2}, {3}, {4}, {5}>;\n",
-        tiles_.gain, rank_, tiles_.shape.run, tiles_.shared_bytes, tiles_.resident_blocks, join(levels));
+        "static constexpr double gain = {0:f1};\nstatic constexpr int plain_lanes = {6};\nusing "
+        "Blocks = avx2cuda::Tiles<G, {1}, {2}, {3}, {4}, {5}>;\n",
+        tiles_.gain, rank_, tiles_.shape.run, tiles_.shared_bytes, tiles_.resident_blocks,
+        join(levels), printer_.kernel.settings.value().lanes);
     for (const Panel& panel : tiles_.panels) {
-      text += llvm::formatv("using {0} = avx2cuda::Panel<Blocks::threads, {1}, {2}, {3}, {4}, {5}>;\n",
-                            name_of(panel), panel.row_bytes, panel.pitch, panel.period, panel.pad,
-                            llvm::make_range(panel.rows.begin(), panel.rows.end()));
+      text += llvm::formatv(
+          "using {0} = avx2cuda::Panel<Blocks::threads, {6}, {1}, {2}, {3}, {4}, {5}>;\n",
+          name_of(panel), panel.row_bytes, panel.pitch, panel.period, panel.pad,
+          llvm::make_range(panel.rows.begin(), panel.rows.end()), panel.is_in_words);
     }
     return text + "\n";
   }
 
-  std::string assumptions() {
-    std::vector<std::string> failures;
-    for (const Term* assumption : printer_.blocks.assumptions) {
-      if (assumption->counters == 0) continue;
-      std::string lowest = body_.term(assumption);
-      const auto form = dataflow::affine_form(terms_, assumption, rank_).value();
-      for (const auto [level, stride] : llvm::enumerate(form.strides)) {
-        if (stride->range.low < 0)
-          lowest += " + avx2cuda::lowest_move(" + body_.term(stride) + ", " + count_of(level) + ")";
-      }
-      failures.push_back(lowest + " < 0");
-    }
-    return failures.empty() ? ""
-                            : "// The source does something else near an edge.\nif (" +
-                                  llvm::join(failures, " || ") + ") return false;\n";
-  }
-
   // Of a counter, as a Spread has them.
   [[nodiscard]] std::string base_of(std::size_t depth) const {
-    return depth < rank_ ? "tile.base[" + std::to_string(depth) + "]" : "base_" + std::to_string(depth);
+    return depth < rank_ ? "tile.base[" + std::to_string(depth) + "]"
+                         : "base_" + std::to_string(depth);
   }
   [[nodiscard]] std::string offset_of(std::size_t depth) const {
     return depth < rank_ ? "copy.offset[" + std::to_string(depth) + "]"
                          : "offset_" + std::to_string(depth);
   }
   std::string count_of(std::size_t depth, const Node* loop = nullptr) {
-    if (depth <= rank_) return depth < rank_ ? "tile.count[" + std::to_string(depth) + "]" : "chunk.count";
+    if (depth <= rank_)
+      return depth < rank_ ? "tile.count[" + std::to_string(depth) + "]" : "chunk.count";
     const std::string count = body_.term(loop->term);
     return loop->term->is_constant() ? count : "static_cast<int>(" + count + ")";
   }
@@ -124,7 +110,8 @@ class TilePrinter {
     Sum start(panel.at);
     if (!window.loops.empty()) {
       start.add(tiles_.buffers_at);
-      if (tiles_.shape.buffers > 1) start.add(tiles_.buffer_bytes.at(window.loops[0]), "chunk.buffer");
+      if (tiles_.shape.buffers > 1)
+        start.add(tiles_.buffer_bytes.at(window.loops[0]), "chunk.buffer");
     }
     return "tile.shared" + (start.text() == "0" ? "" : " + " + start.text());
   }
@@ -133,7 +120,8 @@ class TilePrinter {
   std::string window_of(const Panel& panel) {
     const Window& window = *panel.window;
     const Term* origin = terms_.advance(window.start, terms_.constant(-panel.lead));
-    const auto interval = [&](const Numbers& steps, const Term* unit, std::int64_t lead, std::int64_t own) {
+    const auto interval = [&](const Numbers& steps, const Term* unit, std::int64_t lead,
+                              std::int64_t own) {
       Sum first(lead);
       Sum end(lead + own);
       for (const auto [depth, step, spread] : llvm::enumerate(steps, panel.spreads)) {
@@ -154,7 +142,8 @@ class TilePrinter {
       axes.push_back("{" + interval(axis.steps, axis.pitch, 0, axis.rows) + ", " +
                      (rows > 1 ? body_.term(axis.pitch) : "0") + "}");
     }
-    return start_of(panel) + ", {" + body_.term(origin) + ", {" + bytes + "}, {" + join(axes) + "}}";
+    return start_of(panel) + ", {" + body_.term(origin) + ", {" + bytes + "}, {" + join(axes) +
+           "}}";
   }
 
   // The first arguments of a panel's `read` and `write`.
@@ -184,7 +173,8 @@ class TilePrinter {
     std::string code;
     for (const Panel& panel : tiles_.panels) {
       const Window& window = *panel.window;
-      if (window.writes || (window.loops.empty() ? nullptr : window.loops[0]) != outermost) continue;
+      if (window.writes || (window.loops.empty() ? nullptr : window.loops[0]) != outermost)
+        continue;
       for (const Node* loop : window.loops) {
         if (loop != outermost && loop->term->range.low <= 0)
           code += "if (" + body_.term(loop->term) + " > 0) ";
@@ -196,45 +186,41 @@ class TilePrinter {
 
   std::string for_each(const std::string& function, const std::string& code) {
     return "tile." + function + "([&](const avx2cuda::Copy& copy, " + body_.counters() +
-           ") AVX2CUDA_INLINED {\nPartial& partial = partials[copy.number];\n" + code + "});\n";
+           ") AVX2CUDA_INLINED {\nauto& partial = partials[copy.number];\n" + code + "});\n";
   }
 
   std::string piece(const reuse::Piece& piece) {
-    if (piece.code.function == nullptr) return "";
-    std::string code;
-    for (const Node* load : piece.supplied) {
-      const std::string type = printer_.type_of(*load);
-      code += "const auto " + printer_.name_of(*load) + " = ";
-      if (const auto found = places_.find(load); found != places_.end()) {
-        const auto [panel, k] = found->second;
-        code += llvm::formatv("{0}::read<{1}, G, {2}>({3});\n", name_of(*panel), type,
-                              panel->granules[k], place_in(*panel, panel->window->members[k]));
-      } else {
-        code += "avx2cuda::load_global<" + type + ", G>(" + body_.term(load->term) + ");\n";
-      }
-    }
-    if (llvm::any_of(piece.code.bindings, [](const auto& each) { return each.name == "exists"; }))
-      code += "const bool exists = copy.exists;\n";
-    const std::string call = body_.call(piece.code);
-    return for_each("for_each", code + (piece.code.function->watches
-                                            ? "FP fp;\n" + call + "saw_nan |= fp.saw_nan && copy.exists;\n"
-                                            : call));
+    const std::string code =
+        printer_.piece(piece, "copy.exists", [&](const Node& load) -> std::string {
+          if (!places_.contains(&load)) return printer_.load_global(load);
+          const auto [panel, k] = places_[&load];
+          return llvm::formatv("{0}::read<{1}, G, {2}>({3})", name_of(*panel),
+                               printer_.type_of(load), panel->granules[k],
+                               place_in(*panel, panel->window->members[k]));
+        });
+    if (code.empty()) return "";
+    return for_each("for_each", piece.code.function->watches
+                                    ? "FP fp;\n" + code + "saw_nan |= fp.saw_nan && copy.exists;\n"
+                                    : code);
   }
 
   std::string loop(const Stretch& stretch) {
     const Node& loop = *stretch.loop;
     const std::string counter = "const int64_t " + counter_name(loop.depth) + " = ";
+    const Spread& spread = tiles_.loops.at(&loop);
     const bool is_outermost = loop.depth == rank_;
-    const bool is_whole = loop.term->is_constant() && loop.term->value % stretch.spread.offsets == 0;
+    const bool is_whole = loop.term->is_constant() && loop.term->value % spread.offsets == 0;
     const std::string steps = llvm::formatv(
-        "avx2cuda::for_each_step<{0}, {1}>({2}, [&](int {3}, int {4}) AVX2CUDA_INLINED {{\n{5}{6}{3} + {4};\n{7}});\n",
-        stretch.spread.offsets, is_whole, count_of(loop.depth, &loop), base_of(loop.depth),
-        offset_of(loop.depth), counter, is_outermost ? "chunk.first + " : "", stretches(stretch.body));
+        "avx2cuda::for_each_step<{0}, {1}>({2}, [&](int {3}, int {4}) AVX2CUDA_INLINED "
+        "{{\n{5}{6}{3} + {4};\n{7}});\n",
+        spread.offsets, is_whole, count_of(loop.depth, &loop), base_of(loop.depth),
+        offset_of(loop.depth), counter, is_outermost ? "chunk.first + " : "",
+        stretches(stretch.body));
     if (!is_outermost) return steps;
     const std::string with_chunk = "[&](const avx2cuda::Chunk& chunk) AVX2CUDA_INLINED {\n";
     return llvm::formatv("tile.stream<{0}, {1}>({2},\n{3}{4}chunk.first;\n{5}},\n{3}{6}});\n",
-                         stretch.spread.extent(), tiles_.shape.buffers, body_.term(loop.term),
-                         with_chunk, counter, fetches(&loop), steps);
+                         spread.extent(), tiles_.shape.buffers, body_.term(loop.term), with_chunk,
+                         counter, fetches(&loop), steps);
   }
 
   std::string stretches(const std::vector<Stretch>& list) {
@@ -249,15 +235,13 @@ class TilePrinter {
   std::string stores() {
     std::string code;
     for (const Node* store : tiles_.stores) {
-      const std::string value = "partial." + printer_.name_of(*store);
-      if (store->condition != nullptr) code += "if (partial." + printer_.name_of(*store->condition) + ") ";
-      if (const auto found = places_.find(store); found != places_.end()) {
-        const auto [panel, k] = found->second;
-        code += llvm::formatv("{0}::write<G, {1}>({2}, {3});\n", name_of(*panel), panel->granules[k],
-                              place_in(*panel, panel->window->members[k]), value);
-      } else {
-        code += "avx2cuda::store_global<G>(" + body_.term(store->term) + ", " + value + ");\n";
+      std::string how;
+      if (places_.contains(store)) {
+        const auto [panel, k] = places_[store];
+        how = llvm::formatv("{0}::write<G, {1}>({2}", name_of(*panel), panel->granules[k],
+                            place_in(*panel, panel->window->members[k]));
       }
+      code += printer_.store(*store, how);
     }
     std::string flushes;
     for (const Panel& panel : tiles_.panels) {

@@ -54,6 +54,10 @@ inline constexpr std::string_view kBits[] = {"bitreverse", "bswap", "clz", "ctz"
 // Of one signed integer; gives its type. The most negative value stays as it is.
 inline constexpr std::string_view kAbs = "abs";
 
+// Only the stage `reuse` makes builtins that begin with this. The rest of the name is a function of
+// <avx2cuda/reuse/idioms.h>, with its template arguments.
+inline constexpr std::string_view kIdiom = "idioms::";
+
 // How far a result may lie from glibc's, in units in the last place; 0 if it has the same bits. For
 // a complex result the unit is that of the larger part.
 struct ErrorBound {

@@ -68,6 +68,7 @@ KernelFunction FunctionWriter::finish(const std::string& name) {
                               .result = make_.types().void_type(),
                               .parameters = parameters_,
                               .body = make_.block(body_),
+                              .writes_memory = true,
                               .is_kernel = true};
   return {make_.program().make(function), bindings_};
 }

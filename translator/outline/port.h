@@ -34,6 +34,8 @@ struct Binding {
   Kind kind = Kind::Given;
   std::string name{};
   const Term* term = nullptr;
+
+  bool operator==(const Binding&) const = default;
 };
 
 struct KernelFunction {
@@ -73,6 +75,8 @@ struct Kernel {
   // What the analysis knows of its code: the loop, if any, and the statements that it replays.
   std::shared_ptr<const choose::ParallelLoop> loop{};
   std::vector<std::shared_ptr<const analysis::Effects>> replayed{};
+  std::vector<std::shared_ptr<const choose::ParallelLoop>>
+      fused{};  // If it has several loops: all.
   std::optional<Settings> settings{};
   // Set by `reuse`: its second form, or else perhaps why it has none.
   std::shared_ptr<const reuse::Blocks> blocks{};

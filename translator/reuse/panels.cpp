@@ -5,6 +5,8 @@
 
 #include <numeric>
 
+#include "reuse/windows.h"
+
 namespace avx2cuda::reuse {
 namespace {
 
@@ -18,11 +20,6 @@ std::int64_t extent_of(const Numbers& steps, const std::vector<Spread>& spreads)
   for (std::size_t depth = 0; depth < steps.size(); ++depth)
     extent += std::abs(steps[depth]) * (spreads[depth].extent() - 1);
   return extent;
-}
-
-std::int64_t fixed_part(const Term* pointer) {
-  const Term* offset = pointer->operands[1];
-  return offset->is(TermKind::Sum) ? offset->value : 0;
 }
 
 // What divides the distance between any two bases.
@@ -68,7 +65,8 @@ double rows_of_thread(const Window& window, const std::vector<Spread>& spreads) 
 
 // Where each thread of the warp finds its first row, and its first byte in that.
 std::pair<Addresses, Addresses> places_of(const Window& window, const std::vector<Spread>& spreads,
-                                          const Numbers& rows, const Warp& warp, const ir::Type& type) {
+                                          const Numbers& rows, const Warp& warp,
+                                          const ir::Type& type) {
   const std::int64_t share = share_of(type, warp.lanes);
   std::array<std::int64_t, 3> row_steps{};
   std::array<std::int64_t, 3> byte_steps{};
@@ -86,7 +84,8 @@ std::pair<Addresses, Addresses> places_of(const Window& window, const std::vecto
       return (group[0] * steps[0]) + (group[1] * steps[1]) + (group[2] * steps[2]);
     };
     places.first[thread] = sum(row_steps);
-    places.second[thread] = sum(byte_steps) + (thread % warp.lanes * share % static_cast<std::int64_t>(type.size));
+    places.second[thread] =
+        sum(byte_steps) + (thread % warp.lanes * share % static_cast<std::int64_t>(type.size));
   }
   return places;
 }
@@ -126,7 +125,8 @@ int wavefronts_in(const Panel& panel, const std::pair<Addresses, Addresses>& pla
                   std::int64_t granule) {
   Addresses addresses;
   for (unsigned thread = 0; thread < 32; ++thread)
-    addresses[thread] = (places.first[thread] * panel.pitch) + position(panel, places.second[thread]);
+    addresses[thread] =
+        (places.first[thread] * panel.pitch) + position(panel, places.second[thread]);
   return wavefronts_of(addresses, granule);
 }
 
@@ -158,7 +158,7 @@ Panel lay_out(const Window& window, const std::vector<Spread>& spreads, const Wa
   for (const Window::Axis& axis : window.axes)
     panel.rows.push_back(axis.rows + extent_of(axis.steps, spreads));
   // A buffer and its rows mostly begin at multiples of 16 bytes.
-  std::int64_t lowest = fixed_part(window.start);
+  std::int64_t lowest = fixed_offset(window);
   for (std::size_t depth = 0; depth < window.steps.size(); ++depth)
     lowest += std::min<std::int64_t>(window.steps[depth], 0) * (spreads[depth].extent() - 1);
   panel.lead = window.writes ? 0 : lowest & (kWidest - 1);
@@ -177,7 +177,8 @@ Panel lay_out(const Window& window, const std::vector<Spread>& spreads, const Wa
     if (type.size > window.members[widest].node->type->size) widest = k;
   }
 
-  const auto places = places_of(window, spreads, panel.rows, warp, *window.members[widest].node->type);
+  const auto places =
+      places_of(window, spreads, panel.rows, warp, *window.members[widest].node->type);
   const bool spans_rows = llvm::any_of(places.first, [](std::int64_t row) { return row != 0; });
   const bool has_long_stride = alignment > kWidest && alignment % kWidest == 0 &&
                                std::ranges::max(places.second) >= 4 * kBanks;
@@ -225,9 +226,11 @@ Traffic traffic_in(const Panel& panel, const Warp& warp) {
 Traffic direct_traffic(const Window& window, const std::vector<Spread>& spreads, const Warp& warp) {
   constexpr std::int64_t kFarPitch = 1 << 16;
   constexpr double kLooseBytes = 4;
-  const double rows = rows_of_thread(window, spreads) / static_cast<double>(window.axes.back().rows);
+  const double rows =
+      rows_of_thread(window, spreads) / static_cast<double>(window.axes.back().rows);
   const double repeats =
-      rows * static_cast<double>(with_offsets({0}, window.steps, spreads, outer_loops_of(window)).size());
+      rows *
+      static_cast<double>(with_offsets({0}, window.steps, spreads, outer_loops_of(window)).size());
   std::int64_t strides = 0;
   for (const std::int64_t step : window.steps) strides = std::gcd(strides, step);
   Traffic traffic;
@@ -235,9 +238,10 @@ Traffic direct_traffic(const Window& window, const std::vector<Spread>& spreads,
     const ir::Type& type = *member.node->type;
     const std::int64_t share = share_of(type, warp.lanes);
     const std::int64_t alignment =
-        std::gcd(std::gcd(strides, fixed_part(window.start) + member.byte), std::min(share, kWidest));
+        std::gcd(std::gcd(strides, fixed_offset(window) + member.byte), std::min(share, kWidest));
     const bool is_odd = alignment < std::min<std::int64_t>(share, 4);
-    const std::int64_t pieces = std::max<std::int64_t>(share / (alignment == kWidest ? kWidest : 4), 1);
+    const std::int64_t pieces =
+        std::max<std::int64_t>(share / (alignment == kWidest ? kWidest : 4), 1);
     const double accesses = repeats * (static_cast<double>(pieces) + (is_odd ? kLooseBytes : 0));
     auto [addresses, bytes] =
         places_of(window, spreads, Numbers(window.axes.size(), 64), warp, type);
@@ -245,7 +249,8 @@ Traffic direct_traffic(const Window& window, const std::vector<Spread>& spreads,
       addresses[thread] = (addresses[thread] * kFarPitch) + bytes[thread];
     traffic.accesses += accesses;
     traffic.shifts += is_odd ? 2 * accesses : 0;
-    traffic.wavefronts += accesses * std::max(distinct(addresses, 128), alignment == kWidest ? 2.0 : 1.0);
+    traffic.wavefronts +=
+        accesses * std::max(distinct(addresses, 128), alignment == kWidest ? 2.0 : 1.0);
     traffic.sectors += accesses * distinct(addresses, 32);
     traffic.words += repeats * static_cast<double>(share + 3) / 4;
   }

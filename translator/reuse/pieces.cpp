@@ -31,9 +31,9 @@ class PieceWriter::Body {
     ir::Statements stores;
     for (const auto& [holder, value, is_watched] : results) {
       owner_.keep(holder);
-      ir::Variable* place = parameter(owner_.name(*holder) + "_after",
-                                      make_.types().pointer_to(holder->type, false),
-                                      {Binding::Kind::Share, owner_.name(*holder)});
+      ir::Variable* place =
+          parameter(owner_.name(*holder) + "_after", make_.types().pointer_to(holder->type, false),
+                    {Binding::Kind::Share, owner_.name(*holder)});
       place->is_reference = true;
       stores.push_back(make_.store(make_.deref(make_.load(place)), use(*value, is_watched)));
     }
@@ -105,7 +105,8 @@ class PieceWriter::Body {
     const ir::Node value = spell(make_, node, operand);
     if (!node.is(Node::Kind::Load)) return value;
     const ir::Type* flag = make_.types().boolean();
-    ir::Node condition = node.condition != nullptr ? operand(*node.condition) : make_.integer(flag, 1);
+    ir::Node condition =
+        node.condition != nullptr ? operand(*node.condition) : make_.integer(flag, 1);
     if (!llvm::all_of(inputs_of(node), std::mem_fn(&Node::is_free))) {
       if (exists_ == nullptr) exists_ = parameter("exists", flag, {Binding::Kind::Value, "exists"});
       condition = make_.logical(ir::ExprKind::LogicalAnd, make_.load(exists_), condition);
@@ -116,11 +117,12 @@ class PieceWriter::Body {
   ir::Node from_outside(Node& node) {
     if (node.is(Node::Kind::Given)) return given(node);
     if (node.is(Node::Kind::Input))
-      return make_.load(parameter(node.name.empty() ? "input" : node.name, node.type, node.binding));
+      return make_.load(
+          parameter(node.name.empty() ? "input" : node.name, node.type, node.binding));
     if (node.type->is(ir::TypeKind::Pointer)) throw Declined{"a pointer depends on data"};
     const std::string& name = owner_.name(node);
     const bool is_supplied = supplied_.contains(&node);
-    if (is_supplied) piece_.supplied.push_back(&node);
+    (is_supplied ? piece_.supplied : piece_.kept).push_back(&node);
     return make_.load(
         parameter(name, node.type, {Binding::Kind::Value, is_supplied ? name : "partial." + name}));
   }
@@ -157,14 +159,18 @@ class PieceWriter::Body {
   Piece piece_;
 };
 
+void add_result(const Result& result, std::vector<Result>& results) {
+  if (std::ranges::count(results, result.holder, &Result::holder) == 0) results.push_back(result);
+}
+
 PieceWriter::PieceWriter(ir::Program& program, std::string prefix, Blocks& blocks)
     : program_(program), prefix_(std::move(prefix)), blocks_(blocks) {}
 
 // The ending keeps it apart from the names that the code around the pieces has.
 const std::string& PieceWriter::name(const Node& node) {
   const auto [found, is_new] = blocks_.names.try_emplace(&node);
-  const std::string wish = node.is(Node::Kind::Store) ? "stored"
-                           : !node.name.empty()       ? llvm::StringRef(node.name).rtrim('_').str()
+  const std::string wish = node.is(Node::Kind::Store)  ? "stored"
+                           : !node.name.empty()        ? llvm::StringRef(node.name).rtrim('_').str()
                            : node.is(Node::Kind::Load) ? "loaded"
                                                        : "value";
   if (is_new) found->second = wish + "_v" + std::to_string(blocks_.names.size());

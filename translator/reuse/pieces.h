@@ -12,6 +12,9 @@ struct Result {
   bool is_watched = false;
 };
 
+// Unless its holder has one.
+void add_result(const Result& result, std::vector<Result>& results);
+
 class PieceWriter {
  public:
   // The functions' names begin with `prefix`.

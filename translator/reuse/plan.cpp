@@ -20,7 +20,14 @@ std::int64_t Panel::all_rows() const {
 
 std::vector<const outline::KernelFunction*> Blocks::functions() const {
   std::vector<const Piece*> pieces;
-  add_pieces(std::get<Tiles>(form).stretches, pieces);
+  if (const auto* tiles = std::get_if<Tiles>(&form)) {
+    add_pieces(tiles->stretches, pieces);
+  } else {
+    for (const Sweep& sweep : std::get<Rows>(form).sweeps) {
+      pieces.insert(pieces.end(), {&sweep.before, &sweep.fold});
+      add_pieces(sweep.terms, pieces);
+    }
+  }
   std::vector<const outline::KernelFunction*> all;
   for (const Piece* piece : pieces) {
     if (piece->code.function != nullptr) all.push_back(&piece->code);

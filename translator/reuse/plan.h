@@ -23,13 +23,14 @@ using Numbers = std::vector<std::int64_t>;
 struct Piece {
   outline::KernelFunction code{};  // It has no function if there is nothing to do.
   Nodes supplied{};                // What its caller must have ready under their names.
+  Nodes kept{};                    // What it takes from earlier pieces.
 };
 
 // As in <avx2cuda/port/box.h>.
 struct Reach {
   const Term* first = nullptr;
   std::int64_t bytes = 0;
-  TermList strides{};                                         // Of the nest's levels.
+  TermList strides{};                                        // Of the nest's levels.
   std::vector<std::pair<const Term*, const Term*>> loops{};  // Strides, with their counts.
 
   bool operator==(const Reach&) const = default;
@@ -88,6 +89,7 @@ struct Panel {
   std::int64_t pitch = 0;
   std::int64_t period = 0;
   std::int64_t pad = 0;
+  bool is_in_words = false;
   Numbers granules{};   // For each member: the size of its accesses there.
   std::int64_t at = 0;  // In shared memory, or in a buffer.
 
@@ -111,12 +113,12 @@ struct TileShape {
 struct Stretch {
   Piece piece{};
   const Node* loop = nullptr;
-  Spread spread{};
   std::vector<Stretch> body{};
 };
 
 struct Tiles {
   TileShape shape{};
+  std::map<const Node*, Spread> loops{};
   std::vector<Window> windows{};
   std::vector<Panel> panels{};
   std::int64_t buffers_at = 0;
@@ -128,6 +130,45 @@ struct Tiles {
   Nodes stores{};
 };
 
+// One of a row's loops, whose steps the groups share out, with the code before it.
+struct Sweep {
+  Piece before{};
+  bool loads_before = false;
+  Nodes stores_before{};
+  const Node* loop = nullptr;
+  bool speculates = false;  // It is long, so it corrects NaNs only where it meets one.
+
+  // Slots are given by their numbers.
+  std::map<const Node*, std::size_t> slots{};
+  Nodes fetched{};    // Loads whose slots it fills.
+  Nodes forwarded{};  // Those that it need not fill if the slots last.
+  std::vector<Stretch> terms{};
+  Nodes saved{};  // What the terms leave in slots.
+  Nodes stores{};
+  Nodes overwritten{};  // Stores that are left out if the slots last.
+
+  Piece fold{};
+  unsigned fold_lanes = 0;  // 0 if its lanes talk to each other, and so are the kernel's own.
+  Nodes fold_inputs{};      // From before the loop.
+  Nodes fold_nans{};        // Carried values that may have the GPU's NaNs.
+  std::map<const Node*, std::int64_t>
+      cells{};  // Where it finds a value: twice, if that is carried.
+};
+
+struct Rows {
+  struct Slot {
+    const Term* steps = nullptr;
+    std::int64_t bytes = 0;
+  };
+
+  std::vector<Sweep> sweeps{};
+  std::vector<Slot> slots{};
+  std::int64_t cell_bytes = 0;
+  std::int64_t step_vectors = 1;  // That one step loads, at most.
+  std::int64_t steps_of_group = 8;
+  std::int64_t resident_blocks = 5;
+};
+
 struct Blocks {
   std::shared_ptr<const Dataflow> flow{};
   unsigned lanes = 1;
@@ -136,7 +177,7 @@ struct Blocks {
   TermList assumptions{};  // As in the dataflow, and more.
   std::map<const Node*, std::string> names{};
   Nodes kept{};  // From one piece to another.
-  std::variant<Tiles> form{};
+  std::variant<Tiles, Rows> form{};
 
   [[nodiscard]] std::vector<const outline::KernelFunction*> functions() const;
 };

@@ -3,7 +3,10 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include <set>
+
 #include "analysis/loops/sampling.h"
+#include "reuse/rows.h"
 #include "reuse/tiles.h"
 
 namespace avx2cuda::reuse {
@@ -18,9 +21,8 @@ TermList lasting_peeks(const outline::Port& port, const Step& step) {
     for (const Term* base : written_roots(each.footprints)) unite(written, {base});
   });
   const auto may_change = [&](const Term* root) {
-    return llvm::any_of(written, [&](const Term* base) {
-      return base == root || base->is(TermKind::Foreign);
-    });
+    return llvm::any_of(
+        written, [&](const Term* base) { return base == root || base->is(TermKind::Foreign); });
   };
   TermList peeks;
   analysis::for_each_term(terms_of(port, step), [&](const Term* term) {
@@ -35,9 +37,11 @@ TermList lasting_peeks(const outline::Port& port, const Step& step) {
 }  // namespace
 
 outline::Port plan_reuse(ir::Program& program, outline::Port port, const Options& options) {
+  std::set<std::size_t> done;
   for_each_step(port.schedule.steps, [&](const Step& step) {
     if (step.kind != Step::Kind::Parallel) return;
     for (const choose::Launch& launch : step.launches) {
+      if (!done.insert(launch.kernel).second) continue;
       outline::Kernel& kernel = port.kernels[launch.kernel];
       TermList counts = {step.term};
       llvm::append_range(counts, launch.inner_counts);
@@ -47,12 +51,24 @@ outline::Port plan_reuse(ir::Program& program, outline::Port port, const Options
           llvm::any_of(counts, analysis::is_short)) {
         continue;
       }
-      const Site site{program, *port.schedule.terms, kernel, {counts, lasting_peeks(port, step)}, options.lanes};
+      const Site site{program,
+                      *port.schedule.terms,
+                      kernel,
+                      {counts, lasting_peeks(port, step)},
+                      options.lanes};
       try {
-        kernel.blocks = plan_tiles(site);
+        try {
+          kernel.blocks = plan_rows(site);
+          if (getenv("SHAPES")) llvm::errs() << site.function().name << " rows\n";
+        } catch (const Declined& declined) {
+          if (getenv("ROWS"))
+            llvm::errs() << site.function().name << ": rows: " << declined.cause << "\n";
+          kernel.blocks = plan_tiles(site);
+        }
       } catch (const Declined& declined) {
         kernel.why_plain = declined.cause;
-        if (getenv("SHAPES")) llvm::errs() << site.function().name << ": " << declined.cause << "\n";
+        if (getenv("SHAPES"))
+          llvm::errs() << site.function().name << ": " << declined.cause << "\n";
       }
     }
   });

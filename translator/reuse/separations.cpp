@@ -6,9 +6,10 @@
 
 namespace avx2cuda::reuse {
 
-std::vector<Access> accesses_in(const Dataflow& flow) {
+std::vector<Access> accesses_in(const Nodes& list, const Nodes& around) {
   std::vector<Access> accesses;
-  dataflow::for_each_node(flow.body, [&](Node& node, const Nodes& loops) {
+  dataflow::for_each_node(list, [&](Node& node, Nodes loops) {
+    loops.insert(loops.begin(), around.begin(), around.end());
     if ((node.is(Node::Kind::Load) && !node.is_in_constant) || node.is(Node::Kind::Store))
       accesses.push_back({&node, loops});
   });
@@ -22,10 +23,11 @@ bool is_same_place(const Node& a, const Node& b) {
 Reach Separations::reach_of(const Access& access) {
   const Term* place = access.node->term;
   const auto form = place != nullptr
-                        ? dataflow::affine_form(terms_, place, rank_ + access.loops.size())
+                        ? dataflow::affine_form(*terms_, place, rank_ + access.loops.size())
                         : std::nullopt;
   if (!form) throw Declined{"one of its stores may meet an access that has no fixed strides"};
-  Reach reach{form->start, access.node->bytes(), {form->strides.begin(), form->strides.begin() + rank_}};
+  Reach reach{
+      form->start, access.node->bytes(), {form->strides.begin(), form->strides.begin() + rank_}};
   for (const Node* loop : access.loops) {
     if (!form->strides[loop->depth]->equals(0))
       reach.loops.emplace_back(form->strides[loop->depth], loop->term);
@@ -38,7 +40,7 @@ const Term* Separations::distance(const Reach& from, const Reach& to) {
       from.loops != to.loops) {
     return nullptr;
   }
-  const Term* gap = terms_.subtract(to.first->operands[1], from.first->operands[1]);
+  const Term* gap = terms_->subtract(to.first->operands[1], from.first->operands[1]);
   return gap->is_constant() ? gap : nullptr;
 }
 
@@ -58,8 +60,15 @@ void Separations::add(const Reach& a, const Reach& b, bool may_be_in_step) {
         !touches(pair.reaches[1], b)) {
       continue;
     }
-    widen(pair.reaches[0], a);
-    return widen(pair.reaches[1], b);
+    Separation wider = pair;
+    widen(wider.reaches[0], a);
+    widen(wider.reaches[1], b);
+    const auto fits_step = [](const Reach& each) {
+      return each.bytes <= std::abs(each.loops[0].first->value);
+    };
+    if (may_be_in_step && !llvm::all_of(wider.reaches, fits_step)) continue;
+    pair = wider;
+    return;
   }
   pairs_.push_back({{a, b}, may_be_in_step});
 }
@@ -68,10 +77,14 @@ void Separations::keep_apart(const Access& a, const Access& b) {
   const Reach first = reach_of(a);
   const Reach second = reach_of(b);
   const Term* gap = distance(first, second);
-  if (gap == nullptr) return add(first, second, false);
+  if (gap == nullptr) {
+    if (first.first == second.first && first.strides == second.strides)
+      throw Declined{"a store overlaps another access"};
+    return add(first, second, false);
+  }
   // Within loops, they must also fit side by side in one step.
-  const std::int64_t span = std::max(first.bytes, gap->value + second.bytes) -
-                            std::min<std::int64_t>(gap->value, 0);
+  const std::int64_t span =
+      std::max(first.bytes, gap->value + second.bytes) - std::min<std::int64_t>(gap->value, 0);
   const auto has_room = [&](const auto& loop) {
     return loop.first->is_constant() && std::abs(loop.first->value) >= span;
   };
@@ -83,9 +96,10 @@ void Separations::keep_apart(const Access& a, const Access& b) {
 void Separations::keep_steps_apart(const Access& a, const Access& b) {
   const Reach first = reach_of(a);
   const Reach second = reach_of(b);
-  const bool step_alike = first.loops == second.loops && first.loops.size() == 1 &&
-                          first.loops[0].first->is_constant() &&
-                          std::abs(first.loops[0].first->value) >= std::max(first.bytes, second.bytes);
+  const bool step_alike =
+      first.loops == second.loops && first.loops.size() == 1 &&
+      first.loops[0].first->is_constant() &&
+      std::abs(first.loops[0].first->value) >= std::max(first.bytes, second.bytes);
   if (step_alike && a.node->term == b.node->term) return;
   if (a.node == b.node) throw Declined{"the steps of an inner loop may store at one place"};
   if (!step_alike || distance(first, second) != nullptr) return keep_apart(a, b);

@@ -12,13 +12,13 @@ struct Access {
 };
 
 // In the order of the text. Loads from constants are left out.
-std::vector<Access> accesses_in(const Dataflow& flow);
+std::vector<Access> accesses_in(const Nodes& list, const Nodes& around = {});
 
 bool is_same_place(const Node& a, const Node& b);
 
 class Separations {
  public:
-  Separations(Terms& terms, unsigned rank) : terms_(terms), rank_(rank) {}
+  Separations(Terms& terms, unsigned rank) : terms_(&terms), rank_(rank) {}
 
   // Throws Declined if they surely meet, or if the host cannot tell.
   void keep_apart(const Access& a, const Access& b);
@@ -32,7 +32,7 @@ class Separations {
   const Term* distance(const Reach& from, const Reach& to);
   void add(const Reach& a, const Reach& b, bool may_be_in_step);
 
-  Terms& terms_;
+  Terms* terms_;
   unsigned rank_;
   std::vector<Separation> pairs_;
 };

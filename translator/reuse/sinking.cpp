@@ -2,8 +2,6 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include "reuse/separations.h"
-
 namespace avx2cuda::reuse {
 namespace {
 
@@ -11,13 +9,11 @@ using Kind = Node::Kind;
 
 class Sinker {
  public:
-  Sinker(dataflow::Maker& maker, Dataflow& flow, Blocks& blocks)
-      : maker_(maker), flow_(flow), blocks_(blocks) {}
+  Sinker(dataflow::Maker& maker, Dataflow& flow) : maker_(maker), flow_(flow) {}
 
-  bool run() {
-    rebuild(flow_.body, {});
-    llvm::append_range(flow_.body, pending_);
-    prune(flow_);
+  bool run(Nodes& list) {
+    rebuild(list, {});
+    llvm::append_range(list, pending_);
     return saves_;
   }
 
@@ -50,7 +46,8 @@ class Sinker {
   void add_store(Node* store) {
     Node* earlier = pending_at(*store);
     if (earlier == nullptr) return pending_.push_back(store);
-    earlier->operands[0] = maker_.select(store->condition, store->operands[0], earlier->operands[0]);
+    earlier->operands[0] =
+        maker_.select(store->condition, store->operands[0], earlier->operands[0]);
     earlier->type = earlier->operands[0]->type;
     earlier->condition = maker_.either(earlier->condition, store->condition);
     saves_ = true;
@@ -76,7 +73,6 @@ class Sinker {
     std::vector<std::pair<Node*, Node*>> promoted;
     dataflow::for_each_node(loop->body, [&](Node& store, const Nodes&) {
       if (!store.is(Kind::Store)) return;
-      if (store.term->counters >> loop->depth != 0) throw Declined{"an inner loop stores"};
       Node* held = pending_at(store);
       if (held == nullptr && store.condition == nullptr) held = hold(store, *loop, loads);
       if (held == nullptr || held->condition != nullptr)
@@ -101,7 +97,7 @@ class Sinker {
   Node* hold(const Node& store, const Node& loop, Nodes& loads) {
     dataflow::for_each_node({const_cast<Node*>(&loop)}, [&](Node& node, const Nodes& around) {
       if (&node != &store) return;
-      for (const Node* each : around) blocks_.assumptions.push_back(maker_.terms.add(each->term, -1));
+      for (const Node* each : around) flow_.assumptions.push_back(maker_.terms.add(each->term, -1));
     });
     Node* first = maker_.add({.kind = Kind::Load, .type = store.type, .term = store.term});
     loads.push_back(first);
@@ -112,28 +108,28 @@ class Sinker {
 
   dataflow::Maker& maker_;
   Dataflow& flow_;
-  Blocks& blocks_;
   Nodes pending_;
   bool saves_ = false;
 };
 
 }  // namespace
 
-bool sink_stores(dataflow::Maker& maker, Dataflow& flow, Blocks& blocks) {
-  const std::vector<Access> accesses = accesses_in(flow);
-  Separations separations(maker.terms, flow.rank);
+bool sink_stores(dataflow::Maker& maker, Dataflow& flow, Nodes& list, const Nodes& around,
+                 Separations& separations) {
+  const std::vector<Access> accesses = accesses_in(list, around);
+  const std::size_t depth = around.size();
   for (const auto [position, store] : llvm::enumerate(accesses)) {
     if (!store.node->is(Kind::Store)) continue;
-    if (store.node->term->counters >> flow.rank != 0) throw Declined{"an inner loop stores"};
+    if (store.node->term->counters >> (flow.rank + depth) != 0)
+      throw Declined{"an inner loop stores"};
     for (const auto [other_position, other] : llvm::enumerate(accesses)) {
-      const bool shares_loop =
-          !store.loops.empty() && !other.loops.empty() && store.loops[0] == other.loops[0];
+      const bool shares_loop = store.loops.size() > depth && other.loops.size() > depth &&
+                               store.loops[depth] == other.loops[depth];
       if ((other_position > position || shares_loop) && !is_same_place(*store.node, *other.node))
         separations.keep_apart(store, other);
     }
   }
-  blocks.separations = separations.all();
-  return Sinker(maker, flow, blocks).run();
+  return Sinker(maker, flow).run(list);
 }
 
 }  // namespace avx2cuda::reuse

@@ -1,12 +1,13 @@
-// Moves all of an iteration's stores to its end. Until then, what they store stays in registers.
+// Moves all the stores in some code to its end. Until then, what they store stays in registers.
 #pragma once
 
 #include "dataflow/maker.h"
-#include "reuse/plan.h"
+#include "reuse/separations.h"
 
 namespace avx2cuda::reuse {
 
-// Says whether that saves a load or a store. Adds what the host must check to `blocks`.
-bool sink_stores(dataflow::Maker& maker, Dataflow& flow, Blocks& blocks);
+// The list lies in the loops `around`. Says whether that saves a load or a store.
+bool sink_stores(dataflow::Maker& maker, Dataflow& flow, Nodes& list, const Nodes& around,
+                 Separations& separations);
 
 }  // namespace avx2cuda::reuse

@@ -31,6 +31,7 @@ constexpr double kSetUp = 60;
 constexpr double kPerChunk = 20;
 constexpr double kPerPanel = 12;
 constexpr double kPerPiece = 10;
+constexpr double kPerSkewedPiece = 25;
 constexpr double kPerTurn = 4;
 constexpr double kPerAddress = 5;
 constexpr double kSpareRegisters = 28;
@@ -41,15 +42,17 @@ double real(std::int64_t number) { return static_cast<double>(number); }
 bool slides(const Window& window, unsigned rank, unsigned depth) {
   const auto shares = [&](const Numbers& steps) {
     return depth < steps.size() && steps[depth] != 0 &&
-           llvm::any_of(llvm::ArrayRef(steps).take_front(rank), [](auto step) { return step != 0; });
+           llvm::any_of(
+               llvm::ArrayRef(steps).take_front(rank), [](auto step) { return step != 0; });
   };
   return shares(window.steps) ||
          llvm::any_of(window.axes, [&](const Window::Axis& axis) { return shares(axis.steps); });
 }
 
 bool moves_with(const Window& window, std::size_t depth) {
-  return window.steps[depth] != 0 ||
-         llvm::any_of(window.axes, [&](const Window::Axis& axis) { return axis.steps[depth] != 0; });
+  return window.steps[depth] != 0 || llvm::any_of(window.axes, [&](const Window::Axis& axis) {
+           return axis.steps[depth] != 0;
+         });
 }
 
 }  // namespace
@@ -70,7 +73,8 @@ struct TileModel::Totals {
     const double warps = threads / 32;
     // With few warps, a stall of one is not hidden.
     const double slack = 1 + (2 / warps_at_once);
-    const double starved = bytes_in_flight > 0 ? kBytesInFlight / (bytes_in_flight * blocks_at_once) : 0;
+    const double starved =
+        bytes_in_flight > 0 ? kBytesInFlight / (bytes_in_flight * blocks_at_once) : 0;
     double sum = 0;
     for (const double bound :
          {warps * slack * std::max(work.instructions / kIssueRate, work.integer / kIntegerRate),
@@ -106,30 +110,38 @@ void TileModel::guess_counts(const TermList& counts) {
   constexpr double kTail = 0.5;
   constexpr double kRadius = 9;
   constexpr double kTaps = 64;
-  constexpr double kRowBytes = 2048;
+  constexpr double kShortRow = 512;
+  constexpr double kLongRow = 16384;
   constexpr double kSide = 1024;
   constexpr double kFewRows = 4096;
+  constexpr double kBodies = 32768;
   constexpr double kElements = 1 << 22;
   const unsigned rank = flow_.rank;
   counts_.resize(rank);
   bool has_long_loop = false;
+  bool has_own_rows = false;
   for (const Node* loop : loops_) {
     double step = 4;
     bool is_window = false;
+    bool is_own = false;
     for (const Window& window : windows_) {
       if (!llvm::is_contained(window.loops, loop)) continue;
       is_window |= slides(window, rank, loop->depth);
+      is_own |= moves_with(window, 0);
       step = std::max(step, real(std::abs(window.steps[loop->depth])));
     }
     const double guess = analysis::is_short(loop->term) ? kTail
                          : !is_outermost(loop)          ? kRadius
                          : is_window                    ? (rank == 1 ? kTaps : kRadius)
-                                                        : kRowBytes * (rank == 1 ? 8 : 1) / step;
+                                                        : (rank == 1 ? kLongRow : kShortRow) / step;
     counts_.push_back(loop->term->is_constant() ? real(loop->term->value) : guess);
     has_long_loop |= !is_window && counts_.back() > kTaps;
+    has_own_rows |= is_own && counts_.back() > kTaps;
   }
   for (unsigned level = 0; level < rank; ++level) {
-    const double guess = rank == 1          ? (has_long_loop ? kFewRows : kElements)
+    const double guess = rank == 1          ? (!has_long_loop ? kElements
+                                               : has_own_rows ? kFewRows
+                                                              : kBodies)
                          : level + 2 < rank ? kRadius
                                             : kSide;
     counts_[level] = counts[level]->is_constant() ? real(counts[level]->value) : guess;
@@ -162,7 +174,8 @@ bool TileModel::gains_from_panel(const Window& window) const {
   const auto overlaps = [](const Numbers& steps, std::int64_t size) {
     return llvm::any_of(steps, [&](auto step) { return step != 0 && std::abs(step) < size; });
   };
-  const bool is_odd = window.bytes >= 16 && llvm::any_of(window.steps, [](auto step) { return step % 4 != 0; });
+  const bool is_odd =
+      window.bytes >= 16 && llvm::any_of(window.steps, [](auto step) { return step % 4 != 0; });
   return loaded > window.bytes * window.axes.back().rows || is_odd ||
          overlaps(window.steps, window.bytes) ||
          overlaps(window.axes.back().steps, window.axes.back().rows);
@@ -178,9 +191,11 @@ void TileModel::lay_out(const TileShape& shape, Tiles& tiles) const {
   const Warp warp(shape, flow_.rank);
   std::int64_t written = 0;
   for (const Window& window : windows_) {
-    if (window.writes ? !shape.stages_stores || !is_fully_written(window) : !gains_from_panel(window))
+    if (window.writes ? !shape.stages_stores || !is_fully_written(window)
+                      : !gains_from_panel(window))
       continue;
-    Panel& panel = tiles.panels.emplace_back(reuse::lay_out(window, spreads_of(window, shape), warp));
+    Panel& panel =
+        tiles.panels.emplace_back(reuse::lay_out(window, spreads_of(window, shape), warp));
     std::int64_t& end = window.writes          ? written
                         : window.loops.empty() ? tiles.buffers_at
                                                : tiles.buffer_bytes[window.loops[0]];
@@ -228,9 +243,19 @@ void TileModel::add_work(const TileShape& shape, Totals& totals) const {
 void TileModel::add_window(const Window& window, const Panel* panel, const TileShape& shape,
                            const Warp& warp, Totals& totals) const {
   const std::vector<Spread> spreads = spreads_of(window, shape);
-  const Traffic traffic = panel != nullptr ? traffic_in(*panel, warp) : direct_traffic(window, spreads, warp);
-  const double unrolled = window.loops.empty() ? 1 : real(spreads.back().offsets);
-  const double turns = steps_in(window.loops) / unrolled;
+  const auto traffic_of = [&](std::int64_t steps) {
+    if (panel == nullptr) return direct_traffic(window, spreads, warp);
+    Panel part = *panel;
+    if (!window.loops.empty()) part.spreads.back().offsets = steps;
+    return traffic_in(part, warp);
+  };
+  // A loop may well be shorter than it is unrolled.
+  const double unrolled = window.loops.empty()
+                              ? 1
+                              : std::min(real(spreads.back().offsets),
+                                         std::ceil(counts_[spread_of(window.loops.back())]));
+  const Traffic traffic = traffic_of(std::llround(std::max(unrolled, 1.0)));
+  const double turns = steps_in(window.loops) / std::max(unrolled, 1.0);
   const double instructions = traffic.accesses * (panel != nullptr ? 1 : kPerAddress);
   totals.work.add({instructions + traffic.shifts, traffic.shifts}, turns);
   totals.wavefronts += turns * traffic.wavefronts;
@@ -239,12 +264,14 @@ void TileModel::add_window(const Window& window, const Panel* panel, const TileS
   // What the block touches in one chunk, if its loops are as long as is likely.
   std::vector<double> extents;
   for (const auto [depth, spread] : llvm::enumerate(spreads)) {
-    const double likely = counts_[depth < flow_.rank ? depth : spread_of(window.loops[depth - flow_.rank])];
+    const double likely =
+        counts_[depth < flow_.rank ? depth : spread_of(window.loops[depth - flow_.rank])];
     extents.push_back(std::clamp(likely, 1.0, real(spread.extent())));
   }
   const auto covered = [&](const Numbers& steps, std::int64_t own) {
     double size = real(own);
-    for (const auto [step, extent] : llvm::zip(steps, extents)) size += real(std::abs(step)) * (extent - 1);
+    for (const auto [step, extent] : llvm::zip(steps, extents))
+      size += real(std::abs(step)) * (extent - 1);
     return size;
   };
   double rows = 1;
@@ -253,22 +280,25 @@ void TileModel::add_window(const Window& window, const Panel* panel, const TileS
   const double chunks =
       window.loops.empty() ? 1 : counts_[spread_of(window.loops[0])] / extents[flow_.rank];
   // Memory is slow for short runs of bytes.
-  constexpr double kShortRun = 24;
+  constexpr double kShortRun = 32;
   const double bytes = rows * (std::max(row_bytes, 32.0) + kShortRun);
+  constexpr double kWriteCost = 2;
   const bool is_direct_store = window.writes && panel == nullptr;
-  totals.l2_bytes += is_direct_store ? traffic.sectors * totals.threads : chunks * bytes;
-  if (llvm::all_of(llvm::seq(flow_.rank), [&](unsigned level) { return moves_with(window, level); })) {
+  totals.l2_bytes +=
+      is_direct_store ? kWriteCost * traffic.sectors * totals.threads : chunks * bytes;
+  if (llvm::all_of(llvm::seq(flow_.rank),
+                   [&](unsigned level) { return moves_with(window, level); })) {
     totals.memory_bytes += chunks * bytes;
     const double ahead = chunks > 1 ? std::max(real(shape.buffers) - 1, 0.5) : 0.5;
     if (panel != nullptr && chunks >= 1) totals.bytes_in_flight += bytes * ahead;
   }
-  if (!window.writes) {
-    const double in_one_step = traffic.words / unrolled;
-    totals.loaded_words[window.loops] += std::max(in_one_step, std::min(traffic.words, 4 * in_one_step) * 0.75);
-  }
+  if (!window.writes) totals.loaded_words[window.loops] += traffic_of(1).words;
   if (panel == nullptr) return;
   const double pieces = std::ceil(real(panel->all_rows() * panel->row_bytes) / 16 / totals.threads);
-  totals.work.add({kPerPanel + (kPerPiece * pieces), kPerPiece * pieces}, chunks);
+  double moving = kPerPiece * pieces;
+  if (window.writes && is_skewed(window))
+    moving += kPerSkewedPiece * (pieces + std::ceil(rows * 32 / totals.threads));
+  totals.work.add({kPerPanel + moving, moving}, chunks);
   totals.wavefronts += chunks * rows * row_bytes / 128 * 2 / (totals.threads / 32);
   totals.unrolled += kPerPiece * pieces;
 }
@@ -280,7 +310,9 @@ std::optional<Estimate> TileModel::estimate(const TileShape& shape) const {
   double kept = 0;
   double stored = 0;
   for (const Node* node : flow_.body) {
-    const auto words = [&](const Node* each) { return real((share_of(*each->type, shape.lanes) + 3) / 4); };
+    const auto words = [&](const Node* each) {
+      return real((share_of(*each->type, shape.lanes) + 3) / 4);
+    };
     double carried = 0;
     dataflow::for_each_node({const_cast<Node*>(node)}, [&](Node& loop, const Nodes&) {
       for (const Node* each : loop.carried) carried += words(each);
@@ -299,18 +331,20 @@ std::optional<Estimate> TileModel::estimate(const TileShape& shape) const {
     const auto panel = std::ranges::find(tiles.panels, &window, &Panel::window);
     add_window(window, panel != tiles.panels.end() ? &*panel : nullptr, shape, warp, totals);
   }
-  // One iteration alone does not hold all its loads at once.
+  // Long code does not hold all its loads at once.
   constexpr double kOwnLoads = 16;
   double loaded = 0;
   for (const auto& [loops, words] : totals.loaded_words)
-    loaded = std::max(loaded, std::min(words, kOwnLoads + (kOwnLoads * std::sqrt(copies))));
+    loaded = std::max(loaded, std::min(words, (loops.empty() ? 2 : 4) * kOwnLoads));
   const double registers = std::max(kept + loaded, stored + (loaded / 2)) + kSpareRegisters;
   if (totals.unrolled > kMostUnrolled || registers > 255) return std::nullopt;
 
   const auto threads = static_cast<std::int64_t>(totals.threads);
+  // ptxas needs some room beyond that to load ahead, or it spills.
+  const std::int64_t allowed = std::min<std::int64_t>(std::llround(registers * 1.15 / 8) * 8, 256);
   const std::int64_t resident =
-      std::min({kRegisters / threads / static_cast<std::int64_t>(llvm::alignTo(std::llround(registers), 8)),
-                kSharedBytes / (tiles.shared_bytes + 1024), 1536 / threads, std::int64_t{16}});
+      std::min({kRegisters / threads / allowed, kSharedBytes / (tiles.shared_bytes + 1024),
+                1536 / threads, std::int64_t{16}});
   if (resident == 0) return std::nullopt;
   double blocks = 1;
   double iterations = 1;
@@ -323,11 +357,14 @@ std::optional<Estimate> TileModel::estimate(const TileShape& shape) const {
   const double idle = turns * kMultiprocessors * totals.iterations / iterations;
   // A block that is alone leaves the multiprocessor idle at each barrier.
   const double waiting = 1 + (0.15 / at_once);
-  return Estimate{totals.cycles(at_once * totals.threads / 32, at_once) * idle * waiting, resident};
+  const double bulk = 1 + (0.05 * totals.unrolled / kMostUnrolled);
+  return Estimate{totals.cycles(at_once * totals.threads / 32, at_once) * idle * waiting * bulk,
+                  totals.cycles(real(resident) * totals.threads / 32, real(resident)), resident};
 }
 
-double TileModel::plain_cycles(unsigned lanes) const {
-  TileShape shape{.lanes = lanes, .spreads = std::vector<Spread>(counts_.size()), .run = 32 / lanes};
+Estimate TileModel::plain_estimate(unsigned lanes) const {
+  TileShape shape{
+      .lanes = lanes, .spreads = std::vector<Spread>(counts_.size()), .run = 32 / lanes};
   shape.spreads[flow_.rank - 1].bases = 256 / lanes;
   for (const Node* loop : loops_) shape.spreads[spread_of(loop)].bases = 64;
   Totals totals;
@@ -336,10 +373,14 @@ double TileModel::plain_cycles(unsigned lanes) const {
   double iterations = 1;
   for (unsigned level = 0; level < flow_.rank; ++level) iterations *= counts_[level];
   for (const Window& window : windows_) add_window(window, nullptr, shape, warp, totals);
-  const double warps = std::clamp(iterations * lanes / 32 / kMultiprocessors, 1.0, 32.0);
-  // A loop waits for each load that misses the cache.
-  totals.bytes_in_flight = loops_.empty() ? 0 : 1024;
-  return totals.cycles(loops_.empty() ? warps : warps / 4, warps);
+  constexpr double kMostWarps = 32;
+  const auto cycles = [&](double warps) {
+    // A warp in a loop has only a few loads under way, and then waits for them.
+    totals.bytes_in_flight = loops_.empty() ? 0 : 2048;
+    return totals.cycles(loops_.empty() ? warps : warps / 2, warps);
+  };
+  return {cycles(std::clamp(iterations * lanes / 32 / kMultiprocessors, 1.0, kMostWarps)),
+          cycles(kMostWarps)};
 }
 
 }  // namespace avx2cuda::reuse

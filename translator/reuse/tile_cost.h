@@ -7,7 +7,9 @@
 namespace avx2cuda::reuse {
 
 struct Estimate {
-  double cycles = 0;  // Of a multiprocessor, for each iteration.
+  // Of a multiprocessor, for each iteration: with the likely counts, and on a GPU that is full.
+  double cycles = 0;
+  double full_cycles = 0;
   std::int64_t resident_blocks = 1;
 };
 
@@ -29,7 +31,7 @@ class TileModel {
   // Nothing if the shape does not fit the GPU.
   [[nodiscard]] std::optional<Estimate> estimate(const TileShape& shape) const;
   // Of the plain kernel.
-  [[nodiscard]] double plain_cycles(unsigned lanes) const;
+  [[nodiscard]] Estimate plain_estimate(unsigned lanes) const;
 
  private:
   struct Totals;

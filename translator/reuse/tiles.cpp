@@ -4,9 +4,10 @@
 #include <llvm/Support/Format.h>
 #include <llvm/Support/raw_ostream.h>
 
-#include "reuse/pieces.h"
+#include "reuse/idioms.h"
 #include "reuse/shape_text.h"
 #include "reuse/sinking.h"
+#include "reuse/stretches.h"
 #include "reuse/tile_search.h"
 #include "reuse/windows.h"
 
@@ -18,88 +19,18 @@ using Kind = Node::Kind;
 // Below this, the model's errors could make it a loss.
 constexpr double kLeastGain = 1.2;
 
-// Cuts each list into pieces at its loops. A value is computed in the last piece that can.
-class Cutter {
- public:
-  Cutter(PieceWriter& writer, const Watches& watches, const TileModel& model, const TileShape& shape,
-         unsigned rank)
-      : writer_(writer), watches_(watches), model_(model), shape_(shape), rank_(rank) {}
+// A kernel that counts on its alignment has had the pointers of its wider accesses checked.
+bool is_in_words(const Site& site, const Window& window) {
+  const auto fits = [&](const Term* bytes) {
+    return site.terms.divide_exactly(bytes, 4) != nullptr;
+  };
+  return site.settings().alignment >= 4 && window.members[0].node->bytes() >= 4 &&
+         fits(window.start->operands[1]) &&
+         llvm::all_of(window.steps, [](std::int64_t step) { return step % 4 == 0; }) &&
+         llvm::all_of(window.axes, [&](const Window::Axis& axis) { return fits(axis.pitch); });
+}
 
-  std::vector<Stretch> cut(const Nodes& list, const std::vector<Result>& last) {
-    std::set<const Node*> waiting(list.begin(), list.end());
-    std::vector<Stretch> stretches;
-    std::vector<Nodes> nodes;
-    std::vector<std::vector<Result>> results;
-    std::set<const Node*> used_later;
-    const auto close = [&](const Nodes& needs, std::vector<Result> own_results, const Nodes& in_loop) {
-      std::set<const Node*> taken;
-      const std::function<void(const Node*)> take = [&](const Node* node) {
-        if (waiting.erase(node) == 0) {
-          if (!taken.contains(node)) used_later.insert(node);
-          return;
-        }
-        taken.insert(node);
-        for (const Node* input : inputs_of(*node)) take(input);
-      };
-      for (const Node* node : llvm::concat<Node* const>(needs, in_loop)) take(node);
-      used_later.insert(in_loop.begin(), in_loop.end());
-      llvm::copy_if(list, std::back_inserter(nodes.emplace_back()),
-                    [&](const Node* node) { return taken.contains(node); });
-      results.push_back(std::move(own_results));
-    };
-    for (Node* loop : list) {
-      if (!loop->is(Kind::Loop)) continue;
-      Nodes firsts;
-      std::vector<Result> starts;
-      std::vector<Result> steps;
-      for (Node* carried : loop->carried) {
-        firsts.push_back(carried->operands[0]);
-        starts.push_back({carried, carried->operands[0]});
-        steps.push_back({carried, carried->operands[1]});
-      }
-      close(firsts, starts, inputs_within(*loop));
-      const std::size_t spread = rank_ + (llvm::find(model_.loops(), loop) - model_.loops().begin());
-      stretches.push_back({.loop = loop, .spread = shape_.spreads[spread]});
-      steps_[loop] = steps;
-    }
-    Nodes values;
-    for (const Result& result : last) values.push_back(result.value);
-    close(values, last, {});
-    stretches.emplace_back();
-
-    for (auto [stretch, own, own_results] : llvm::zip(stretches, nodes, results)) {
-      for (Node* node : own) {
-        if (used_later.contains(node) && llvm::none_of(own_results, [&](const Result& each) { return each.holder == node; }))
-          own_results.push_back({node, node});
-      }
-      stretch.piece = writer_.write(own, own_results, watches_);
-      if (stretch.loop != nullptr) stretch.body = cut(stretch.loop->body, steps_[stretch.loop]);
-    }
-    return stretches;
-  }
-
- private:
-  static Nodes inputs_within(Node& loop) {
-    Nodes inputs;
-    dataflow::for_each_node({&loop}, [&](Node& node, const Nodes&) {
-      llvm::append_range(inputs, inputs_of(node));
-      for (const Node* carried : node.carried) {
-        if (&node != &loop) inputs.push_back(carried->operands[0]);
-        inputs.push_back(carried->operands[1]);
-      }
-    });
-    return inputs;
-  }
-
-  PieceWriter& writer_;
-  const Watches& watches_;
-  const TileModel& model_;
-  const TileShape& shape_;
-  unsigned rank_;
-  std::map<const Node*, std::vector<Result>> steps_;
-};
-
-void write_pieces(const Site& site, const Dataflow& flow, const TileModel& model, Blocks& blocks) {
+void write_pieces(const Site& site, const Dataflow& flow, Blocks& blocks) {
   auto& tiles = std::get<Tiles>(blocks.form);
   Nodes computed;
   Nodes values;
@@ -110,50 +41,59 @@ void write_pieces(const Site& site, const Dataflow& flow, const TileModel& model
   const Watches watches =
       site.settings().speculates ? find_watches(site.program, computed, values) : Watches{};
   std::vector<Result> results;
-  for (Node* store : tiles.stores) {
-    results.push_back({store, store->operands[0], watches.marked.contains(store->operands[0])});
-    if (store->condition != nullptr && !store->condition->is(Kind::Carried))
-      results.push_back({store->condition, store->condition});
-  }
+  for (Node* store : tiles.stores) add_results_for(*store, watches, results);
   PieceWriter writer(site.program, site.function().name, blocks);
-  tiles.stretches = Cutter(writer, watches, model, tiles.shape, flow.rank).cut(computed, results);
+  tiles.stretches = cut_at_loops(writer, computed, results, watches);
 }
 
 }  // namespace
 
 std::shared_ptr<Blocks> plan_tiles(const Site& site) {
   const std::shared_ptr<Dataflow> flow = site.evaluate();
-  auto blocks = std::make_shared<Blocks>(Blocks{.flow = flow, .assumptions = flow->assumptions});
+  auto blocks = std::make_shared<Blocks>(Blocks{.flow = flow});
   dataflow::Maker maker(site.program, site.terms, *flow);
-  const bool saves = sink_stores(maker, *flow, *blocks);
+  Separations separations(site.terms, flow->rank);
+  const bool saves = sink_stores(maker, *flow, flow->body, {}, separations);
+  prune(*flow);
+  const bool has_idioms = use_idioms(maker, *flow);
+  blocks->separations = separations.all();
+  blocks->assumptions = flow->assumptions;
 
   auto& tiles = blocks->form.emplace<Tiles>();
   tiles.windows = find_windows(site.terms, *flow);
   const TileModel model(*flow, tiles.windows, site.surroundings.counts);
-  if (!saves && !model.has_reuse()) throw Declined{"its iterations share no loads"};
+  if (!saves && !has_idioms && !model.has_reuse()) throw Declined{"its iterations share no loads"};
   const std::vector<TileShape> shapes = find_shapes(model, flow->rank, site.lanes);
   if (shapes.empty()) throw Declined{"no tile of it fits the GPU"};
   tiles.shape = shapes[0];
-  if (const char* wish = getenv("WISH"); wish && site.kernel.location.line == (unsigned)atoi(wish)) tiles.shape = parse_tile_shape(strchr(wish, ':') + 1, flow->rank).value();
+  if (const char* wish = getenv("WISH"); wish && site.kernel.location.line == (unsigned)atoi(wish))
+    tiles.shape = parse_tile_shape(strchr(wish, ':') + 1, flow->rank).value();
   const Estimate estimate = model.estimate(tiles.shape).value();
-  tiles.gain = model.plain_cycles(site.settings().lanes) / estimate.cycles;
+  const Estimate plain = model.plain_estimate(site.settings().lanes);
+  tiles.gain = plain.full_cycles / estimate.full_cycles / kLeastGain;
   if (getenv("SHAPES")) {
-    llvm::errs() << site.function().name << " gain " << llvm::format("%.2f", tiles.gain) << " resident " << estimate.resident_blocks << "\n";
+    llvm::errs() << site.function().name << " gain " << llvm::format("%.2f", tiles.gain)
+                 << llvm::format("/%.2f", plain.cycles / estimate.cycles) << " resident "
+                 << estimate.resident_blocks << "\n";
     for (const TileShape& shape : llvm::ArrayRef(shapes).take_front(atoi(getenv("SHAPES"))))
-      llvm::errs() << "  " << text_of(shape, flow->rank) << llvm::format(" %.3f r", model.estimate(shape)->cycles) << model.estimate(shape)->resident_blocks << "\n";
+      llvm::errs() << "  " << text_of(shape, flow->rank)
+                   << llvm::format(" %.3f r", model.estimate(shape)->cycles)
+                   << model.estimate(shape)->resident_blocks << "\n";
   }
-  if (saves) tiles.gain = std::max(tiles.gain, 2.0);
-  if (tiles.gain < kLeastGain && !getenv("WISH")) throw Declined{"tiles would gain little"};
+  if (saves || has_idioms) tiles.gain = std::max(tiles.gain, saves ? 2.0 : 1.2);
+  if (tiles.gain < 1 && plain.cycles < 2 * estimate.cycles && !getenv("WISH"))
+    throw Declined{"tiles would gain little"};
   tiles.resident_blocks = estimate.resident_blocks;
   if (getenv("RESIDENT")) tiles.resident_blocks = atoi(getenv("RESIDENT"));
   model.lay_out(tiles.shape, tiles);
+  for (Panel& panel : tiles.panels) panel.is_in_words = is_in_words(site, *panel.window);
   blocks->lanes = tiles.shape.lanes;
   for (const auto [k, loop] : llvm::enumerate(model.loops())) {
+    const std::int64_t room = (tiles.loops[loop] = tiles.shape.spreads[flow->rank + k]).extent();
     if (model.is_outermost(loop) || loop->term->is_constant()) continue;
-    const std::int64_t room = tiles.shape.spreads[flow->rank + k].extent();
     blocks->assumptions.push_back(site.terms.subtract(site.terms.constant(room), loop->term));
   }
-  write_pieces(site, *flow, model, *blocks);
+  write_pieces(site, *flow, *blocks);
   return blocks;
 }
 

@@ -69,7 +69,7 @@ bool absorb(Terms& terms, Row& row, Row other) {
 
 std::vector<Row> find_rows(Terms& terms, const Dataflow& flow) {
   std::vector<Row> rows;
-  for (const auto& [node, loops] : accesses_in(flow)) {
+  for (const auto& [node, loops] : accesses_in(flow.body)) {
     if (!node->is_plain_access() || node->condition != nullptr) continue;
     const auto form = dataflow::affine_form(terms, node->term, flow.rank + loops.size());
     const auto is_sane = [&](const Term* stride) {
@@ -127,7 +127,8 @@ void add_to_axis(Terms& terms, Window& window, std::size_t depth, const Multiple
       return;
     }
   }
-  Window::Axis axis{terms.scale(stride.unit, std::abs(stride.factor)), Numbers(window.steps.size())};
+  Window::Axis axis{terms.scale(stride.unit, std::abs(stride.factor)),
+                    Numbers(window.steps.size())};
   axis.steps[depth] = stride.factor > 0 ? 1 : -1;
   window.axes.insert(window.axes.begin(), axis);
 }
@@ -158,6 +159,13 @@ std::vector<Window> find_windows(Terms& terms, const Dataflow& flow) {
   return windows;
 }
 
+std::int64_t fixed_offset(const Window& window) {
+  const Term* offset = window.start->operands[1];
+  return offset->is(TermKind::Sum) ? offset->value : 0;
+}
+
+bool is_skewed(const Window& window) { return fixed_offset(window) % 16 != 0; }
+
 bool is_fully_written(const Window& window) {
   std::int64_t bytes = 0;
   for (const Window::Member& member : window.members) bytes += member.node->bytes();
@@ -167,7 +175,8 @@ bool is_fully_written(const Window& window) {
            (moving == 1 && (llvm::is_contained(steps, size) || llvm::is_contained(steps, -size)));
   };
   return bytes == window.bytes * window.axes.back().rows && tiles(window.steps, window.bytes) &&
-         llvm::all_of(window.axes, [&](const Window::Axis& axis) { return tiles(axis.steps, axis.rows); });
+         llvm::all_of(window.axes,
+                      [&](const Window::Axis& axis) { return tiles(axis.steps, axis.rows); });
 }
 
 }  // namespace avx2cuda::reuse

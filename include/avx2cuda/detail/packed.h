@@ -58,7 +58,7 @@ AVX2CUDA_DEVICE Word multiply_high(Word a, Word b) {
 // The sum of two products of signed shorts. The GPU multiplies shorts by bytes only.
 AVX2CUDA_DEVICE Word multiply_add_shorts(Word a, Word b) {
   const Word low_then_high = permute_bytes(b, 0, 0x3120);
-  return dot_shorts_low(a, low_then_high) + (dot_shorts_high(a, low_then_high) << 8);
+  return dot_shorts<false>(a, low_then_high, dot_shorts_high(a, low_then_high) << 8);
 }
 
 // The product of two Q15 numbers, rounded.
@@ -69,8 +69,8 @@ AVX2CUDA_DEVICE Word multiply_fractions(Word a, Word b) {
 
 // Unsigned times signed bytes, summed in pairs with saturation.
 AVX2CUDA_DEVICE Word multiply_add_bytes(Word a, Word b) {
-  return pack_shorts<std::int16_t>(dot_bytes<std::int8_t>(a & 0x0000ffff, b),
-                                   dot_bytes<std::int8_t>(a & 0xffff0000, b));
+  return pack_shorts<std::int16_t>(static_cast<int>(dot<false, true>(a & 0x0000ffff, b)),
+                                   static_cast<int>(dot<false, true>(a & 0xffff0000, b)));
 }
 
 // Four signed shorts as four bytes of type T, with saturation.

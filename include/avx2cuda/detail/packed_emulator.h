@@ -107,27 +107,31 @@ inline Word greater(Word a, Word b) {
   return each<T>(a, b, [](Wide x, Wide y) { return Wide{x > y ? -1 : 0}; });
 }
 
-inline Word sum_of_byte_distances(Word a, Word b) {
-  Wide sum = 0;
-  for (unsigned i = 0; i < 4; ++i) {
-    const Wide difference = element<std::uint8_t>(a, i) - element<std::uint8_t>(b, i);
-    sum += difference < 0 ? -difference : difference;
-  }
-  return static_cast<Word>(sum);
+inline Word byte_distances(Word a, Word b) {
+  return each<std::uint8_t>(a, b, [](Wide x, Wide y) { return x < y ? y - x : x - y; });
 }
 
-// The dot product of the unsigned bytes of `a` and the bytes of type B of `b`.
-template <class B>
-inline int dot_bytes(Word a, Word b) {
-  Wide sum = 0;
-  for (unsigned i = 0; i < 4; ++i) sum += element<std::uint8_t>(a, i) * element<B>(b, i);
-  return static_cast<int>(sum);
+inline Word sum_of_byte_distances(Word a, Word b, Word sum = 0) {
+  for (unsigned i = 0; i < 4; ++i) sum += element<std::uint8_t>(byte_distances(a, b), i);
+  return sum;
 }
 
-// The dot product of the signed shorts of `a` and the two low bytes of `b`, unsigned,
-inline Word dot_shorts_low(Word a, Word b) {
-  return static_cast<Word>(element<std::int16_t>(a, 0) * element<std::uint8_t>(b, 0) +
-                           element<std::int16_t>(a, 1) * element<std::uint8_t>(b, 1));
+template <bool Signed>
+using Byte = std::conditional_t<Signed, std::int8_t, std::uint8_t>;
+
+// `sum` plus the dot product of the bytes.
+template <bool SignedA, bool SignedB>
+inline Word dot(Word a, Word b, Word sum = 0) {
+  for (unsigned i = 0; i < 4; ++i)
+    sum += element<Byte<SignedA>>(a, i) * element<Byte<SignedB>>(b, i);
+  return sum;
+}
+
+// The same for the signed shorts of `a` and the two low bytes of `b`,
+template <bool Signed>
+inline Word dot_shorts(Word a, Word b, Word sum = 0) {
+  for (unsigned i = 0; i < 2; ++i) sum += element<std::int16_t>(a, i) * element<Byte<Signed>>(b, i);
+  return sum;
 }
 
 // or its two high bytes, signed.

@@ -86,25 +86,33 @@ AVX2CUDA_DEVICE Word greater(Word a, Word b) {
              : by_size<T>(__vcmpgtu4(a, b), __vcmpgtu2(a, b), a > b ? ~0U : 0U);
 }
 
-AVX2CUDA_DEVICE Word sum_of_byte_distances(Word a, Word b) { return __vsadu4(a, b); }
+AVX2CUDA_DEVICE Word byte_distances(Word a, Word b) { return __vabsdiffu4(a, b); }
 
-template <class B>
-AVX2CUDA_DEVICE int dot_bytes(Word a, Word b) {
-  static_assert(sizeof(B) == 1);
-  if constexpr (std::is_signed_v<B>) {
-    int sum;
-    asm("dp4a.u32.s32 %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b));
-    return sum;
-  } else {
-    return static_cast<int>(__dp4a(a, b, 0U));
-  }
-}
-
-AVX2CUDA_DEVICE Word dot_shorts_low(Word a, Word b) {
-  Word sum;
-  asm("dp2a.lo.s32.u32 %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b));
+// nvcc does not fold an addition into any of these three.
+AVX2CUDA_DEVICE Word sum_of_byte_distances(Word a, Word b, Word sum = 0) {
+  asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
 }
+
+#define AVX2CUDA_DOT(instruction) asm(instruction " %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b))
+
+template <bool SignedA, bool SignedB>
+AVX2CUDA_DEVICE Word dot(Word a, Word b, Word sum = 0) {
+  if constexpr (SignedA && SignedB) AVX2CUDA_DOT("dp4a.s32.s32");
+  if constexpr (SignedA && !SignedB) AVX2CUDA_DOT("dp4a.s32.u32");
+  if constexpr (!SignedA && SignedB) AVX2CUDA_DOT("dp4a.u32.s32");
+  if constexpr (!SignedA && !SignedB) AVX2CUDA_DOT("dp4a.u32.u32");
+  return sum;
+}
+
+template <bool Signed>
+AVX2CUDA_DEVICE Word dot_shorts(Word a, Word b, Word sum = 0) {
+  if constexpr (Signed) AVX2CUDA_DOT("dp2a.lo.s32.s32");
+  if constexpr (!Signed) AVX2CUDA_DOT("dp2a.lo.s32.u32");
+  return sum;
+}
+
+#undef AVX2CUDA_DOT
 
 AVX2CUDA_DEVICE Word dot_shorts_high(Word a, Word b) { return __dp2a_hi(int(a), int(b), 0); }
 

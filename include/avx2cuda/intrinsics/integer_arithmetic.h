@@ -153,7 +153,7 @@ AVX2CUDA_DEVICE m128i<G> mm_minpos_epu16(m128i<G> a) {
 inline namespace AVX2CUDA_BACKEND {
 AVX2CUDA_DEVICE Word muls_u8x4(Word a, Word b) {
   const auto product = [&](Word byte) {
-    return detail::packed::dot_bytes<std::uint8_t>(a & byte, b);
+    return static_cast<int>(detail::packed::dot<false, false>(a & byte, b));
   };
   return detail::packed::pack_unsigned_bytes(product(0xff), product(0xff00), product(0xff0000),
                                              product(0xff000000));

@@ -95,7 +95,12 @@ class Launcher {
   // suits a body that walks memory along i too, or whose time varies with its place in an image.
   template <class Body>
   void for_each_in_patches(const Body& body, const indexing::Index& second) {
-    constexpr std::int64_t kMaxHeight = 8;
+    constexpr std::int64_t kMaxHeight =
+#ifdef XH
+        XH;
+#else
+        8;
+#endif
     const std::int64_t rows = site_.end - site_.begin;
     const std::int64_t bands = rows > 0 ? (rows - 1) / kMaxHeight + 1 : 0;
     const int height = rows > 0 ? static_cast<int>((rows - 1) / bands + 1) : 1;
@@ -106,8 +111,8 @@ class Launcher {
     });
   }
 
-  // Runs the same iterations as for_each, in blocks whose groups work together: see reuse/. It gives
-  // false, and launches nothing, where that would not be right or would not pay.
+  // Runs the same iterations as for_each, in blocks whose groups work together: see reuse/. It
+  // gives false, and launches nothing, where that would not be right or would not pay.
   template <class Body>
   bool try_blocks(const Body& body, const indexing::Index& second = 1,
                   const indexing::Index& third = 1) {
@@ -122,9 +127,9 @@ class Launcher {
       detail::prepare_estimates<Body>();
       detail::for_each_grid(0, sizes.blocks[0], sizes.blocks[1], sizes.blocks[2],
                             [&](const detail::Grid& grid) {
-                              site_.count_kernel(std::int64_t{grid.groups} * sizes.threads / Body::G::lanes);
+                              site_.count_kernel(grid.groups * sizes.groups);
                               ++site_.kernels_in_blocks;
-                              kernel.launch(sizes, grid, site_.stream);
+                              launch_reuse(kernel, sizes, grid, site_.stream);
                             });
     });
   }

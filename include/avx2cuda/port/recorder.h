@@ -26,6 +26,7 @@ enum class Fallback {
   Allowed,
   ToInnerLoops,  // which are spread, and so are better for a few long rows
   Forbidden,     // by --require-parallel
+  ToOwnLoops,    // from one that several have been fused into; the user need not hear of it
 };
 
 namespace indexing {
@@ -139,6 +140,7 @@ class Recorder {
   virtual void parallel(const char* where, const Index& count,
                         FunctionRef<void(const Index&)> footprint, const Launches& launches,
                         Promise promise, const Inspect* inspect) = 0;
+  virtual void check(FunctionRef<void()> footprint) = 0;
   virtual bool attempt(FunctionRef<void()> steps, Fallback fallback) = 0;
   virtual std::size_t begin_rounds() = 0;
   virtual bool next_round(std::size_t rounds) = 0;

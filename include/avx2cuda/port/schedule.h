@@ -96,6 +96,9 @@ class Schedule {
     serial(footprint, [](Launcher&) {}, false);
   }
 
+  // Only checks a footprint that other steps have too.
+  void check(Block footprint) { recorder_.check(footprint); }
+
   // A step whose iterations run at once, if their footprints prove independent.
   template <class Closure>
   void parallel(const char* where, const Index& count, LoopBody footprint, const Closure& launches,

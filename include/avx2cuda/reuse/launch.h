@@ -11,6 +11,7 @@ struct BlockSizes {
   std::int64_t blocks[3];
   int threads;
   int shared_bytes;
+  std::int64_t groups;  // of one block. One that runs several iterations counts for each.
 };
 
 inline namespace AVX2CUDA_BACKEND {
@@ -18,10 +19,9 @@ inline namespace AVX2CUDA_BACKEND {
 template <class Run>
 AVX2CUDA_DEVICE void run_block(const Run& run, const Grid& grid, std::uint32_t block,
                                std::uint8_t* shared) {
-  run_iteration<3>(
-      [&](std::int64_t i, std::int64_t j, std::int64_t k)
-          AVX2CUDA_INLINED { run(i, j, k, shared); },
-      grid, block);
+  run_iteration<3>([&](std::int64_t i, std::int64_t j, std::int64_t k)
+                       AVX2CUDA_INLINED { run(i, j, k, shared); },
+                   grid, block);
 }
 
 #if AVX2CUDA_GPU

@@ -22,8 +22,9 @@ struct Axis {
 };
 
 // Rows lie `Pitch` bytes apart. Unless Period is 0, so many of a row's bytes are followed by `Pad`
-// unused ones, which keeps threads with a long stride out of each other's banks.
-template <int Threads, int RowBytes, int Pitch, int Period, int Pad, int... Rows>
+// unused ones, which keeps threads with a long stride out of each other's banks. If InWords, the
+// buffer's rows are known to begin at multiples of 4 bytes.
+template <int Threads, bool InWords, int RowBytes, int Pitch, int Period, int Pad, int... Rows>
 class Panel {
   using Site = detail::Site;
   static constexpr int kAxes = sizeof...(Rows);
@@ -53,9 +54,9 @@ class Panel {
     const unsigned skews = skews_of(window);
     if (skews % kPiece == 0) {
       copy(std::integral_constant<int, kPiece>{});
-    } else if (skews % 4 == 0) {
+    } else if (InWords || skews % 4 == 0) {
       copy(std::integral_constant<int, 4>{});
-    } else {
+    } else if constexpr (!InWords) {
       fetch_skewed(panel, window, site);
     }
   }
@@ -74,8 +75,8 @@ class Panel {
     });
   }
 
-  // The value at byte `base + offset` of the row. `base` is a multiple of Granule and of Period, and
-  // `offset` is a constant once loops are unrolled.
+  // The value at byte `base + offset` of the row. `base` is a multiple of Granule and of Period,
+  // and `offset` is a constant once loops are unrolled.
   template <class T, class G, int Granule>
   static AVX2CUDA_DEVICE T read(const std::uint8_t* panel, int row, int base, int offset,
                                 Site site = Site::here()) {
@@ -105,7 +106,8 @@ class Panel {
     return detail::from_words<T>(words);
   }
 
-  // The reverse. Here `offset` is a multiple of Granule too, which is no larger than a lane's share.
+  // The reverse. Here `offset` is a multiple of Granule too, which is no larger than a lane's
+  // share.
   template <class G, int Granule, class T>
   static AVX2CUDA_DEVICE void write(std::uint8_t* panel, int row, int base, int offset,
                                     const T& value, Site site = Site::here()) {
@@ -164,12 +166,13 @@ class Panel {
   static AVX2CUDA_DEVICE unsigned skews_of(const Window& window) {
     unsigned skews = detail::misalignment(window.origin, kPiece);
     AVX2CUDA_UNROLL
-    for (int axis = 0; axis < kAxes; ++axis) skews |= static_cast<unsigned>(window.axes[axis].pitch);
+    for (int axis = 0; axis < kAxes; ++axis)
+      skews |= static_cast<unsigned>(window.axes[axis].pitch);
     return skews;
   }
 
-  // Calls visit(row, byte, the row's start in the buffer) for this thread's pieces of those rows that
-  // the window has.
+  // Calls visit(row, byte, the row's start in the buffer) for this thread's pieces of those rows
+  // that the window has.
   template <int Bytes, bool Unrolled, int Columns = RowBytes / Bytes, class Visit>
   static AVX2CUDA_DEVICE void for_each_piece(const Window& window, const Visit& visit) {
     constexpr unsigned kPieces = kRows * Columns;
@@ -213,16 +216,19 @@ class Panel {
       Word words[5] = {};
       AVX2CUDA_UNROLL
       for (int s = 0; s < 5; ++s) {
-        const Interval of_word = part_of<4>({window.bytes.first, window.bytes.end}, byte - skew + 4 * s);
+        const Interval of_word =
+            part_of<4>({window.bytes.first, window.bytes.end}, byte - skew + 4 * s);
         if (of_word.first == 0 && of_word.end == 4) {
           detail::machine::load_wide<1>(words + s, from + 4 * s);
           continue;
         }
         AVX2CUDA_ROLLED
-        for (int k = of_word.first; k < of_word.end; ++k) words[s] |= Word{from[4 * s + k]} << 8 * k;
+        for (int k = of_word.first; k < of_word.end; ++k)
+          words[s] |= Word{from[4 * s + k]} << 8 * k;
       }
       AVX2CUDA_UNROLL
-      for (int s = 0; s < 4; ++s) words[s] = detail::packed::bytes_from(words[s], words[s + 1], skew);
+      for (int s = 0; s < 4; ++s)
+        words[s] = detail::packed::bytes_from(words[s], words[s + 1], skew);
       std::uint8_t* place = panel + row * Pitch + position(byte);
       detail::machine::will_access_bytes(place + part.first, part.end - part.first, true, site);
       detail::machine::store_wide<4>(place, words);
@@ -242,7 +248,8 @@ class Panel {
       Word words[8] = {};
       load_part<kPiece>(words, panel + row * Pitch + position(byte), {skew, kPiece}, site);
       if (skew != 0)
-        load_part<kPiece>(words + 4, panel + row * Pitch + position(byte + kPiece), {0, skew}, site);
+        load_part<kPiece>(words + 4, panel + row * Pitch + position(byte + kPiece), {0, skew},
+                          site);
       AVX2CUDA_UNROLL
       for (int s = 0; s < 6; ++s) words[s] = (skew & 8) != 0 ? words[s + 2] : words[s];
       AVX2CUDA_UNROLL
@@ -254,7 +261,8 @@ class Panel {
     });
     for_each_piece<1, false, 2 * kPiece>(window, [&](int row, int loose, std::uint8_t* start) {
       const int head_end = bytes.first + to_boundary(start + bytes.first);
-      const int tail = bytes.end - static_cast<int>(detail::misalignment(start + bytes.end, kPiece));
+      const int tail =
+          bytes.end - static_cast<int>(detail::misalignment(start + bytes.end, kPiece));
       const int byte = loose < kPiece ? bytes.first + loose : tail + loose - kPiece;
       if (byte >= bytes.end || (loose < kPiece ? byte >= head_end : tail < head_end)) return;
       const std::uint8_t* place = panel + row * Pitch + position(byte);

@@ -10,6 +10,7 @@ namespace detail {
 template <class T, class G>
 struct Share {
   static constexpr int kBytes = sizeof(T);
+  static constexpr int kWholeBytes = sizeof(T);
   static AVX2CUDA_DEVICE int offset() { return 0; }
   static AVX2CUDA_DEVICE bool writes() { return G::lane() == 0; }
 };
@@ -18,6 +19,7 @@ template <class Element, int Bits, class G>
 struct Share<Vec<Element, Bits, G>, G> {
   using V = Vec<Element, Bits, G>;
   static constexpr int kBytes = sizeof(V);
+  static constexpr int kWholeBytes = Bits / 8;
   static AVX2CUDA_DEVICE int offset() { return 4 * V::first_word(); }
   static AVX2CUDA_DEVICE bool writes() { return V::active(); }
 };

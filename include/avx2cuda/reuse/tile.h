@@ -11,9 +11,9 @@
 #include <avx2cuda/port/modes.h>
 #include <avx2cuda/reuse/launch.h>
 #include <avx2cuda/reuse/panel.h>
+#include <avx2cuda/reuse/team.h>
 
 #include <algorithm>
-#include <optional>
 
 namespace avx2cuda {
 
@@ -32,13 +32,6 @@ struct Copy {
   int number;
   int offset[3];  // from the group's first
   bool exists;    // If not, it lies past the tile's edge, and computes on garbage.
-};
-
-// The steps of an inner loop that are in shared memory.
-struct Chunk {
-  std::int64_t first;
-  int count;
-  int buffer;
 };
 
 // Calls step(base, offset) for each step, in runs of Unroll with one base. If Whole, `count` is a
@@ -70,14 +63,14 @@ struct Tiles {
   static constexpr int copies = First::kCopies * Second::kCopies * Third::kCopies;
   static_assert(threads % 32 == 0);
 
-  class Tile {
+  class Tile : public Team<G> {
    public:
     AVX2CUDA_DEVICE Tile(const Box& box, const std::int64_t (&tile)[3], std::uint8_t* memory)
-        : shared(memory) {
+        : Team<G>{memory, Tiles::threads} {
       constexpr int kGroups[] = {First::kGroups, Second::kGroups, Third::kGroups};
       constexpr int kExtents[] = {First::kExtent, Second::kExtent, Third::kExtent};
       constexpr int kSteps[] = {First::kGroupStep, Second::kGroupStep, Third::kGroupStep};
-      const unsigned group = detail::machine::block_thread() % threads / G::lanes;
+      const unsigned group = detail::machine::block_thread() % Tiles::threads / G::lanes;
       unsigned rest = group / Run;
       AVX2CUDA_UNROLL
       for (int turn = 1; turn <= 3; ++turn) {
@@ -87,7 +80,7 @@ struct Tiles {
         const std::int64_t left = box.size[level] - tile[level] * kExtents[level];
         first[level] = box.first[level] + tile[level] * kExtents[level];
         count[level] = left < kExtents[level] && kExtents[level] > 1 ? static_cast<int>(left)
-                                                                      : kExtents[level];
+                                                                     : kExtents[level];
         base[level] = static_cast<int>(index) * kSteps[level];
       }
     }
@@ -130,31 +123,16 @@ struct Tiles {
       AVX2CUDA_ROLLED
       for (std::int64_t step = -kAhead; step < steps; step += Steps) {
         if constexpr (Buffers > 1) detail::machine::wait_for_copies<Buffers - 2>();
-        barrier(site);
+        this->barrier(site);
         if (step + kAhead < steps) fetch(chunk_at(step + kAhead, buffer));
         if constexpr (Buffers > 1) {
           detail::machine::commit_copies();
         } else {
-          wait_for_panels(site);
+          this->wait_for_copies(site);
         }
         buffer = buffer + 1 < Buffers ? buffer + 1 : 0;
         if (step >= 0) compute(chunk_at(step, buffer));
       }
-    }
-
-    AVX2CUDA_DEVICE void wait_for_panels(detail::Site site = detail::Site::here()) const {
-      detail::machine::commit_copies();
-      detail::machine::wait_for_copies<0>();
-      barrier(site);
-    }
-
-    AVX2CUDA_DEVICE void barrier(detail::Site site = detail::Site::here()) const {
-      detail::machine::barrier(threads, G::lanes, site);
-    }
-
-    // A barrier too.
-    AVX2CUDA_DEVICE bool any(bool vote, detail::Site site = detail::Site::here()) const {
-      return detail::machine::barrier_any(vote, threads, G::lanes, site);
     }
 
     template <class Body>
@@ -166,7 +144,6 @@ struct Tiles {
       }
     }
 
-    std::uint8_t* shared;
     std::int64_t first[3];  // iteration of the tile,
     int count[3];           // and how many it has
     int base[3];            // the group's first, counted from there
@@ -209,10 +186,6 @@ struct Tiles {
       Tile(box, {i, j, k}, shared).run_plainly(body);
     }
 
-    void launch(const detail::BlockSizes& sizes, const detail::Grid& grid, void* stream) const {
-      detail::launch_reuse(*this, sizes, grid, stream);
-    }
-
     Body body;
     Box box;
   };
@@ -226,8 +199,9 @@ struct Tiles {
     const detail::BlockSizes sizes{
         {tiles(0, First::kExtent), tiles(1, Second::kExtent), tiles(2, Third::kExtent)},
         threads,
-        SharedBytes};
-    const auto volume = [](const std::int64_t (&sides)[3]) {
+        SharedBytes,
+        threads / G::lanes * copies};
+    const auto volume = [](const std::int64_t(&sides)[3]) {
       return static_cast<double>(sides[0]) * static_cast<double>(sides[1]) *
              static_cast<double>(sides[2]);
     };

@@ -1,0 +1,22 @@
+// Splits the body of a loop into terms, which are independent, and the fold that takes them in.
+#pragma once
+
+#include "reuse/plan.h"
+
+namespace avx2cuda::reuse {
+
+struct Split {
+  Nodes terms{};
+  Nodes fold{};
+  Nodes stores{};
+  Nodes handed{};           // The terms that the fold needs.
+  unsigned fold_lanes = 0;  // As in a Sweep.
+};
+
+// Moves what no step changes from the outermost loops to before them.
+void hoist_invariants(Nodes& list);
+
+// `has_slot` says which loads cost the fold nothing. Throws Declined.
+Split split_loop(const Node& loop, const std::function<bool(const Node&)>& has_slot);
+
+}  // namespace avx2cuda::reuse
