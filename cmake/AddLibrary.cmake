@@ -1,5 +1,5 @@
 # avx2cuda_add_library(NAME [STATIC|SHARED] SOURCES FILE... [FUNCTIONS NAME...]
-#                      [BACKEND cuda|emulator] [OPTIONS OPTION...])
+#                      [BACKEND cuda|emulator] [TUNING FILE] [OPTIONS OPTION...])
 #
 # The avx2cuda program both translates and compiles, and the runtime is linked by its path. So the
 # calling project need not enable C++ or CUDA.
@@ -43,7 +43,8 @@ function(_avx2cuda_find_backend backend)
 endfunction()
 
 function(avx2cuda_add_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED" "BACKEND" "SOURCES;FUNCTIONS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED" "BACKEND;TUNING"
+                        "SOURCES;FUNCTIONS;OPTIONS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "avx2cuda_add_library: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(NOT arg_SOURCES)
@@ -59,6 +60,9 @@ function(avx2cuda_add_library name)
   list(TRANSFORM arg_FUNCTIONS PREPEND --function=)
   # The user's options come last, since they may end in `--` and compiler flags.
   list(PREPEND options ${arg_FUNCTIONS} --backend=${arg_BACKEND})
+  if(DEFINED arg_TUNING)
+    list(PREPEND options "--tuning=${arg_TUNING}")
+  endif()
   if(arg_BACKEND STREQUAL cuda AND NOT options MATCHES "(^|;)--arch")
     foreach(architecture IN LISTS CMAKE_CUDA_ARCHITECTURES)
       if(NOT architecture MATCHES "^([0-9]+)[af]?")

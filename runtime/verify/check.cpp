@@ -138,7 +138,19 @@ class Checker {
     return failed;
   }
 
+  // The cases are too small for the forms for blocks to pay, so these are asked for.
   std::optional<Outcome> compare(const Trial& trial, Image& actual) {
+    constexpr const char* kVariable = "AVX2CUDA_REUSE";
+    if (model_.subject().has_blocks && std::getenv(kVariable) == nullptr) {
+      setenv(kVariable, "always", 1);
+      std::optional<Outcome> failed = compare_once(trial, actual);
+      unsetenv(kVariable);
+      if (failed) return failed;
+    }
+    return compare_once(trial, actual);
+  }
+
+  std::optional<Outcome> compare_once(const Trial& trial, Image& actual) {
     const Call& call = trial.call;
     std::optional<std::string> conflict;
     {

@@ -1,6 +1,7 @@
 #include "host/json.h"
 #include "verify/outcome.h"
 #include "verify/text.h"
+#include "verify/tuning.h"
 
 namespace avx2cuda::detail::verify {
 namespace {
@@ -49,10 +50,22 @@ std::string timing_json(const Subject& subject, const Timing& timing) {
   if (timing.cpu > 0) object.raw("cpu_us", timing.cpu).raw("transfers_us", timing.with_transfers);
   if (timing.widths.empty()) return object.close();
   JsonObject widths;
+  std::vector<std::string> forms;
+  const std::vector<const Variant*> kept = best_forms(subject, timing);
   for (std::size_t i = 0; const Variant& variant : subject.variants) {
-    widths.raw(lanes_name(variant).c_str(), timing.widths[i++]);
+    const double time = timing.widths[i++];
+    if (variant.kernel < 0) {
+      widths.raw(lanes_name(variant).c_str(), time);
+      continue;
+    }
+    forms.push_back(JsonObject()
+                        .raw("line", variant.line)
+                        .string("form", variant.form)
+                        .raw("us", time)
+                        .raw("kept", std::ranges::count(kept, &variant) != 0)
+                        .close());
   }
-  return object.raw("lanes_us", widths.close()).close();
+  return object.raw("lanes_us", widths.close()).raw("forms", "[" + joined(forms) + "]").close();
 }
 
 void add_timings(JsonObject& object, const Subject& subject, const std::vector<Timing>& timings) {
@@ -60,8 +73,7 @@ void add_timings(JsonObject& object, const Subject& subject, const std::vector<T
   for (const Timing& timing : timings) rows.push_back(timing_json(subject, timing));
   object.raw("timings", "[" + joined(rows) + "]");
   if (!timings.back().widths.empty()) {
-    object.string("best_lanes",
-                  lanes_name(subject.variants.begin()[best_variant(subject, timings.back())]));
+    object.string("best_lanes", lanes_name(best_width(subject, timings.back())));
   }
   if (timings.back().cpu == 0) return;
   for (const auto& [key, port] : {std::pair("pays_on_device_from", &Timing::device),

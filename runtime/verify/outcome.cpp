@@ -25,15 +25,6 @@ const Timing* break_even(const std::vector<Timing>& timings, double Timing::* po
   return first;
 }
 
-std::size_t best_variant(const Subject& subject, const Timing& timing) {
-  constexpr double kWorthAnOption = 1.02;
-  constexpr double kJitterMicroseconds = 2;
-  const auto fastest = std::ranges::min_element(timing.widths);
-  const bool keeps_auto = subject.variants.begin()->lanes == 0 &&
-                          timing.widths.front() <= *fastest * kWorthAnOption + kJitterMicroseconds;
-  return keeps_auto ? 0 : fastest - timing.widths.begin();
-}
-
 const char* verdict_name(Verdict verdict) {
   constexpr const char* kNames[] = {"passed", "different", "unverified", "refused", "skipped"};
   return kNames[static_cast<int>(verdict)];

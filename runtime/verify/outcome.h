@@ -16,6 +16,7 @@ struct Settings {
   Timing timing = Timing::Full;
   Bits seed = 1;
   std::int64_t size = 0;  // of each dimension, when timing; 0 lets the program choose
+  std::string tuning_path;
 };
 
 struct Mismatch {
@@ -73,8 +74,6 @@ Tolerated spread_of(std::vector<Bits> units);
 
 // The smallest size from which on the port always beats the CPU, or null.
 const Timing* break_even(const std::vector<Timing>& timings, double Timing::* port);
-// The variant to keep: auto, unless a fixed width is clearly faster.
-std::size_t best_variant(const Subject& subject, const Timing& timing);
 
 const char* verdict_name(Verdict verdict);
 // The names of a function's operations that get a numeric tolerance.

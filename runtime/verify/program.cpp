@@ -13,6 +13,7 @@
 #include "verify/roles.h"
 #include "verify/text.h"
 #include "verify/timing.h"
+#include "verify/tuning.h"
 #include "verify/watch.h"
 #include "verify/workers.h"
 
@@ -21,7 +22,7 @@ namespace {
 
 constexpr int kUsageStatus = 2;
 constexpr const char* kUsage =
-    "Options: --format text|json, --timing full|device|none, --size N, --seed N\n";
+    "Options: --format text|json, --timing full|device|none, --size N, --seed N, --tuning FILE\n";
 
 template <class Integer>
 bool parse_integer(const std::string& value, Integer& number) {
@@ -33,6 +34,10 @@ bool apply_option(const std::string& name, const std::string& value, Settings& s
   using enum Settings::Timing;
   if (name == "--seed") return parse_integer(value, settings.seed);
   if (name == "--size") return parse_integer(value, settings.size) && settings.size >= 0;
+  if (name == "--tuning") {
+    settings.tuning_path = value;
+    return !value.empty();
+  }
   if (name == "--format") {
     settings.json = value == "json";
     return settings.json || value == "text";
@@ -86,6 +91,8 @@ Outcome examine(const Program& program, const Subject& subject, const Settings& 
     is_timing = program.on_gpu && outcome.verdict == Verdict::Passed &&
                 (program.tunes || settings.timing != Settings::Timing::None);
     if (is_timing) time_port(model, settings, seed, outcome);
+    if (program.tunes && !settings.tuning_path.empty() && !outcome.timings.empty())
+      store_tuning(settings.tuning_path, subject, outcome.timings.back());
   } catch (const std::exception& error) {
     const std::string cause = take_port_error().value_or(
         dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
@@ -94,6 +101,7 @@ Outcome examine(const Program& program, const Subject& subject, const Settings& 
     } else {
       outcome.verdict = Verdict::Unverified;
       outcome.message = cause;
+      outcome.timings.clear();
     }
   }
   return outcome;
@@ -160,6 +168,7 @@ int run_program(const Program& program, int argc, char** argv) try {
     return 0;
   }
   const std::optional<Settings> settings = parse_settings(words);
+  if (settings && !settings->tuning_path.empty()) check_tuning_file(settings->tuning_path);
   std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, no child's status can be had.
   if (!settings || (program.on_gpu && run_apart(require_gpu) != 0)) return kUsageStatus;
 

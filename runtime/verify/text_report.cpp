@@ -2,6 +2,7 @@
 
 #include "verify/outcome.h"
 #include "verify/text.h"
+#include "verify/tuning.h"
 
 namespace avx2cuda::detail::verify {
 namespace {
@@ -43,13 +44,21 @@ std::string lanes_option(const Variant& variant) {
 std::string width_table(const Subject& subject, const Timing& timing) {
   std::string table;
   for (std::size_t i = 0; const Variant& variant : subject.variants) {
-    table += text("  ", std::left, std::setw(12), lanes_option(variant),
+    const bool is_form = variant.kernel >= 0;
+    table += text("  ", std::left, std::setw(12),
+                  is_form ? text("line ", variant.line) : lanes_option(variant),
                   microseconds(timing.widths[i++]), " us",
-                  variant.lanes == 0 ? text("  (chose ", variant.chosen_lanes, ")") : "", "\n");
+                  is_form              ? text("  ", variant.form)
+                  : variant.lanes == 0 ? text("  (chose ", variant.chosen_lanes, ")")
+                                       : "",
+                  "\n");
   }
-  return table + "  device copy " + microseconds(timing.copy) +
-         " us\n  keep: " + lanes_option(subject.variants.begin()[best_variant(subject, timing)]) +
-         "\n";
+  table += "  device copy " + microseconds(timing.copy) + " us\n";
+  const std::vector<const Variant*> forms = best_forms(subject, timing);
+  for (const Variant* variant : forms)
+    table += text("  keep, with --tuning: line ", variant->line, ", ", variant->form, "\n");
+  return forms.empty() ? table + "  keep: " + lanes_option(best_width(subject, timing)) + "\n"
+                       : table;
 }
 
 std::string shown_value(const Mismatch& mismatch, Bits bits) {

@@ -45,15 +45,10 @@ TEST(Division, AnyEstimateWithinItsBoundGivesTheNearestReciprocal) {
 AVX2CUDA_DEVICE void try_root(int trial, Word* wrong) {
   const float x = below(kOne + 2 * kSignificands, trial);
   const Word exact = to_bits(fp::sqrt<Narrow>(x));
-  const auto nearest = static_cast<float>(fp::div<Narrow>(1.0, fp::sqrt<Narrow, double>(x)));
-  for (int units = -3; units <= 3; ++units) {
-    const auto estimate = from_bits<float>(to_bits(nearest) + units);
-    if (to_bits(detail::refine_root(x, estimate)) != exact) *wrong = to_bits(x);
-  }
-  if (to_bits(detail::moderate_root(x)) != exact) *wrong = to_bits(x);
+  if (to_bits(detail::machine::moderate_sqrt(x)) != exact) *wrong = to_bits(x);
 }
 
-TEST(Division, AnyEstimateWithinItsBoundGivesTheNearestRoot) {
+TEST(Division, RootWithoutABranchIsTheNearest) {
   expect_none_wrong<try_root>(2 * kSignificands / kStep);
 }
 

@@ -57,8 +57,8 @@ struct Dataflow {
   std::deque<Node> nodes;
   unsigned rank = 0;
   Nodes body;
-  // It describes the iteration only where none of these is negative. Each is affine in the
-  // nest's counters, and has no others.
+  // It describes the iteration only where none of these is negative. Each has only the nest's
+  // counters, and is `affine_in_plane`.
   TermList assumptions;
 };
 

@@ -20,10 +20,12 @@ Node* Evaluator::displaced(Node* pointer, Node* index, std::int64_t scale) {
   }
   if (is_choice(*pointer)) {
     const Nodes& sides = pointer->operands;
-    return maker_.select(sides[0], displaced(sides[1], index, scale), displaced(sides[2], index, scale));
+    return maker_.select(sides[0], displaced(sides[1], index, scale),
+                         displaced(sides[2], index, scale));
   }
-  Node* move = maker_.compute(ExprKind::Binary, wide,
-                              {maker_.convert(index, wide), maker_.number(wide, scale)}, ir::Op::Mul);
+  Node* move =
+      maker_.compute(ExprKind::Binary, wide,
+                     {maker_.convert(index, wide), maker_.number(wide, scale)}, ir::Op::Mul);
   return maker_.compute(ExprKind::PointerAdd, bytes, {maker_.bit_cast(pointer, bytes), move},
                         ir::Op::Add);
 }
@@ -74,11 +76,13 @@ Object Evaluator::load(Node* pointer, const ir::Type& type) {
   const std::int64_t size = analysis::size_of(type);
   // As from `std::max`, which returns a reference.
   if (const Nodes& sides = pointer->operands; is_choice(*pointer))
-    return fork(sides[0], [&] { return load(sides[1], type); }, [&] { return load(sides[2], type); });
+    return fork(
+        sides[0], [&] { return load(sides[1], type); }, [&] { return load(sides[2], type); });
   if (const auto local = local_at(pointer, size)) return local->first->slice({local->second, size});
   Object whole;
   for (const analysis::Leaf& leaf : analysis::leaves_of(type)) {
-    const ir::Type* piece = is_single(*leaf.type) ? leaf.type : maker_.type_of_bytes(leaf.bytes.size);
+    const ir::Type* piece =
+        is_single(*leaf.type) ? leaf.type : maker_.type_of_bytes(leaf.bytes.size);
     whole.write(leaf.bytes, Object(load_single(displaced(pointer, leaf.bytes.offset), piece)));
   }
   return whole;
@@ -91,14 +95,16 @@ Node* Evaluator::load_constant(Node* pointer, const ir::Type* type) {
   if (offset->is_constant() && offset->value >= 0 &&
       offset->value + type->size <= table->type->size) {
     const ir::Node part = make_.part(table, offset->value, type);
-    return maker_.bit_cast(maker_.compute(make_.node(ExprKind::Load, part->type, {part}), {}), type);
+    return maker_.bit_cast(maker_.compute(make_.node(ExprKind::Load, part->type, {part}), {}),
+                           type);
   }
   const Term* index = terms_.divide_exactly(offset, analysis::size_of(*type));
   if (index == nullptr || !is_same_type(strip_arrays(*table->type), *type)) return nullptr;
   const ir::Type* typed = make_.types().pointer_to(type, true);
   Node* first = known(terms_.as_pointer(pointer->term->operands[0]), typed);
-  Node* at = maker_.compute(ExprKind::PointerAdd, typed,
-                            {first, maker_.given(index, make_.types().integer(8, true))}, ir::Op::Add);
+  Node* at =
+      maker_.compute(ExprKind::PointerAdd, typed,
+                     {first, maker_.given(index, make_.types().integer(8, true))}, ir::Op::Add);
   return maker_.add({.kind = Kind::Load,
                      .type = type,
                      .model = make_.node(ExprKind::Deref, type),
@@ -124,14 +130,13 @@ Node* Evaluator::load_single(Node* pointer, const ir::Type* type) {
     return maker_.add({.kind = Kind::Load, .type = type, .term = at});
   ir::Types& types = make_.types();
   const ir::Type* loose = types.with_alignment(type, 1);
-  return maker_.add(
-      {.kind = Kind::Load,
-       .type = type,
-       .term = at,
-       .model = make_.node(ExprKind::Deref, loose),
-       .operands = {maker_.bit_cast(pointer, types.pointer_to(loose, true))},
-       .condition = condition_,
-       .is_in_constant = pointer->is_in_constant});
+  return maker_.add({.kind = Kind::Load,
+                     .type = type,
+                     .term = at,
+                     .model = make_.node(ExprKind::Deref, loose),
+                     .operands = {maker_.bit_cast(pointer, types.pointer_to(loose, true))},
+                     .condition = condition_,
+                     .is_in_constant = pointer->is_in_constant});
 }
 
 void Evaluator::store(Node* pointer, const ir::Type& type, const Object& value) {
@@ -148,7 +153,8 @@ void Evaluator::store(Node* pointer, const ir::Type& type, const Object& value) 
     const Node* at = displaced(pointer, leaf.bytes.offset);
     if (!in_callers_memory(*at)) throw Declined{"where it stores depends on data"};
     if (holds_pointer(*leaf.type)) throw Declined{"it stores a pointer"};
-    const ir::Type* piece = is_single(*leaf.type) ? leaf.type : maker_.type_of_bytes(leaf.bytes.size);
+    const ir::Type* piece =
+        is_single(*leaf.type) ? leaf.type : maker_.type_of_bytes(leaf.bytes.size);
     maker_.add({.kind = Kind::Store,
                 .type = piece,
                 .term = at->term,
@@ -168,6 +174,26 @@ Object Evaluator::access(const ir::Expr& expr, const Nodes& operands) {
     const ir::Type* half = make_.types().filled_with(expr.type->element, bytes);
     Node* low = load(operands[1], *half).read(maker_, 0, half);
     return Object(maker_.join({low, load(operands[0], *half).read(maker_, 0, half)}, expr.type));
+  }
+  if (access.shape == ir::IntrinsicAccess::Shape::Masked && access.writes) {
+    const ir::Type* element = make_.types().integer(access.element_bytes, true);
+    // The data is the operand that is neither of the others.
+    Node* data = operands[3 - access.pointer - access.mask];
+    for (std::int64_t offset = 0; offset < bytes; offset += access.element_bytes) {
+      Node* is_set = maker_.compute(
+          ExprKind::Binary, make_.types().boolean(),
+          {maker_.slice(operands[access.mask], offset, element), maker_.number(element, 0)},
+          ir::Op::Less);
+      fork(
+          is_set,
+          [&] {
+            store(displaced(operands[access.pointer], offset), *element,
+                  Object(maker_.slice(data, offset, element)));
+            return Object();
+          },
+          [] { return Object(); });
+    }
+    return {};
   }
   if (kind != Copy && kind != CopyLow && kind != CopyEach) {
     if (llvm::any_of(expr.intrinsic->accesses, std::mem_fn(&ir::IntrinsicAccess::writes)))

@@ -46,7 +46,7 @@ std::int64_t Interior::sample(const Term* term) {
 }
 
 bool Interior::is_likely(const Term* term) {
-  const auto form = affine_form(terms_, term, counts.size());
+  const auto form = affine_in_plane(terms_, term, counts.size(), rank_);
   if (!form) return false;
   double lowest = static_cast<double>(sample(form->start));
   for (const auto [depth, stride, count] : llvm::enumerate(form->strides, counts)) {
@@ -61,7 +61,7 @@ bool Interior::is_likely(const Term* term) {
 // Of an affine term, in all steps of the inner loops.
 const Term* Interior::lowest_in_loops(const Term* term) {
   const Term* zero = terms_.constant(0);
-  const TermList strides = affine_form(terms_, term, counts.size()).value().strides;
+  const TermList strides = affine_in_plane(terms_, term, counts.size(), rank_).value().strides;
   for (unsigned depth = rank_; depth < counts.size(); ++depth) {
     const Term* goes_down =
         terms_.both(terms_.less(strides[depth], zero), terms_.less(zero, counts[depth]));

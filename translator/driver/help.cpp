@@ -24,8 +24,8 @@ constexpr CommandHelp kCommands[] = {
     {Command::Verify, "verify", "SRC",
      "Run the original and the port on generated inputs, and compare them",
      "  avx2cuda verify gain.c --arg n=1000 --arg in=-1..1\n"},
-    {Command::Tune, "tune", "SRC", "Time each group width on the GPU and name the best",
-     "  avx2cuda tune gain.c --arg n=16777216\n"},
+    {Command::Tune, "tune", "SRC", "Time widths and tile shapes on the GPU, and keep the best",
+     "  avx2cuda tune gain.c --arg n=16777216 --tuning gain.tuning\n"},
 };
 
 void print_options() {

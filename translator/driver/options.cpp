@@ -55,6 +55,9 @@ struct Flags {
                      cl::desc("Repeatable. Default: the GPU present, else a portable set")};
   Text lanes{"lanes", cl::value_desc("auto|8|4|2|1"),
              cl::desc("Threads that hold one 256-bit register")};
+  Text tuning{"tuning", cl::value_desc("FILE"),
+              cl::desc("Where tune stores its choices, and the other\n"
+                       "commands take them from")};
   Text math{"math", cl::value_desc("strict|precise|fast"),
             cl::desc("strict gives x86's bits, precise all but those of NaNs\n"
                      "and estimates, and fast gives up exactness")};
@@ -210,6 +213,7 @@ llvm::Error read_flags(const Flags& flags, Options& options) {
   options.hides_warnings = flags.hide_warnings;
   options.architectures = {flags.architectures.begin(), flags.architectures.end()};
   options.emit_path = flags.emit;
+  options.tuning_path = flags.tuning;
   if (auto error = read_choices(flags, options)) return error;
   if (auto error = parse_parameters(flags.extents, true, options.extents)) return error;
   if (auto error = parse_parameters(flags.batches, true, options.batch_strides)) return error;
@@ -225,6 +229,8 @@ llvm::Error check(const Options& options, const CommandHelp& command) {
   }
   const bool writes = options.command == Command::Translate || options.command == Command::Build;
   if (writes && options.output.empty()) return usage_error("-o is missing" + usage);
+  if (options.lanes != 0 && !options.tuning_path.empty())
+    return usage_error("--lanes and --tuning both choose the width; give one of them");
   for (const std::string& suffix : {options.suffix, options.stem_suffix}) {
     if (!llvm::all_of(suffix, [](char each) { return llvm::isAlnum(each) || each == '_'; })) {
       return usage_error("a suffix may hold only letters, digits and '_', not '" + suffix + "'");

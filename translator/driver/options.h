@@ -54,7 +54,8 @@ struct Options {
   std::vector<frontend::ParameterOption> extents;
   std::vector<frontend::ParameterOption> batch_strides;
   std::vector<frontend::SourceLine> parallel_loops;
-  unsigned lanes = 0;  // 0 chooses for each loop.
+  unsigned lanes = 0;       // 0 chooses for each loop.
+  std::string tuning_path;  // `tune` writes it, and the other commands read it.
   bool reassociate = false;
   bool require_parallel = false;
   floats::Math math = floats::Math::Strict;

@@ -77,6 +77,13 @@ void print_report(const Report& report, floats::Math math, DiagnosticPrinter& pr
     out << "  loop at " << line_within(entry.location, loop.location) << ": "
         << counted(loop.lanes, "lane") << (loop.reason.empty() ? "" : " (" + loop.reason + ")")
         << "\n    launched " << loop.launches << "\n";
+    std::vector<std::string> others;
+    for (const ir::Location& other : loop.fused_with)
+      others.push_back(line_within(entry.location, other));
+    if (!others.empty()) out << "    fused with " << llvm::join(others, ", ") << "\n";
+    if (!loop.description.empty()) out << "    runs " << loop.description << ", where that pays\n";
+    if (!loop.why_plain.empty())
+      out << "    runs an iteration in each group, since " << printable(loop.why_plain) << "\n";
     for (const std::string& cause : loop.fallback_causes)
       out << "    falls back if " << printable(cause) << "\n";
   }
@@ -193,6 +200,10 @@ class JsonReport {
       json_.attribute("lanes", loop.lanes);
       json_.attribute("reason", utf8(loop.reason));
       json_.attribute("launches", loop.launches);
+      json_.attribute("form", loop.form);
+      json_.attribute("plain_because", utf8(loop.why_plain));
+      write_list("fused_with", loop.fused_with,
+                 [&](const ir::Location& other) { write_location(other); });
       json_.attribute("falls_back_if",
                       llvm::json::Array(llvm::map_range(loop.fallback_causes, utf8)));
     });

@@ -1,11 +1,13 @@
 #include "driver/stages.h"
 
 #include <llvm/Support/ErrorHandling.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
 #include "choose/plan.h"
 #include "configure/configure.h"
 #include "driver/progress.h"
+#include "driver/tuning.h"
 #include "fuse/fuse.h"
 #include "inspect/check.h"
 #include "inspect/print.h"
@@ -59,11 +61,23 @@ llvm::Expected<Unit> run_stages(const Source& source, const Options& options, St
                                fault);
     return std::forward<decltype(state)>(state);
   };
+  Tuning tuning;
+  const bool reads_tuning = !options.tuning_path.empty() && options.command != Command::Tune;
+  if (reads_tuning) {
+    if (auto error = read_tuning(options.tuning_path).moveInto(tuning)) return error;
+  }
+  const auto choices = [&](const outline::Port& port) -> const reuse::Options& {
+    return tuning.functions.try_emplace(tuning_key(port), reuse::Options{options.lanes})
+        .first->second;
+  };
   Unit unit{.source = source,
             .stem = llvm::sys::path::stem(source.path).str() + options.stem_suffix};
   if (auto error = frontend::lower_source(request_for(source, options)).moveInto(unit.lowered))
     return error;
   ir::Program& program = after(Stage::Lower, *unit.lowered.program);
+  if (llvm::SmallString<256> path(options.tuning_path);
+      reads_tuning && !llvm::sys::fs::make_absolute(path))
+    program.files_read.emplace_back(path);
 
   const auto calls = after(Stage::Wrap, wrap::wrap_entries(program));
   Progress progress(calls.size());
@@ -82,11 +96,11 @@ llvm::Expected<Unit> run_stages(const Source& source, const Options& options, St
       options.require_parallel &&
       (options.command == Command::Translate || options.command == Command::Build);
   ports = after(Stage::Configure, for_each_call(ports, [&](const outline::Port& port) {
-                  return configure::configure_port(port,
-                                                   {options.lanes, options.math, forbids_fallback});
+                  return configure::configure_port(
+                      port, {choices(port).lanes, options.math, forbids_fallback});
                 }));
   ports = after(Stage::Reuse, for_each_call(ports, [&](const outline::Port& port) {
-                  return reuse::plan_reuse(program, port, {options.lanes});
+                  return reuse::plan_reuse(program, port, choices(port));
                 }));
   unit.reports = report::report_on(program.entries, std::move(ports),
                                    {options.lanes, options.require_parallel});

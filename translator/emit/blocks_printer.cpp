@@ -46,7 +46,8 @@ std::string BlocksPrinter::opening(const std::string& team,
   for (const analysis::Term* assumption : blocks.assumptions) {
     if (assumption->counters == 0) continue;
     std::string lowest = body.term(assumption);
-    const auto form = dataflow::affine_form(terms, assumption, kernel.rank).value();
+    const auto form =
+        dataflow::affine_in_plane(terms, assumption, kernel.rank, kernel.rank).value();
     for (const auto [level, stride] : llvm::enumerate(form.strides)) {
       if (count && stride->range.low < 0)
         lowest += " + avx2cuda::lowest_move(" + body.term(stride) + ", " + count(level) + ")";
@@ -81,7 +82,7 @@ std::string BlocksPrinter::piece(const reuse::Piece& piece, const std::string& e
 
 PrintedBody print_blocks(const Context& context, const outline::Port& port,
                          const outline::Kernel& kernel, std::string& text) {
-  const reuse::Blocks& blocks = *kernel.blocks;
+  const reuse::Blocks& blocks = *kernel.reuse.blocks;
   BlocksPrinter printer{context, kernel, blocks, *port.schedule.terms, {context, port, kernel}};
   BodyPrinter& body = printer.body;
   outline::Settings settings = kernel.settings.value();
@@ -98,7 +99,7 @@ PrintedBody print_blocks(const Context& context, const outline::Port& port,
                                               body.call(kernel.functions[outline::Kernel::kBody]));
   const std::string suits = suits_function(body, blocks);
   const std::string name = kernel.name + "InBlocks";
-  text += comment_lines({"The same, " + blocks.description + "."}) + "struct " + name +
+  text += comment_lines({"The same, " + kernel.reuse.description + "."}) + "struct " + name +
           " {\nusing G = " + group_type(settings, math_name(settings.math)) +
           ";\nstatic constexpr bool follows_modes = " +
           (settings.follows_callers_modes ? "true" : "false") + ";\n" + body.members() +

@@ -88,7 +88,7 @@ DeviceText print_module(const storage::Module& module, const std::string& source
       llvm::any_of(module.ports, std::mem_fn(&outline::Port::runs_on_device));
   const bool needs_blocks = llvm::any_of(module.ports, [](const outline::Port& port) {
     return llvm::any_of(port.kernels,
-                        [](const outline::Kernel& each) { return each.blocks != nullptr; });
+                        [](const outline::Kernel& each) { return each.reuse.blocks != nullptr; });
   });
   text.ports =
       std::string(needs_device_schedule ? "#include <avx2cuda/port/device_schedule.h>\n" : "") +

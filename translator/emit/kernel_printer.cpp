@@ -91,7 +91,8 @@ class KernelPrinter {
 PrintedKernel print_kernel(const Context& context, const outline::Port& port,
                            const Kernel& kernel) {
   PrintedKernel printed = KernelPrinter(context, port, kernel).print();
-  if (kernel.blocks) printed.in_blocks = print_blocks(context, port, kernel, printed.definition);
+  if (kernel.reuse.blocks)
+    printed.in_blocks = print_blocks(context, port, kernel, printed.definition);
   return printed;
 }
 

@@ -86,8 +86,9 @@ class RowPrinter {
   }
 
   // `failed` says whether it has left a NaN that nothing has watched.
-  static std::string speculated(const std::string& code, const std::string& failed) {
-    return "avx2cuda::speculate<G>([&](auto& fp) AVX2CUDA_INLINED {\nusing FP = "
+  static std::string speculated(const std::string& code, const std::string& failed, bool is_alone) {
+    return std::string("avx2cuda::speculate<G") + (is_alone ? ", true" : "") +
+           ">([&](auto& fp) AVX2CUDA_INLINED {\nusing FP = "
            "avx2cuda::PassOf<decltype(fp)>;\n" +
            code + (failed.empty() ? "" : "return " + failed + ";\n") + "});\n";
   }
@@ -132,7 +133,8 @@ class RowPrinter {
   std::string terms(const Sweep& sweep) {
     std::string code = stretches(sweep, sweep.terms);
     if (code.empty()) return "";
-    if (sweep.speculates) code = speculated(code, watches(sweep.terms) ? "false" : "");
+    if (sweep.speculates)
+      code = speculated(code, watches(sweep.terms) ? "false" : "", sweep.has_lanewise_terms);
     // With vectors of one size, each lane writes only what it has read itself.
     std::set<std::int64_t> sizes;
     dataflow::for_each_node(sweep.loop->body, [&](const Node& node, const reuse::Nodes&) {
@@ -151,6 +153,18 @@ class RowPrinter {
            " = chunk.first + step;\n" + code + "});\n";
   }
 
+  static std::string condensing(const Sweep& sweep) {
+    if (sweep.extremes.empty()) return "";
+    std::string code = "bool is_in_doubt = false;\n";
+    for (const auto& [term, meaning] : sweep.extremes) {
+      code += llvm::formatv("is_in_doubt |= row.condense<{0}, {1}, {2}>({3}, {4}, chunk);\n",
+                            meaning.bytes == 4 ? "float" : "double", term->bytes(),
+                            meaning.kind == ir::Meaning::Kind::Max, slot_of(sweep, *term),
+                            sweep.cells.at(term));
+    }
+    return code + "const bool is_in_order = row.any(is_in_doubt);\n";
+  }
+
   std::string fold(const Sweep& sweep) {
     std::string code;
     std::string results;
@@ -159,25 +173,32 @@ class RowPrinter {
       code += from_cell(sweep, *carried, "chunk.buffer");
       results += write(*carried, std::to_string(sweep.cells.at(carried)), "1 - chunk.buffer");
     }
-    code +=
-        std::string(sweep.speculates ? "AVX2CUDA_PARTLY_UNROLLED" : "AVX2CUDA_ROLLED") +
-        "\nfor (int step = 0; step < chunk.count; ++step) {\nconst int64_t " + counter_ +
-        " = chunk.first + step;\n" +
-        printer_.piece(sweep.fold, "true",
-                       [&](const Node& term) { return read(term, slot_of(sweep, term), "step"); }) +
-        "}\n";
+    const auto in_order_or = [&](const std::string& condensed, const std::string& whole) {
+      return sweep.extremes.empty() ? whole : "(is_in_order ? " + whole + " : " + condensed + ")";
+    };
+    const auto supply = [&](const Node& term) {
+      const std::string cell = sweep.extremes.empty() ? "" : std::to_string(sweep.cells.at(&term));
+      return read(term, in_order_or(cell, slot_of(sweep, term)), "step");
+    };
+    code += std::string(sweep.speculates ? "AVX2CUDA_PARTLY_UNROLLED" : "AVX2CUDA_ROLLED") +
+            "\nfor (int step = 0; step < " +
+            in_order_or("avx2cuda::kCondensedSteps", "chunk.count") +
+            "; ++step) {\nconst int64_t " + counter_ + " = chunk.first + step;\n" +
+            printer_.piece(sweep.fold, "true", supply) + "}\n";
     std::vector<std::string> nans;
     for (const Node* carried : sweep.fold_nans)
       nans.push_back("partial." + printer_.name_of(*carried));
     if (sweep.speculates)
-      code = speculated(code, !nans.empty()         ? "avx2cuda::any_nan(" + join(nans) + ")"
-                              : watches(sweep.fold) ? "false"
-                                                    : "");
+      code = speculated(code,
+                        !nans.empty()         ? "avx2cuda::any_nan(" + join(nans) + ")"
+                        : watches(sweep.fold) ? "false"
+                                              : "",
+                        sweep.fold_lanes != 0);
     const std::string group =
         sweep.fold_lanes == 0
             ? "G"
-            : "avx2cuda::Loners<" + std::to_string(sweep.fold_lanes) + ", G::math>";
-    return "row.fold<" + group +
+            : "avx2cuda::Group<" + std::to_string(sweep.fold_lanes) + ", G::math>";
+    return condensing(sweep) + "row.fold<" + group +
            ">([&](auto group) AVX2CUDA_INLINED {\nusing G = decltype(group);\n" +
            (sweep.speculates ? "" : "using FP = G;\n") + "Partial<G> partial;\n" + code + results +
            "});\n";

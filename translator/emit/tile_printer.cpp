@@ -82,9 +82,9 @@ class TilePrinter {
         join(levels), printer_.kernel.settings.value().lanes);
     for (const Panel& panel : tiles_.panels) {
       text += llvm::formatv(
-          "using {0} = avx2cuda::Panel<Blocks::threads, {6}, {1}, {2}, {3}, {4}, {5}>;\n",
-          name_of(panel), panel.row_bytes, panel.pitch, panel.period, panel.pad,
-          llvm::make_range(panel.rows.begin(), panel.rows.end()), panel.is_in_words);
+          "using {0} = avx2cuda::Panel<Blocks::threads, {6}, {7}, {1}, {2}, {3}, {4}, {5}>;\n",
+          name_of(panel), panel.end, panel.pitch, panel.period, panel.pad,
+          llvm::make_range(panel.rows.begin(), panel.rows.end()), panel.is_in_words, panel.lead);
     }
     return text + "\n";
   }

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "inspect/check.h"
+#include "reuse/plan.h"
 
 namespace avx2cuda::inspect {
 namespace {
@@ -116,7 +117,10 @@ std::string check_kernel(const outline::Kernel& kernel) {
       return kernel.name + " has no valid width";
     if (settings->runs_in_patches && kernel.rank != 2) return kernel.name + " has no patches";
   }
-  return first_fault(kernel.functions, [](const outline::KernelFunction& part) {
+  std::vector<const outline::KernelFunction*> functions;
+  if (kernel.reuse.blocks != nullptr) functions = kernel.reuse.blocks->functions();
+  llvm::append_range(functions, llvm::make_pointer_range(kernel.functions));
+  return first_fault(llvm::make_pointee_range(functions), [](const outline::KernelFunction& part) {
     return part.bindings.size() != part.function->parameters.size()
                ? part.function->name + " has a parameter that nothing binds"
                : check(*part.function);

@@ -5,6 +5,7 @@
 #include "analysis/terms/print.h"
 #include "inspect/tree_printer.h"
 #include "ir/large_variables.h"
+#include "reuse/plan.h"
 
 namespace avx2cuda::inspect {
 namespace {
@@ -108,6 +109,8 @@ std::string step_text(const Step& step) {
     case Step::Kind::Attempt:
       return "try:\n" + indented(steps_text(step.children)) +
              section("else", steps_text(step.otherwise));
+    case Step::Kind::Check:
+      return section("check", inner);
     case Step::Kind::Fetch:
       return "fetch " + step.variables[0].name + "\n";
     case Step::Kind::Fence:
@@ -181,7 +184,8 @@ std::string plan_text(const choose::Plan& plan) {
 }
 
 std::string binding_text(const Binding& binding) {
-  constexpr const char* kPlaces[] = {"argument ", "", "frame ", "result", "share ", "later share "};
+  constexpr const char* kPlaces[] = {"argument ",    "",      "frame ", "result", "share ",
+                                     "later share ", "value "};
   return kPlaces[static_cast<std::size_t>(binding.kind)] +
          (binding.term != nullptr ? to_string(binding.term) : binding.name);
 }
@@ -205,10 +209,9 @@ std::string settings_text(const outline::Settings& settings) {
   return settings.loads_in_loop ? text + "loads in a loop\n" : text;
 }
 
-std::string kernel_text(const outline::Kernel& kernel) {
-  if (kernel.settings) return settings_text(*kernel.settings);
-  std::string text = kernel.is_ordered ? "joins its shares in order\n" : "";
-  for (const outline::KernelFunction& part : kernel.functions) {
+std::string functions_text(const std::vector<const outline::KernelFunction*>& functions) {
+  std::string text;
+  for (const outline::KernelFunction& part : llvm::make_pointee_range(functions)) {
     const ir::Variables& parameters = part.function->parameters;
     const auto on_variable = [&](const ir::Variable& variable) {
       const std::size_t position = llvm::find(parameters, &variable) - parameters.begin();
@@ -217,6 +220,19 @@ std::string kernel_text(const outline::Kernel& kernel) {
     text += text_of(*part.function, {.on_variable = on_variable});
   }
   return text;
+}
+
+std::string reuse_text(const outline::Reuse& reuse) {
+  if (reuse.form.empty()) return "";
+  if (reuse.blocks == nullptr) return "form: plain (" + reuse.why_plain + ")\n";
+  return "form: " + reuse.form + "\n" + functions_text(reuse.blocks->functions());
+}
+
+std::string kernel_text(const outline::Kernel& kernel) {
+  if (kernel.settings) return settings_text(*kernel.settings) + reuse_text(kernel.reuse);
+  std::vector<const outline::KernelFunction*> functions;
+  llvm::append_range(functions, llvm::make_pointer_range(kernel.functions));
+  return (kernel.is_ordered ? "joins its shares in order\n" : "") + functions_text(functions);
 }
 
 std::string home_of(const storage::Module& module, const storage::Instance& instance,
@@ -257,6 +273,10 @@ std::string print(const std::vector<outline::Port>& ports) {
     std::string parts = port.frame.empty() ? "" : "frame " + text_of(port.frame) + "\n";
     for (const outline::Kernel& kernel : port.kernels)
       parts += section("kernel " + kernel.name, kernel_text(kernel));
+    for_each_step(port.schedule.steps, [&](const Step& step) {
+      if (step.is_fusion && !port.kernels[0].settings)
+        parts += section("in place of the loops", steps_text(step.children));
+    });
     text += section(title(*port.entry, port.is_batch), parts);
   }
   return text;

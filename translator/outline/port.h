@@ -62,6 +62,16 @@ struct Settings {
   analysis::TermList requirements{};  // if these hold.
 };
 
+// The stage `reuse` may give a kernel a second form, for blocks.
+struct Reuse {
+  std::shared_ptr<const reuse::Blocks> blocks{};
+  std::string description{};
+  std::string why_plain{};
+  // As in reuse/form.h: what was chosen, and what else is worth timing.
+  std::string form{};
+  std::vector<std::string> alternatives{};
+};
+
 struct Kernel {
   // The positions of the functions of a kernel whose groups keep shares.
   enum Part : std::uint8_t { kBody, kIdentity, kCombine, kFinish };
@@ -75,12 +85,10 @@ struct Kernel {
   // What the analysis knows of its code: the loop, if any, and the statements that it replays.
   std::shared_ptr<const choose::ParallelLoop> loop{};
   std::vector<std::shared_ptr<const analysis::Effects>> replayed{};
-  std::vector<std::shared_ptr<const choose::ParallelLoop>>
-      fused{};  // If it has several loops: all.
+  // If it runs several loops at once: all of them.
+  std::vector<std::shared_ptr<const choose::ParallelLoop>> fused{};
   std::optional<Settings> settings{};
-  // Set by `reuse`: its second form, or else perhaps why it has none.
-  std::shared_ptr<const reuse::Blocks> blocks{};
-  std::string why_plain{};
+  Reuse reuse{};
 
   [[nodiscard]] bool keeps_shares() const { return functions.size() > 1; }
 };
@@ -107,6 +115,7 @@ struct Port {
   // For the report.
   std::vector<choose::LoopOutcome> outcomes{};
   std::optional<ir::Diagnostic> setback{};
+  bool has_stale_tuning = false;
 };
 
 // All that the host computes for a step, but for the steps within it. The port is configured.

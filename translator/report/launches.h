@@ -13,7 +13,11 @@ class Launches {
   explicit Launches(const outline::Port& port);
 
   [[nodiscard]] const outline::Settings& settings(const choose::ParallelLoop& loop) const {
-    return loops_.at(&loop).kernel->settings.value();
+    return kernel(loop).settings.value();
+  }
+  // Its own, and not that of a fusion.
+  [[nodiscard]] const outline::Kernel& kernel(const choose::ParallelLoop& loop) const {
+    return *loops_.at(&loop).kernel;
   }
   [[nodiscard]] std::string times(const choose::ParallelLoop& loop) const;
   [[nodiscard]] std::vector<std::string> fallback_causes(const choose::ParallelLoop& loop) const;

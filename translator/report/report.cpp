@@ -106,6 +106,29 @@ ir::Diagnostic unknown_modes(const ir::Entry& entry) {
           .remedy = "restore them before it returns, or set them in the caller"};
 }
 
+void report_reuse(const Port& port, const LoopOutcome& outcome, const outline::Kernel& own,
+                  LoopReport& report) {
+  const auto fusion = llvm::find_if(port.kernels, [&](const outline::Kernel& kernel) {
+    return llvm::is_contained(kernel.fused, outcome.loop);
+  });
+  const outline::Kernel& kernel = fusion != port.kernels.end() ? *fusion : own;
+  for (const auto& loop : llvm::ArrayRef(kernel.fused)) {
+    if (loop != outcome.loop) report.fused_with.push_back(loop->source->location);
+  }
+  report.form = kernel.reuse.form.empty() ? "plain" : kernel.reuse.form;
+  report.description = kernel.reuse.description;
+  if (outcome.holds_loop) report.why_plain = kernel.reuse.why_plain;
+}
+
+ir::Diagnostic stale_tuning(const ir::Entry& entry) {
+  return {.id = "stale-tuning",
+          .severity = Severity::Warning,
+          .location = entry.location,
+          .message = "a form that the tuning file names for '" + entry.source_name +
+                     "' does not fit its code, and is not used",
+          .remedy = "run tune again"};
+}
+
 void report_loops(const Port& port, Report& report) {
   if (port.setback) return;
   const Launches launches(port);
@@ -116,6 +139,7 @@ void report_loops(const Port& port, Report& report) {
     report.loops.push_back({outcome.location, chosen.lanes, chosen.reason,
                             launches.times(*outcome.loop),
                             launches.fallback_causes(*outcome.loop)});
+    report_reuse(port, outcome, launches.kernel(*outcome.loop), report.loops.back());
     report.reorders_float_sums |= outcome.reorders_floats;
     if (&outcome != heaviest || report.status == Status::Parallel) continue;
     report.status = Status::Parallel;
@@ -130,6 +154,8 @@ void report_ports(bool require_parallel, Report& report) {
   }
   report.status = Status::Serial;
   for (const Port& port : report.ports) report_loops(port, report);
+  if (llvm::any_of(report.ports, std::mem_fn(&Port::has_stale_tuning)))
+    report.diagnostics.push_back(stale_tuning(*report.entry));
   // Whoever asks for a batch knows that one call is not enough work.
   for (ir::Diagnostic objection : objections_in(report.ports.back(), *report.entry)) {
     if (require_parallel && report.status == Status::Serial) objection.severity = Severity::Error;

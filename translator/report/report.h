@@ -18,6 +18,10 @@ struct LoopReport {
   std::string reason{};    // Why that width.
   std::string launches{};  // How often a call launches it.
   std::vector<std::string> fallback_causes{};
+  std::vector<ir::Location> fused_with{};
+  std::string form{};         // As a tuning file has it.
+  std::string description{};  // Of its form for blocks, if it has one.
+  std::string why_plain{};    // Empty unless the user may have hoped for one.
 };
 
 struct PointerReport {

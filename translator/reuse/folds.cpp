@@ -49,6 +49,35 @@ unsigned fold_lanes(const Node& node) {
   return lanes;
 }
 
+std::map<const Node*, ir::Meaning> find_extremes(const Node& loop,
+                                                 const std::set<const Node*>& folded) {
+  std::map<const Node*, ir::Meaning> extremes;
+  std::set<const Node*> unexplained = folded;
+  for (const Node* carried : loop.carried) {
+    const Node* last = carried->operands[1];
+    for (const Node* link = last; link != carried;) {
+      if (unexplained.erase(link) == 0 || !link->is(Kind::Compute) ||
+          link->model->intrinsic == nullptr)
+        return {};
+      const ir::Meaning& meaning = link->model->intrinsic->meaning;
+      using enum ir::Meaning::Kind;
+      if ((meaning.kind != Max && meaning.kind != Min) || !meaning.is_float ||
+          link->model->intrinsic != last->model->intrinsic) {
+        return {};
+      }
+      const std::size_t side = folded.contains(link->operands[0]) ? 1 : 0;
+      const Node* term = link->operands[side];
+      if (folded.contains(term) || !llvm::is_contained(loop.body, term) ||
+          !extremes.emplace(term, meaning).second) {
+        return {};
+      }
+      link = link->operands[1 - side];
+    }
+    unexplained.erase(carried);
+  }
+  return unexplained.empty() ? extremes : decltype(extremes){};
+}
+
 }  // namespace
 
 void hoist_invariants(Nodes& list) {
@@ -84,8 +113,9 @@ Split split_loop(const Node& loop, const std::function<bool(const Node&)>& has_s
     if (!node->is(Kind::Compute)) throw Declined{"an inner loop needs what its earlier steps give"};
     folded.insert(node);
   }
+  Split split{.fold_lanes = 8, .extremes = find_extremes(loop, folded)};
   // One instruction on a value that has a slot is cheaper than a slot of its own.
-  for (const Node* node : loop.body) {
+  for (const Node* node : split.extremes.empty() ? loop.body : Nodes{}) {
     const auto is_at_hand = [&](const Node* operand) {
       return !own.contains(operand) || has_slot(*operand);
     };
@@ -96,7 +126,6 @@ Split split_loop(const Node& loop, const std::function<bool(const Node&)>& has_s
     }
   }
 
-  Split split{.fold_lanes = 8};
   const auto hand = [&](Node* input) {
     if (own.contains(input) && !folded.contains(input) && !llvm::is_contained(split.handed, input))
       split.handed.push_back(input);
@@ -106,7 +135,11 @@ Split split_loop(const Node& loop, const std::function<bool(const Node&)>& has_s
      : node->is(Kind::Store) ? split.stores
                              : split.terms)
         .push_back(node);
-    if (!folded.contains(node)) continue;
+    if (!folded.contains(node)) {
+      const bool is_simple = node->is(Kind::Compute) || node->is_plain_access();
+      split.term_lanes = std::min(split.term_lanes, is_simple ? fold_lanes(*node) : 0);
+      continue;
+    }
     llvm::for_each(node->operands, hand);
     split.fold_lanes = std::min(split.fold_lanes, fold_lanes(*node));
   }

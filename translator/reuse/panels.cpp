@@ -162,8 +162,8 @@ Panel lay_out(const Window& window, const std::vector<Spread>& spreads, const Wa
   for (std::size_t depth = 0; depth < window.steps.size(); ++depth)
     lowest += std::min<std::int64_t>(window.steps[depth], 0) * (spreads[depth].extent() - 1);
   panel.lead = window.writes ? 0 : lowest & (kWidest - 1);
-  panel.row_bytes = static_cast<std::int64_t>(
-      llvm::alignTo(panel.lead + window.bytes + extent_of(window.steps, spreads), kWidest));
+  panel.end = panel.lead + window.bytes + extent_of(window.steps, spreads);
+  panel.row_bytes = static_cast<std::int64_t>(llvm::alignTo(panel.end, kWidest));
 
   const std::int64_t alignment = base_alignment(window, spreads);
   std::size_t widest = 0;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "dataflow/dataflow.h"
+#include "ir/intrinsic.h"
 
 namespace avx2cuda::reuse {
 
@@ -85,6 +86,7 @@ struct Panel {
   std::vector<Spread> spreads{};  // For each counter.
   Numbers rows{};                 // For each axis.
   std::int64_t lead = 0;          // Unused bytes before a row's first.
+  std::int64_t end = 0;           // Of its last.
   std::int64_t row_bytes = 0;
   std::int64_t pitch = 0;
   std::int64_t period = 0;
@@ -100,6 +102,7 @@ struct Panel {
 // All that the cost model, or a tuning file, chooses for tiles.
 struct TileShape {
   unsigned lanes = 1;
+  std::size_t rank = 0;
   // The nest's levels, whose bases are groups, and then each inner loop in the order of the text.
   std::vector<Spread> spreads{};
   std::int64_t run = 1;  // As in <avx2cuda/reuse/tile.h>.
@@ -143,7 +146,8 @@ struct Sweep {
   Nodes fetched{};    // Loads whose slots it fills.
   Nodes forwarded{};  // Those that it need not fill if the slots last.
   std::vector<Stretch> terms{};
-  Nodes saved{};  // What the terms leave in slots.
+  bool has_lanewise_terms = false;  // No lane needs another for them.
+  Nodes saved{};                    // What the terms leave in slots.
   Nodes stores{};
   Nodes overwritten{};  // Stores that are left out if the slots last.
 
@@ -151,8 +155,9 @@ struct Sweep {
   unsigned fold_lanes = 0;  // 0 if its lanes talk to each other, and so are the kernel's own.
   Nodes fold_inputs{};      // From before the loop.
   Nodes fold_nans{};        // Carried values that may have the GPU's NaNs.
-  std::map<const Node*, std::int64_t>
-      cells{};  // Where it finds a value: twice, if that is carried.
+  // Where it finds a value: twice, if that is carried. And where the extremes of a term go.
+  std::map<const Node*, std::int64_t> cells{};
+  std::vector<std::pair<const Node*, ir::Meaning>> extremes{};  // As in a Split.
 };
 
 struct Rows {
@@ -165,14 +170,14 @@ struct Rows {
   std::vector<Slot> slots{};
   std::int64_t cell_bytes = 0;
   std::int64_t step_vectors = 1;  // That one step loads, at most.
-  std::int64_t steps_of_group = 8;
+  std::int64_t steps_of_group = 16;
   std::int64_t resident_blocks = 5;
 };
 
 struct Blocks {
   std::shared_ptr<const Dataflow> flow{};
   unsigned lanes = 1;
-  std::string description{};
+  bool has_idioms = false;
   std::vector<Separation> separations{};
   TermList assumptions{};  // As in the dataflow, and more.
   std::map<const Node*, std::string> names{};

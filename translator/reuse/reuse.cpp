@@ -1,9 +1,6 @@
 #include "reuse/reuse.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/raw_ostream.h>
-
-#include <set>
 
 #include "analysis/loops/sampling.h"
 #include "reuse/rows.h"
@@ -34,44 +31,72 @@ TermList lasting_peeks(const outline::Port& port, const Step& step) {
   return peeks;
 }
 
+// Null if the wish is for none. Throws Declined.
+std::shared_ptr<Blocks> plan_blocks(const Site& site) {
+  if (site.wish) {
+    return std::holds_alternative<Plainly>(*site.wish)    ? nullptr
+           : std::holds_alternative<RowShape>(*site.wish) ? plan_rows(site)
+                                                          : plan_tiles(site);
+  }
+  try {
+    return plan_rows(site);
+  } catch (const Declined&) {
+    return plan_tiles(site);
+  }
+}
+
+Form form_of(const Blocks* blocks) {
+  if (blocks == nullptr) return Plainly{};
+  if (const auto* tiles = std::get_if<Tiles>(&blocks->form)) return tiles->shape;
+  return RowShape{std::get<Rows>(blocks->form).steps_of_group};
+}
+
+// False if the wish does not fit.
+bool choose_form(Site site, outline::Reuse& reuse) {
+  try {
+    reuse.blocks = plan_blocks(site);
+  } catch (const Declined& declined) {
+    if (std::exchange(site.wish, std::nullopt)) {
+      choose_form(site, reuse);
+      return false;
+    }
+    reuse.why_plain = declined.cause;
+  }
+  reuse.form = text_of(form_of(reuse.blocks.get()));
+  if (reuse.blocks != nullptr) reuse.description = describe(*reuse.blocks);
+  site.alternatives.emplace_back(Plainly{});
+  for (const Form& form : site.alternatives) {
+    if (text_of(form) != reuse.form) reuse.alternatives.push_back(text_of(form));
+  }
+  return true;
+}
+
 }  // namespace
 
 outline::Port plan_reuse(ir::Program& program, outline::Port port, const Options& options) {
-  std::set<std::size_t> done;
+  for (outline::Kernel& kernel : port.kernels) kernel.reuse = {};
+  std::size_t granted = 0;
   for_each_step(port.schedule.steps, [&](const Step& step) {
-    if (step.kind != Step::Kind::Parallel) return;
     for (const choose::Launch& launch : step.launches) {
-      if (!done.insert(launch.kernel).second) continue;
       outline::Kernel& kernel = port.kernels[launch.kernel];
       TermList counts = {step.term};
       llvm::append_range(counts, launch.inner_counts);
-      kernel.blocks = nullptr;
-      if (kernel.loop == nullptr || kernel.keeps_shares() ||
-          kernel.settings.value().math == floats::Math::Modal ||
+      // A fusion launches the tails of its loops too.
+      const bool is_done = !kernel.reuse.form.empty();
+      if (is_done || step.kind != Step::Kind::Parallel || kernel.loop == nullptr ||
+          kernel.keeps_shares() || kernel.settings.value().math == floats::Math::Modal ||
           llvm::any_of(counts, analysis::is_short)) {
         continue;
       }
-      const Site site{program,
-                      *port.schedule.terms,
-                      kernel,
-                      {counts, lasting_peeks(port, step)},
-                      options.lanes};
-      try {
-        try {
-          kernel.blocks = plan_rows(site);
-          if (getenv("SHAPES")) llvm::errs() << site.function().name << " rows\n";
-        } catch (const Declined& declined) {
-          if (getenv("ROWS"))
-            llvm::errs() << site.function().name << ": rows: " << declined.cause << "\n";
-          kernel.blocks = plan_tiles(site);
-        }
-      } catch (const Declined& declined) {
-        kernel.why_plain = declined.cause;
-        if (getenv("SHAPES"))
-          llvm::errs() << site.function().name << ": " << declined.cause << "\n";
-      }
+      std::vector<Form> alternatives;
+      Site site{
+          program,       *port.schedule.terms, kernel,      {counts, lasting_peeks(port, step)},
+          options.lanes, std::nullopt,         alternatives};
+      if (options.forms.contains(launch.kernel)) site.wish = options.forms.at(launch.kernel);
+      if (choose_form(site, kernel.reuse) && site.wish) ++granted;
     }
   });
+  port.has_stale_tuning = granted < options.forms.size();
   return port;
 }
 

@@ -14,6 +14,8 @@ namespace {
 
 using Kind = Node::Kind;
 
+constexpr std::int64_t kStepsWithLoads = 8;
+
 bool is_long_loop(const Node* node) {
   constexpr std::int64_t kFewSteps = 16;
   return node->is(Kind::Loop) && !analysis::is_short(node->term) &&
@@ -21,8 +23,7 @@ bool is_long_loop(const Node* node) {
 }
 
 // To the end of each loop's body, and of the code between two loops.
-void sink_all_stores(const Site& site, Dataflow& flow, Separations& separations) {
-  dataflow::Maker maker(site.program, site.terms, flow);
+void sink_all_stores(dataflow::Maker& maker, Dataflow& flow, Separations& separations) {
   Nodes all;
   Nodes straight;
   const auto close = [&] {
@@ -41,7 +42,6 @@ void sink_all_stores(const Site& site, Dataflow& flow, Separations& separations)
   close();
   flow.body = all;
   prune(flow);
-  use_idioms(maker, flow);
 }
 
 class Sweeper {
@@ -65,6 +65,8 @@ class Sweeper {
       }
     }
     add_straight(straight, {});
+    // The plain kernel finds a short row in its cache, but not what it has stored there.
+    if (!forwarding_.overwritten.empty()) ++rows_.step_vectors;
   }
 
  private:
@@ -117,6 +119,8 @@ class Sweeper {
         sweep.fetched.push_back(node);
         sweep.slots.emplace(node, take_slot(loop, *node, busy));
       } else {
+        // More threads hide its latency.
+        rows_.steps_of_group = kStepsWithLoads;
         continue;
       }
       busy.insert(held_[node] = sweep.slots[node]);
@@ -156,6 +160,7 @@ class Sweeper {
     }
     llvm::for_each(split.handed, save);
     sweep.stores = split.stores;
+    sweep.has_lanewise_terms = split.term_lanes != 0;
     write_terms(split, sweep);
     if (!loop.carried.empty()) write_fold(loop, split, sweep);
   }
@@ -201,6 +206,13 @@ class Sweeper {
       sweep.cells[value] = rows_.cell_bytes;
       rows_.cell_bytes += llvm::is_contained(loop.carried, value) ? 2 * kCell : kCell;
     }
+    if (split.extremes.empty() || !is_long_loop(&loop)) return;
+    constexpr std::int64_t kCondensedSteps = 16;  // As in <avx2cuda/reuse/row.h>.
+    for (const Node* term : split.handed) {
+      sweep.extremes.emplace_back(term, split.extremes.at(term));
+      sweep.cells[term] = rows_.cell_bytes;
+      rows_.cell_bytes += kCondensedSteps * term->bytes();
+    }
   }
 
   const Site& site_;
@@ -218,7 +230,9 @@ std::shared_ptr<Blocks> plan_rows(const Site& site) {
   const std::shared_ptr<Dataflow> flow = site.evaluate();
   if (llvm::none_of(flow->body, is_long_loop)) throw Declined{"it has no long inner loop"};
   Separations separations(site.terms, flow->rank);
-  sink_all_stores(site, *flow, separations);
+  dataflow::Maker maker(site.program, site.terms, *flow);
+  sink_all_stores(maker, *flow, separations);
+  const bool has_idioms = use_idioms(maker, *flow);
   hoist_invariants(flow->body);
   const Forwarding forwarding = find_forwarding(site.terms, *flow, separations);
   const bool stores_in_loop = llvm::any_of(accesses_in(flow->body), [&](const Access& access) {
@@ -235,11 +249,16 @@ std::shared_ptr<Blocks> plan_rows(const Site& site) {
                                                 .lanes = site.lanes != 0 ? site.lanes
                                                          : is_wide       ? 2U
                                                                          : 1U,
+                                                .has_idioms = has_idioms,
                                                 .separations = separations.all(),
                                                 .assumptions = flow->assumptions});
   Sweeper(site, *flow, forwarding, *blocks).run();
-  if (getenv("RESIDENT")) std::get<Rows>(blocks->form).resident_blocks = atoi(getenv("RESIDENT"));
-  if (getenv("STEPS")) std::get<Rows>(blocks->form).steps_of_group = atoi(getenv("STEPS"));
+  std::int64_t& steps = std::get<Rows>(blocks->form).steps_of_group;
+  if (site.wish) steps = std::get<RowShape>(*site.wish).steps_of_group;
+  constexpr std::int64_t kMostSteps = 32;
+  if (steps < 1 || steps > kMostSteps) throw Declined{"its groups cannot take so many steps"};
+  for (std::int64_t other = 4; other <= kMostSteps; other *= 2)
+    site.alternatives.emplace_back(RowShape{other});
   return blocks;
 }
 

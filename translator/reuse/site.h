@@ -3,7 +3,7 @@
 
 #include "dataflow/evaluate.h"
 #include "ir/program.h"
-#include "reuse/plan.h"
+#include "reuse/form.h"
 
 namespace avx2cuda::reuse {
 
@@ -12,8 +12,9 @@ struct Site {
   Terms& terms;
   const outline::Kernel& kernel;
   dataflow::Surroundings surroundings;
-  unsigned lanes = 0;  // 0 for any.
-  std::string wish{};
+  unsigned lanes = 0;               // 0 for any.
+  std::optional<Form> wish{};       // From a tuning file.
+  std::vector<Form>& alternatives;  // Takes those that are worth timing.
 
   [[nodiscard]] const outline::Settings& settings() const { return kernel.settings.value(); }
   [[nodiscard]] const ir::Function& function() const { return *kernel.functions[0].function; }

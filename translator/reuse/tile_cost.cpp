@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "analysis/loops/sampling.h"
+#include "dataflow/affine.h"
 #include "reuse/windows.h"
 
 namespace avx2cuda::reuse {
@@ -50,9 +51,9 @@ bool slides(const Window& window, unsigned rank, unsigned depth) {
 }
 
 bool moves_with(const Window& window, std::size_t depth) {
-  return window.steps[depth] != 0 || llvm::any_of(window.axes, [&](const Window::Axis& axis) {
-           return axis.steps[depth] != 0;
-         });
+  return window.start->counts_at(depth) || window.steps[depth] != 0 ||
+         llvm::any_of(window.axes,
+                      [&](const Window::Axis& axis) { return axis.steps[depth] != 0; });
 }
 
 }  // namespace
@@ -86,7 +87,7 @@ struct TileModel::Totals {
   }
 };
 
-TileModel::TileModel(const Dataflow& flow, const std::vector<Window>& windows,
+TileModel::TileModel(Terms& terms, const Dataflow& flow, const std::vector<Window>& windows,
                      const TermList& counts)
     : flow_(flow), windows_(windows) {
   const std::uint64_t all_levels = (1U << flow.rank) - 1;
@@ -104,6 +105,9 @@ TileModel::TileModel(const Dataflow& flow, const std::vector<Window>& windows,
       work.add(work_of(node, 1U << power));
   });
   guess_counts(counts);
+  for (const Window& window : windows) is_pinned_ |= window.start->counters != 0;
+  for (const Term* assumption : flow.assumptions)
+    is_pinned_ |= !dataflow::affine_form(terms, assumption, flow.rank);
 }
 
 void TileModel::guess_counts(const TermList& counts) {
@@ -363,8 +367,10 @@ std::optional<Estimate> TileModel::estimate(const TileShape& shape) const {
 }
 
 Estimate TileModel::plain_estimate(unsigned lanes) const {
-  TileShape shape{
-      .lanes = lanes, .spreads = std::vector<Spread>(counts_.size()), .run = 32 / lanes};
+  TileShape shape{.lanes = lanes,
+                  .rank = flow_.rank,
+                  .spreads = std::vector<Spread>(counts_.size()),
+                  .run = 32 / lanes};
   shape.spreads[flow_.rank - 1].bases = 256 / lanes;
   for (const Node* loop : loops_) shape.spreads[spread_of(loop)].bases = 64;
   Totals totals;

@@ -16,13 +16,16 @@ struct Estimate {
 class TileModel {
  public:
   // `counts` are those of the nest's levels.
-  TileModel(const Dataflow& flow, const std::vector<Window>& windows, const TermList& counts);
+  TileModel(Terms& terms, const Dataflow& flow, const std::vector<Window>& windows,
+            const TermList& counts);
 
   // The inner loops, in the order of their spreads.
   [[nodiscard]] const Nodes& loops() const { return loops_; }
   [[nodiscard]] bool is_outermost(const Node* loop) const;
   // A guess at the count of the level, or of the loop, with this spread.
   [[nodiscard]] double likely_count(std::size_t spread) const { return counts_[spread]; }
+  // Whether a tile must keep to one iteration of the outermost level.
+  [[nodiscard]] bool is_pinned() const { return is_pinned_; }
   // Whether some window has a load that shared memory could save, or could widen.
   [[nodiscard]] bool has_reuse() const;
 
@@ -47,6 +50,7 @@ class TileModel {
 
   const Dataflow& flow_;
   const std::vector<Window>& windows_;
+  bool is_pinned_ = false;
   Nodes loops_;
   std::vector<double> counts_;
   // By the loops around it and by the levels that it depends on, for 1, 2, 4 and 8 lanes.

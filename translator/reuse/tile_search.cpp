@@ -40,7 +40,8 @@ class Search {
   }
 
   [[nodiscard]] TileShape seed(unsigned lanes) const {
-    TileShape shape{.lanes = lanes, .spreads = std::vector<Spread>(rank_, {1, 1, false})};
+    TileShape shape{
+        .lanes = lanes, .rank = rank_, .spreads = std::vector<Spread>(rank_, {1, 1, false})};
     const std::int64_t groups = 128 / lanes;
     const std::int64_t inner = rank_ == 1 ? groups : std::min<std::int64_t>(groups / 4, 16);
     shape.spreads[rank_ - 1].bases = inner;
@@ -96,7 +97,9 @@ class Search {
       factors.insert(factors.end(), {{k, &Spread::bases}, {k, &Spread::offsets}});
       if (const std::int64_t whole = loop != nullptr ? whole_count(model_, loop) : 0) {
         for (const std::int64_t unrolled : {std::int64_t{1}, std::int64_t{4}, whole})
-          add([&](TileShape& next) { next.spreads[k] = {(whole + unrolled - 1) / unrolled, unrolled}; });
+          add([&](TileShape& next) {
+            next.spreads[k] = {(whole + unrolled - 1) / unrolled, unrolled};
+          });
       }
       // Some gains come only at once.
       for (const std::int64_t factor : {1, 2, 4}) {
@@ -118,7 +121,8 @@ class Search {
       }
     }
     for (std::int64_t run = 1; run <= 32; run *= 2) add([&](TileShape& next) { next.run = run; });
-    for (const std::int64_t buffers : {1, 2, 3, 4}) add([&](TileShape& next) { next.buffers = buffers; });
+    for (const std::int64_t buffers : {1, 2, 3, 4})
+      add([&](TileShape& next) { next.buffers = buffers; });
     add([&](TileShape& next) { next.stages_stores ^= true; });
     return all;
   }
@@ -134,7 +138,10 @@ bool is_valid(const TileShape& shape, const TileModel& model, unsigned rank) {
   const auto is_power = [](std::int64_t number, std::int64_t most) {
     return number <= most && std::has_single_bit(static_cast<std::uint64_t>(number));
   };
-  if (shape.spreads.size() != rank + model.loops().size() || !is_power(shape.lanes, 8)) return false;
+  if (shape.rank != rank || shape.spreads.size() != rank + model.loops().size() ||
+      !is_power(shape.lanes, 8))
+    return false;
+  if (model.is_pinned() && shape.spreads[0].extent() != 1) return false;
   std::int64_t threads = shape.lanes;
   std::int64_t copies = 1;
   for (const auto [k, spread] : llvm::enumerate(shape.spreads)) {
@@ -154,7 +161,8 @@ bool is_valid(const TileShape& shape, const TileModel& model, unsigned rank) {
     }
   }
   return threads >= 32 && is_power(threads, 512) && copies <= kMostCopies &&
-         is_power(shape.run, shape.spreads[rank - 1].bases) && shape.buffers >= 1 && shape.buffers <= 4;
+         is_power(shape.run, shape.spreads[rank - 1].bases) && shape.buffers >= 1 &&
+         shape.buffers <= 4;
 }
 
 std::vector<TileShape> find_shapes(const TileModel& model, unsigned rank, unsigned lanes) {

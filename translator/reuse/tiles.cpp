@@ -1,11 +1,8 @@
 #include "reuse/tiles.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/Format.h>
-#include <llvm/Support/raw_ostream.h>
 
 #include "reuse/idioms.h"
-#include "reuse/shape_text.h"
 #include "reuse/sinking.h"
 #include "reuse/stretches.h"
 #include "reuse/tile_search.h"
@@ -28,6 +25,14 @@ bool is_in_words(const Site& site, const Window& window) {
          fits(window.start->operands[1]) &&
          llvm::all_of(window.steps, [](std::int64_t step) { return step % 4 == 0; }) &&
          llvm::all_of(window.axes, [&](const Window::Axis& axis) { return fits(axis.pitch); });
+}
+
+TileShape choose_shape(const Site& site, const TileModel& model, unsigned rank) {
+  constexpr std::size_t kWorthTiming = 6;
+  if (site.wish) return std::get<TileShape>(*site.wish);
+  const std::vector<TileShape> shapes = find_shapes(model, rank, site.lanes);
+  llvm::append_range(site.alternatives, llvm::ArrayRef(shapes).take_front(kWorthTiming));
+  return shapes.empty() ? TileShape{} : shapes[0];
 }
 
 void write_pieces(const Site& site, const Dataflow& flow, Blocks& blocks) {
@@ -55,36 +60,26 @@ std::shared_ptr<Blocks> plan_tiles(const Site& site) {
   Separations separations(site.terms, flow->rank);
   const bool saves = sink_stores(maker, *flow, flow->body, {}, separations);
   prune(*flow);
-  const bool has_idioms = use_idioms(maker, *flow);
+  blocks->has_idioms = use_idioms(maker, *flow);
   blocks->separations = separations.all();
   blocks->assumptions = flow->assumptions;
 
   auto& tiles = blocks->form.emplace<Tiles>();
   tiles.windows = find_windows(site.terms, *flow);
-  const TileModel model(*flow, tiles.windows, site.surroundings.counts);
-  if (!saves && !has_idioms && !model.has_reuse()) throw Declined{"its iterations share no loads"};
-  const std::vector<TileShape> shapes = find_shapes(model, flow->rank, site.lanes);
-  if (shapes.empty()) throw Declined{"no tile of it fits the GPU"};
-  tiles.shape = shapes[0];
-  if (const char* wish = getenv("WISH"); wish && site.kernel.location.line == (unsigned)atoi(wish))
-    tiles.shape = parse_tile_shape(strchr(wish, ':') + 1, flow->rank).value();
-  const Estimate estimate = model.estimate(tiles.shape).value();
+  const TileModel model(site.terms, *flow, tiles.windows, site.surroundings.counts);
+  if (!saves && !blocks->has_idioms && !model.has_reuse())
+    throw Declined{"its iterations share no loads"};
+  tiles.shape = choose_shape(site, model, flow->rank);
+  const std::optional<Estimate> estimate =
+      is_valid(tiles.shape, model, flow->rank) ? model.estimate(tiles.shape) : std::nullopt;
+  if (!estimate) throw Declined{"no tile of it fits the GPU"};
   const Estimate plain = model.plain_estimate(site.settings().lanes);
-  tiles.gain = plain.full_cycles / estimate.full_cycles / kLeastGain;
-  if (getenv("SHAPES")) {
-    llvm::errs() << site.function().name << " gain " << llvm::format("%.2f", tiles.gain)
-                 << llvm::format("/%.2f", plain.cycles / estimate.cycles) << " resident "
-                 << estimate.resident_blocks << "\n";
-    for (const TileShape& shape : llvm::ArrayRef(shapes).take_front(atoi(getenv("SHAPES"))))
-      llvm::errs() << "  " << text_of(shape, flow->rank)
-                   << llvm::format(" %.3f r", model.estimate(shape)->cycles)
-                   << model.estimate(shape)->resident_blocks << "\n";
-  }
-  if (saves || has_idioms) tiles.gain = std::max(tiles.gain, saves ? 2.0 : 1.2);
-  if (tiles.gain < 1 && plain.cycles < 2 * estimate.cycles && !getenv("WISH"))
+  // The model sees neither the stores that are saved, nor what a measurement has shown.
+  const double known_gain = saves || site.wish ? 2 : blocks->has_idioms ? kLeastGain : 0;
+  tiles.gain = std::max(plain.full_cycles / estimate->full_cycles / kLeastGain, known_gain);
+  if (tiles.gain < 1 && plain.cycles < 2 * estimate->cycles)
     throw Declined{"tiles would gain little"};
-  tiles.resident_blocks = estimate.resident_blocks;
-  if (getenv("RESIDENT")) tiles.resident_blocks = atoi(getenv("RESIDENT"));
+  tiles.resident_blocks = estimate->resident_blocks;
   model.lay_out(tiles.shape, tiles);
   for (Panel& panel : tiles.panels) panel.is_in_words = is_in_words(site, *panel.window);
   blocks->lanes = tiles.shape.lanes;

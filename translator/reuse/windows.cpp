@@ -71,7 +71,8 @@ std::vector<Row> find_rows(Terms& terms, const Dataflow& flow) {
   std::vector<Row> rows;
   for (const auto& [node, loops] : accesses_in(flow.body)) {
     if (!node->is_plain_access() || node->condition != nullptr) continue;
-    const auto form = dataflow::affine_form(terms, node->term, flow.rank + loops.size());
+    const auto form =
+        dataflow::affine_in_plane(terms, node->term, flow.rank + loops.size(), flow.rank);
     const auto is_sane = [&](const Term* stride) {
       const std::int64_t factor = as_multiple(terms, stride).factor;
       return factor > -kLargestFactor && factor < kLargestFactor;

@@ -73,7 +73,7 @@ Module place_values(ir::Program& program, const std::vector<const ir::Entry*>& e
     for (outline::Kernel& kernel : port.kernels) {
       finish_code(program, speculation, kernel);
       for (const KernelFunction& part : kernel.functions) kernels.push_back(&part);
-      if (kernel.blocks) llvm::append_range(kernels, kernel.blocks->functions());
+      if (kernel.reuse.blocks) llvm::append_range(kernels, kernel.reuse.blocks->functions());
     }
   }
   for (const KernelFunction* part : kernels) {

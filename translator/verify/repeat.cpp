@@ -56,6 +56,7 @@ std::string repeat_command(const Target& target, const driver::Options& options,
   add("--seed", std::to_string(options.seed));
   for (const std::string& architecture : options.architectures) add("--arch", architecture);
   if (options.lanes != 0) add("--lanes", std::to_string(options.lanes));
+  if (!options.tuning_path.empty()) add("--tuning", options.tuning_path);
   if (options.math != floats::Math::Strict) {
     add("--math", options.math == floats::Math::Fast ? "fast" : "precise");
   }

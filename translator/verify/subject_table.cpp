@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "driver/diagnostic_printer.h"
+#include "driver/tuning.h"
 #include "verify/originals.h"
 #include "verify/repeat.h"
 #include "verify/stride.h"
@@ -35,10 +36,12 @@ class SubjectPrinter {
 
   [[nodiscard]] std::string text() const {
     const bool on_gpu = backend_ == driver::Backend::Cuda;
-    const Texts settings = {
+    Texts settings = {
         string_literal(options_.format == driver::Format::Json ? "--format=json" : "--format=text"),
         string_literal("--seed=" + std::to_string(options_.seed)),
         string_literal("--timing=" + options_.timing)};
+    if (tunes() && !options_.tuning_path.empty())
+      settings.push_back(string_literal("--tuning=" + options_.tuning_path));
     return "#include <avx2cuda/detail/verify_subject.h>\n\n" + declarations_ +
            "\nnamespace avx2cuda::detail::verify {\n\n" + definitions_ +
            "\nstatic const Program kProgram = {" + boolean(tunes()) + ", " + boolean(on_gpu) +
@@ -103,6 +106,11 @@ class SubjectPrinter {
     }
     fields.insert(fields.end(),
                   {braced(givens), braced(places), braced(constants), user_function(target)});
+    const std::vector<outline::Port>& ports = target.variants[0].report.ports;
+    const outline::Port& port = is_batch ? ports.back() : ports.front();
+    const bool has_blocks = llvm::any_of(
+        port.kernels, [](const outline::Kernel& kernel) { return kernel.reuse.blocks != nullptr; });
+    fields.insert(fields.end(), {boolean(has_blocks), string_literal(driver::tuning_key(port))});
     subjects_.push_back(braced(fields));
   }
 
@@ -132,8 +140,12 @@ class SubjectPrinter {
     for (const Variant& variant : target.variants) {
       const std::string symbol = target.schedule_symbol(variant, is_batch);
       declarations_ += "void " + symbol + "(const void*, avx2cuda::detail::PortUse);\n";
-      rows.push_back(
-          braced({std::to_string(variant.lanes), std::to_string(variant.report.lanes), symbol}));
+      const unsigned line = variant.kernel < 0
+                                ? 0
+                                : variant.report.ports.back().kernels[variant.kernel].location.line;
+      rows.push_back(braced({std::to_string(variant.lanes), std::to_string(variant.report.lanes),
+                             symbol, std::to_string(variant.kernel), std::to_string(line),
+                             string_literal(variant.form)}));
     }
     return braced(rows);
   }

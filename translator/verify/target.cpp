@@ -6,6 +6,7 @@
 
 #include "configure/configure.h"
 #include "driver/diagnostic_printer.h"
+#include "reuse/reuse.h"
 
 namespace avx2cuda::verify {
 namespace {
@@ -38,6 +39,33 @@ Frame lay_out_frame(ir::Program& program, const ir::Function& function) {
   return frame;
 }
 
+void add_widths(Target& target, std::vector<outline::Port> ports, floats::Math math) {
+  for (const unsigned lanes : {0, 8, 4, 2, 1}) {
+    for (outline::Port& port : ports)
+      port = reuse::plan_reuse(target.unit->program(),
+                               configure::configure_port(port, {lanes, math}), {lanes});
+    target.variants.push_back({lanes, report::report_on({target.entry, 1}, ports, {lanes})[0]});
+  }
+}
+
+// Each is a port of its own, so a function with many kernels gets only the first few of each.
+void add_forms(Target& target) {
+  constexpr std::size_t kMostVariants = 24;
+  const std::vector<outline::Port> usual = target.variants[0].report.ports;
+  for (std::size_t turn = 0; turn < kMostVariants; ++turn) {
+    for (const auto [number, kernel] : llvm::enumerate(usual.back().kernels)) {
+      if (turn >= kernel.reuse.alternatives.size() || target.variants.size() == kMostVariants)
+        continue;
+      const std::string& form = kernel.reuse.alternatives[turn];
+      std::vector<outline::Port> ports = usual;
+      ports.back() = reuse::plan_reuse(target.unit->program(), ports.back(),
+                                       {.forms = {{number, reuse::parse_form(form).value()}}});
+      target.variants.push_back(
+          {0, report::report_on({target.entry, 1}, ports, {})[0], static_cast<int>(number), form});
+    }
+  }
+}
+
 void plan_target(Target& target, const report::Report& report, const driver::Options& options) {
   const auto error = llvm::find_if(report.diagnostics, [](const ir::Diagnostic& diagnostic) {
     return diagnostic.severity == ir::Severity::Error;
@@ -56,11 +84,8 @@ void plan_target(Target& target, const report::Report& report, const driver::Opt
   target.variants.push_back({options.lanes, report});
   if (options.command != driver::Command::Tune) return;
   target.variants.clear();
-  for (const unsigned lanes : {0, 8, 4, 2, 1}) {
-    std::vector<outline::Port> ports = report.ports;
-    for (outline::Port& port : ports) port = configure::configure_port(port, {lanes, options.math});
-    target.variants.push_back({lanes, report::report_on({target.entry, 1}, ports, {lanes})[0]});
-  }
+  add_widths(target, report.ports, options.math);
+  add_forms(target);
 }
 
 }  // namespace
@@ -77,7 +102,7 @@ std::string Target::symbol(const std::string& role) const {
 }
 
 std::string Target::schedule_symbol(const Variant& variant, bool is_batch) const {
-  return symbol((is_batch ? "batch" : "call") + std::to_string(variant.lanes));
+  return symbol((is_batch ? "batch" : "call") + std::to_string(&variant - variants.data()));
 }
 
 std::vector<Target> make_targets(const std::vector<driver::Unit>& units,

@@ -36,6 +36,9 @@ struct Frame {
 struct Variant {
   unsigned lanes = 0;  // As asked for; 0 is auto.
   report::Report report;
+  // If it tries another form for one kernel of the last port.
+  int kernel = -1;
+  std::string form{};
 };
 
 struct SourcePlace {
@@ -76,7 +79,7 @@ struct Target {
   [[nodiscard]] std::string schedule_symbol(const Variant& variant, bool is_batch) const;
 };
 
-// For `tune`, each function is planned at every width.
+// For `tune`, each function is planned at every width, and with other forms.
 std::vector<Target> make_targets(const std::vector<driver::Unit>& units,
                                  const driver::Options& options);
 

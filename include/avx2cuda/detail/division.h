@@ -22,26 +22,11 @@ AVX2CUDA_DEVICE float refine_reciprocal(float b, float estimate) {
   return machine::fma(estimate, machine::fma_up(error, error, error), estimate);
 }
 
-// The root of x rounded to nearest, from any estimate of its reciprocal within three units.
-AVX2CUDA_DEVICE float refine_root(float x, float estimate) {
-  float root = machine::mul(x, estimate);
-  float slope = machine::mul(0.5F, estimate);
-  const float error = machine::fma(machine::neg(root), slope, 0.5F);
-  root = machine::fma(root, error, root);
-  slope = machine::fma(slope, error, slope);
-  return machine::fma(machine::fma(machine::neg(root), root, x), slope, root);
-}
-
 // With a correctly rounded reciprocal, one correction gives the correctly rounded quotient.
 AVX2CUDA_DEVICE float moderate_quotient(float a, float b) {
   const float reciprocal = refine_reciprocal(b, machine::approximate_rcp(b));
   const float quotient = machine::mul(a, reciprocal);
   return machine::fma(machine::fma(machine::neg(b), quotient, a), reciprocal, quotient);
-}
-
-// The addition changes only a zero, whose estimate would be infinite.
-AVX2CUDA_DEVICE float moderate_root(float x) {
-  return refine_root(x, machine::approximate_rsqrt(machine::add(x, 0x1p-126F)));
 }
 
 // Whether each float that this lane holds is a NaN or of moderate size.
@@ -104,7 +89,7 @@ template <class T, class FP, class V>
 AVX2CUDA_DEVICE V roots(V a) {
   if constexpr (kSharesRangeTest<T, FP, V>) {
     if (__builtin_expect(are_zero_or_moderate(a), 1))
-      return map<T>([](T x) { return moderate_root(x); }, a);
+      return map<T>([](T x) { return machine::moderate_sqrt(x); }, a);
   }
   return separate_roots<T, FP>(a);
 }

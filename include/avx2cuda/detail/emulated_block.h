@@ -48,7 +48,9 @@ void run_blocks(const BlockLaunch& launch);
 inline void barrier(int threads, int width, Site site) { barrier_any(false, threads, width, site); }
 
 template <int Bytes>
-inline void copy_async(std::uint8_t* to, const std::uint8_t* from, int first, int end, Site site) {
+inline void copy_async(bool is_wanted, std::uint8_t* to, const std::uint8_t* from, int first,
+                       int end, Site site) {
+  if (!is_wanted) return;
   check_alignment(to, Bytes);
   check_alignment(from, Bytes);
   start_copy(to + first, from + first, end - first, site);

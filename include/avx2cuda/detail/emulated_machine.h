@@ -157,6 +157,7 @@ inline float unless_tiny(float value, float doubled) {
 }
 inline float flushing_add(float a, float b) { return flush(add(flush(a), flush(b))); }
 inline float flushing_sub(float a, float b) { return flush(sub(flush(a), flush(b))); }
+inline float moderate_sqrt(float a) { return sqrt(a); }
 inline float flushing_sqrt(float a) { return sqrt(flush(a)); }
 inline float flushing_div(float a, float b) {
   return unless_tiny(div(flush(a), flush(b)), div(2 * flush(a), flush(b)));

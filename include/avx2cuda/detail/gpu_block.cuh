@@ -22,16 +22,23 @@ AVX2CUDA_DEVICE bool barrier_any(bool vote, int /*threads*/, int /*width*/, Site
 // Starts to copy a piece of global memory to shared memory. Both places are multiples of Bytes, and
 // only the bytes from `first` to `end` are wanted. None after them is read.
 template <int Bytes>
-AVX2CUDA_DEVICE void copy_async(std::uint8_t* to, const std::uint8_t* from,
+AVX2CUDA_DEVICE void copy_async(bool is_wanted, std::uint8_t* to, const std::uint8_t* from,
                                 [[maybe_unused]] int first, int end, Site /*site*/) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   const auto place = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  // nvcc would branch round each copy, and work out its addresses again.
+#define AVX2CUDA_COPY_IF(cache, bytes)                                    \
+  asm volatile("{.reg .pred p; setp.ne.u32 p, %3, 0; @p cp.async." cache  \
+               ".shared.global [%0], [%1], " bytes ", %2;}" ::"r"(place), \
+               "l"(from), "r"(end), "r"(unsigned{is_wanted}))
   if constexpr (Bytes == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(place), "l"(from), "r"(end));
+    AVX2CUDA_COPY_IF("cg", "16");
   } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(place), "l"(from), "r"(end));
+    AVX2CUDA_COPY_IF("ca", "4");
   }
+#undef AVX2CUDA_COPY_IF
 #else
+  if (!is_wanted) return;
   if (end == Bytes) {
     Word words[Bytes / 4];
     load_wide<Bytes / 4>(words, from);

@@ -219,6 +219,13 @@ AVX2CUDA_PTX1(double, 8, approximate_rcp, double, "rcp.approx.ftz.f64")
 AVX2CUDA_PTX1(float, 4, approximate_rsqrt, float, "rsqrt.approx.ftz.f32")
 AVX2CUDA_PTX(float, 4, fma_up(float a, float b, float c), "fma.rp.f32 %0, %1, %2, %3;",
              AVX2CUDA_IN_float(a), AVX2CUDA_IN_float(b), AVX2CUDA_IN_float(c))
+// The steps that ptxas takes for `sqrt.rn` of a float of moderate size, without its branch. The
+// addition changes only a zero, whose estimate would be infinite.
+AVX2CUDA_DEVICE float moderate_sqrt(float a) {
+  const float estimate = approximate_rsqrt(add(a, 0x1p-126F));
+  const float root = mul(a, estimate);
+  return fma(fma(neg(root), root, a), mul(estimate, 0.5F), root);
+}
 // These two pass over a NaN.
 #define AVX2CUDA_PTX_MAGNITUDES(name, op)                                              \
   AVX2CUDA_PTX(float, 4, name(float a, float b),                                       \

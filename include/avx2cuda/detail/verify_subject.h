@@ -120,7 +120,13 @@ struct Variant {
   int lanes;  // 0 for auto
   int chosen_lanes;
   void (*with_port)(const void* frame, PortUse use);
+  // Those that try another form for one kernel come after the widths.
+  int kernel = -1;
+  int line = 0;
+  const char* form = "";
 };
+
+inline constexpr const char* kTuningHeading = "avx2cuda tuning 1";
 
 enum class Verdict { Passed, Different, Unverified, Refused, Skipped };
 
@@ -150,6 +156,8 @@ struct Subject {
   std::initializer_list<Place> places = {};
   std::initializer_list<std::int64_t> constants = {};  // that the code compares integers with
   UserFunction user_function = {};
+  bool has_blocks = false;
+  const char* tuning_key = "";
 };
 
 struct Program {

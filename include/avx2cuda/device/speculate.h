@@ -91,8 +91,8 @@ AVX2CUDA_DEVICE auto in_default_modes(const Code& code) {
 
 // `code(fp)` does its arithmetic as the type of `fp` says. It returns any_nan of the results that
 // later code needs, unless it has none and watches nothing. `changed` are the variables that it
-// both needs and changes.
-template <class G, class Code, class... Changed>
+// both needs and changes. If its lanes never hear of each other, each can decide `Alone`.
+template <class G, bool Alone = false, class Code, class... Changed>
 AVX2CUDA_DEVICE void speculate(const Code& code, [[maybe_unused]] Changed&... changed) {
   using Quick = detail::Quick<G>;
   if constexpr (detail::kHasX86Nans<G>) {
@@ -103,6 +103,7 @@ AVX2CUDA_DEVICE void speculate(const Code& code, [[maybe_unused]] Changed&... ch
         return true;
       } else {
         const bool left_nan = code(quick);
+        if constexpr (Alone) return !left_nan && !quick.saw_nan;
         return G::ballot(left_nan || quick.saw_nan) == 0;
       }
     };

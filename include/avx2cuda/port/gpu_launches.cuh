@@ -138,11 +138,7 @@ void launch_one_group(const Body& body, const int* gate, void* stream) {
 template <int Rank, class Body>
 void launch_grid(const Body& body, const Grid& grid, void* stream) {
   const std::uint64_t threads = std::uint64_t{grid.groups} * Body::G::lanes;
-#ifdef XB
-  const unsigned block = XB;
-#else
   const unsigned block = block_threads(threads);
-#endif
   const auto blocks = static_cast<unsigned>((threads + block - 1) / block);
   grid_kernel<Rank><<<blocks, block, 0, static_cast<cudaStream_t>(stream)>>>(body, grid);
 }

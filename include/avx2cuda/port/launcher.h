@@ -95,12 +95,7 @@ class Launcher {
   // suits a body that walks memory along i too, or whose time varies with its place in an image.
   template <class Body>
   void for_each_in_patches(const Body& body, const indexing::Index& second) {
-    constexpr std::int64_t kMaxHeight =
-#ifdef XH
-        XH;
-#else
-        8;
-#endif
+    constexpr std::int64_t kMaxHeight = 8;
     const std::int64_t rows = site_.end - site_.begin;
     const std::int64_t bands = rows > 0 ? (rows - 1) / kMaxHeight + 1 : 0;
     const int height = rows > 0 ? static_cast<int>((rows - 1) / bands + 1) : 1;

@@ -21,15 +21,18 @@ struct Axis {
   std::int64_t pitch;  // in the buffer
 };
 
-// Rows lie `Pitch` bytes apart. Unless Period is 0, so many of a row's bytes are followed by `Pad`
-// unused ones, which keeps threads with a long stride out of each other's banks. If InWords, the
-// buffer's rows are known to begin at multiples of 4 bytes.
-template <int Threads, bool InWords, int RowBytes, int Pitch, int Period, int Pad, int... Rows>
+// In a whole tile, a row's bytes run from `First` to `End`. Rows lie `Pitch` bytes apart. Unless
+// Period is 0, so many of a row's bytes are followed by `Pad` unused ones, which keeps threads with
+// a long stride out of each other's banks. If InWords, the buffer's rows are known to begin at
+// multiples of 4 bytes.
+template <int Threads, bool InWords, int First, int End, int Pitch, int Period, int Pad,
+          int... Rows>
 class Panel {
   using Site = detail::Site;
   static constexpr int kAxes = sizeof...(Rows);
   static constexpr int kRows = (Rows * ...);
   static constexpr int kPiece = 16;
+  static constexpr int kRowBytes = (End + kPiece - 1) / kPiece * kPiece;
 
  public:
   struct Window {
@@ -42,20 +45,13 @@ class Panel {
   // bytes goes on into it.
   static AVX2CUDA_DEVICE void fetch(std::uint8_t* panel, const Window& window,
                                     Site site = Site::here()) {
-    const auto copy = [&](auto piece) AVX2CUDA_INLINED {
-      constexpr int kBytes = decltype(piece)::value;
-      for_each_piece<kBytes, kBytes == kPiece>(window, [&](int row, int byte, std::uint8_t* start) {
-        const Interval part = part_of<kBytes>(window.bytes, byte);
-        if (part.first >= part.end) return;
-        detail::machine::copy_async<kBytes>(panel + row * Pitch + position(byte), start + byte,
-                                            part.first, part.end, site);
-      });
-    };
     const unsigned skews = skews_of(window);
-    if (skews % kPiece == 0) {
-      copy(std::integral_constant<int, kPiece>{});
+    if (skews % kPiece == 0 && is_whole(window)) {
+      fetch_aligned<kPiece, true>(panel, as_whole(window), site);
+    } else if (skews % kPiece == 0) {
+      fetch_aligned<kPiece, false>(panel, window, site);
     } else if (InWords || skews % 4 == 0) {
-      copy(std::integral_constant<int, 4>{});
+      fetch_aligned<4, false>(panel, window, site);
     } else if constexpr (!InWords) {
       fetch_skewed(panel, window, site);
     }
@@ -64,15 +60,15 @@ class Panel {
   // Writes the window's bytes, and no others, to the buffer.
   static AVX2CUDA_DEVICE void flush(const std::uint8_t* panel, const Window& window,
                                     Site site = Site::here()) {
-    const Interval bytes = window.bytes;
-    if ((skews_of(window) | bytes.first | bytes.end) % kPiece != 0)
+    if ((skews_of(window) | First | End) % kPiece != 0 || !is_whole(window))
       return flush_skewed(panel, window, site);
-    for_each_piece<kPiece, true>(window, [&](int row, int byte, std::uint8_t* start) {
-      if (byte < bytes.first || byte >= bytes.end) return;
-      Word words[4];
-      load_part<kPiece>(words, panel + row * Pitch + position(byte), {0, kPiece}, site);
-      detail::machine::store_wide<4>(start + byte, words);
-    });
+    for_each_piece<kPiece, true>(
+        as_whole(window), [&](int row, int byte, std::uint8_t* start, bool exists) {
+          if (!exists || byte < First || byte >= End) return;
+          Word words[4];
+          load_part<kPiece>(words, panel + row * Pitch + position(byte), {0, kPiece}, site);
+          detail::machine::store_wide<4>(start + byte, words);
+        });
   }
 
   // The value at byte `base + offset` of the row. `base` is a multiple of Granule and of Period,
@@ -171,46 +167,78 @@ class Panel {
     return skews;
   }
 
-  // Calls visit(row, byte, the row's start in the buffer) for this thread's pieces of those rows
-  // that the window has.
-  template <int Bytes, bool Unrolled, int Columns = RowBytes / Bytes, class Visit>
+  static AVX2CUDA_DEVICE bool is_whole(const Window& window) {
+    constexpr int kSides[] = {Rows...};
+    bool is_all = window.bytes.first == First && window.bytes.end == End;
+    AVX2CUDA_UNROLL
+    for (int axis = 0; axis < kAxes; ++axis)
+      is_all &= window.axes[axis].first == 0 && window.axes[axis].end == kSides[axis];
+    return is_all;
+  }
+
+  // The same in constants, so that the compiler drops the tests of the edges.
+  static AVX2CUDA_DEVICE Window as_whole(Window window) {
+    constexpr int kSides[] = {Rows...};
+    window.bytes = {First, End};
+    AVX2CUDA_UNROLL
+    for (int axis = 0; axis < kAxes; ++axis)
+      window.axes[axis] = {0, kSides[axis], window.axes[axis].pitch};
+    return window;
+  }
+
+  // Calls visit(row, byte, the row's start in the buffer, whether the window has that row) for this
+  // thread's pieces. Each thread keeps its column, so that going on costs it one addition.
+  template <int Bytes, bool Unrolled, int Columns = kRowBytes / Bytes, class Visit>
   static AVX2CUDA_DEVICE void for_each_piece(const Window& window, const Visit& visit) {
-    constexpr unsigned kPieces = kRows * Columns;
+    constexpr int kAcross = Columns < Threads ? Columns : Threads;
+    constexpr int kDown = Threads / kAcross;
+    constexpr int kTurnsAcross = (Columns + kAcross - 1) / kAcross;
+    constexpr int kTurns = (kRows + kDown - 1) / kDown * kTurnsAcross;
     constexpr unsigned kSides[] = {Rows...};
     const unsigned thread = detail::machine::block_thread() % Threads;
-    const auto take = [&](unsigned first) AVX2CUDA_INLINED {
-      if (first + Threads > kPieces && first + thread >= kPieces) return;
-      // If the threads cover whole rows, each keeps its column.
-      const bool keeps_column = Threads % Columns == 0;
-      const unsigned row =
-          keeps_column ? first / Columns + thread / Columns : (first + thread) / Columns;
-      const unsigned column = (keeps_column ? thread : first + thread) % Columns;
-      auto* start = reinterpret_cast<std::uint8_t*>(window.origin);
-      bool exists = true;
-      unsigned rest = row;
+    const int own_row = static_cast<int>(thread / kAcross);
+    auto* origin = reinterpret_cast<std::uint8_t*>(window.origin);
+    if constexpr (kAxes == 1) origin += own_row * window.axes[0].pitch;
+    const auto take = [&](unsigned turn) AVX2CUDA_INLINED {
+      const int rows = static_cast<int>(turn / kTurnsAcross * kDown);
+      const int column = static_cast<int>(turn % kTurnsAcross * kAcross + thread % kAcross);
+      std::uint8_t* start = origin;
+      bool exists = own_row < kDown && column < Columns;
+      unsigned rest = own_row + rows;
       AVX2CUDA_UNROLL
       for (int axis = kAxes - 1; axis >= 0; --axis) {
         const auto index = static_cast<int>(axis == 0 ? rest : rest % kSides[axis]);
         rest /= kSides[axis];
-        exists = exists && index >= window.axes[axis].first && index < window.axes[axis].end;
-        start += index * window.axes[axis].pitch;
+        exists &= (index >= window.axes[axis].first) & (index < window.axes[axis].end);
+        start += (kAxes == 1 ? rows : index) * window.axes[axis].pitch;
       }
-      if (exists) visit(static_cast<int>(row), static_cast<int>(column) * Bytes, start);
+      visit(own_row + rows, column * Bytes, start, exists);
     };
     if constexpr (Unrolled) {
       AVX2CUDA_UNROLL
-      for (unsigned first = 0; first < kPieces; first += Threads) take(first);
+      for (unsigned turn = 0; turn < kTurns; ++turn) take(turn);
     } else {
       AVX2CUDA_ROLLED
-      for (unsigned first = 0; first < kPieces; first += Threads) take(first);
+      for (unsigned turn = 0; turn < kTurns; ++turn) take(turn);
     }
+  }
+
+  template <int Bytes, bool Unrolled>
+  static AVX2CUDA_DEVICE void fetch_aligned(std::uint8_t* panel, const Window& window, Site site) {
+    for_each_piece<Bytes, Unrolled>(
+        window, [&](int row, int byte, std::uint8_t* start, bool exists) AVX2CUDA_INLINED {
+          const Interval part = part_of<Bytes>(window.bytes, byte);
+          detail::machine::copy_async<Bytes>(exists && part.first < part.end,
+                                             panel + row * Pitch + position(byte), start + byte,
+                                             part.first, part.end, site);
+        });
   }
 
   // From the aligned words round each piece.
   static AVX2CUDA_DEVICE void fetch_skewed(std::uint8_t* panel, const Window& window, Site site) {
-    for_each_piece<kPiece, false>(window, [&](int row, int byte, std::uint8_t* start) {
+    for_each_piece<kPiece, false>(window, [&](int row, int byte, std::uint8_t* start, bool exists) {
       const Interval part = part_of<kPiece>(window.bytes, byte);
-      if (part.first >= part.end) return;
+      if (!exists || part.first >= part.end) return;
       const int skew = static_cast<int>(detail::misalignment(start, 4));
       const std::uint8_t* from = start + (byte - skew);
       Word words[5] = {};
@@ -242,9 +270,9 @@ class Panel {
     const auto to_boundary = [](const std::uint8_t* place) {
       return static_cast<int>((kPiece - detail::misalignment(place, kPiece)) % kPiece);
     };
-    for_each_piece<kPiece, false>(window, [&](int row, int byte, std::uint8_t* start) {
+    for_each_piece<kPiece, false>(window, [&](int row, int byte, std::uint8_t* start, bool exists) {
       const int skew = to_boundary(start);
-      if (byte + skew < bytes.first || byte + skew + kPiece > bytes.end) return;
+      if (!exists || byte + skew < bytes.first || byte + skew + kPiece > bytes.end) return;
       Word words[8] = {};
       load_part<kPiece>(words, panel + row * Pitch + position(byte), {skew, kPiece}, site);
       if (skew != 0)
@@ -259,16 +287,18 @@ class Panel {
         words[s] = detail::packed::bytes_from(words[s], words[s + 1], skew % 4);
       detail::machine::store_wide<4>(start + byte + skew, words);
     });
-    for_each_piece<1, false, 2 * kPiece>(window, [&](int row, int loose, std::uint8_t* start) {
-      const int head_end = bytes.first + to_boundary(start + bytes.first);
-      const int tail =
-          bytes.end - static_cast<int>(detail::misalignment(start + bytes.end, kPiece));
-      const int byte = loose < kPiece ? bytes.first + loose : tail + loose - kPiece;
-      if (byte >= bytes.end || (loose < kPiece ? byte >= head_end : tail < head_end)) return;
-      const std::uint8_t* place = panel + row * Pitch + position(byte);
-      detail::machine::will_access_bytes(place, 1, false, site);
-      start[byte] = *place;
-    });
+    for_each_piece<1, false, 2 * kPiece>(
+        window, [&](int row, int loose, std::uint8_t* start, bool exists) {
+          const int head_end = bytes.first + to_boundary(start + bytes.first);
+          const int tail =
+              bytes.end - static_cast<int>(detail::misalignment(start + bytes.end, kPiece));
+          const int byte = loose < kPiece ? bytes.first + loose : tail + loose - kPiece;
+          if (!exists || byte >= bytes.end || (loose < kPiece ? byte >= head_end : tail < head_end))
+            return;
+          const std::uint8_t* place = panel + row * Pitch + position(byte);
+          detail::machine::will_access_bytes(place, 1, false, site);
+          start[byte] = *place;
+        });
   }
 };
 

@@ -24,11 +24,7 @@ struct Slot {
   int bytes;
 };
 
-// A group whose lanes never hear of each other, so that it can be wider than the launch's.
-template <int Lanes, Math Mode>
-struct Loners : Group<Lanes, Mode> {
-  static AVX2CUDA_DEVICE unsigned ballot(bool vote) { return vote ? 1 : 0; }
-};
+inline constexpr int kCondensedSteps = 16;
 
 inline namespace AVX2CUDA_BACKEND {
 
@@ -93,7 +89,7 @@ struct Rows {
       const auto copy_async = [&](auto piece) AVX2CUDA_INLINED {
         copy(piece, [&](std::uint8_t* to, const std::uint8_t* source) {
           constexpr int kPiece = decltype(piece)::value;
-          detail::machine::copy_async<kPiece>(to, source, 0, kPiece, site);
+          detail::machine::copy_async<kPiece>(true, to, source, 0, kPiece, site);
         });
       };
       const unsigned skews = detail::misalignment(from, 16) | static_cast<unsigned>(stride);
@@ -117,13 +113,39 @@ struct Rows {
         visit(step);
     }
 
-    // Calls run(group) in one group of type F. Blocks use different warps for it, since each warp
-    // has its own part of the multiprocessor.
+    // Leaves kCondensedSteps vectors at `to`, whose greatest or least elements are those of the
+    // slot. Gives true if the order of a fold could matter, as it does for NaNs and zeros.
+    template <class Element, int Bytes, bool Greatest>
+    AVX2CUDA_DEVICE bool condense(int at, int to, const Chunk& chunk,
+                                  Site site = Site::here()) const {
+      constexpr unsigned kPieces = kCondensedSteps * Bytes / 16;
+      const unsigned own = thread() - first_of_fold();
+      if (chunk.count < kCondensedSteps) return true;
+      if (own >= kPieces) return false;
+      struct Piece {
+        Element all[16 / sizeof(Element)];
+      };
+      Piece best = read<Piece, G>(at, own, site);
+      bool is_in_doubt = false;
+      AVX2CUDA_PARTLY_UNROLLED
+      for (int k = own; k < chunk.count * (Bytes / 16); k += kPieces) {
+        const Piece next = read<Piece, G>(at, k, site);
+        AVX2CUDA_UNROLL
+        for (unsigned e = 0; e < 16 / sizeof(Element); ++e) {
+          is_in_doubt = detail::holds_nan(is_in_doubt, next.all[e]);
+          const bool is_better = Greatest ? next.all[e] > best.all[e] : next.all[e] < best.all[e];
+          best.all[e] = is_better ? next.all[e] : best.all[e];
+        }
+      }
+      for (const Element element : best.all) is_in_doubt |= element == 0;
+      write<Group<1, G::math>>(to, own, best, site);
+      return is_in_doubt;
+    }
+
+    // Calls run(group) in one group of type F.
     template <class F, class Run>
     AVX2CUDA_DEVICE void fold(const Run& run) const {
-      const auto hash = static_cast<std::uint32_t>(first[Rank - 1]) * 0x9e3779b9U;
-      const unsigned warp = (hash >> 16) * (this->threads / 32) >> 16;
-      if (thread() - 32 * warp < F::lanes) run(F{});
+      if (thread() - first_of_fold() < F::lanes) run(F{});
     }
 
     template <class T, class F>
@@ -158,6 +180,12 @@ struct Rows {
 
    private:
     static AVX2CUDA_DEVICE unsigned thread() { return detail::machine::block_thread(); }
+
+    // Blocks fold in different warps, since each has its own part of the multiprocessor.
+    AVX2CUDA_DEVICE unsigned first_of_fold() const {
+      const auto hash = static_cast<std::uint32_t>(first[Rank - 1]) * 0x9e3779b9U;
+      return 32 * ((hash >> 16) * (this->threads / 32) >> 16);
+    }
 
     const Layout& layout_;
   };

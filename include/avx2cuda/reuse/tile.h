@@ -102,11 +102,15 @@ struct Tiles {
 
     template <class Visit>
     AVX2CUDA_DEVICE void for_each_that_exists(const Visit& visit) const {
-      AVX2CUDA_UNROLL
-      for (int number = 0; number < copies; ++number) {
-        const Copy copy = copy_at(number);
-        if (copy.exists) with_counters(visit, counters_of(copy), copy);
-      }
+      const auto visit_all = [&](bool all_exist) AVX2CUDA_INLINED {
+        AVX2CUDA_UNROLL
+        for (int number = 0; number < copies; ++number) {
+          const Copy copy = copy_at(number);
+          if (all_exist || copy.exists) with_counters(visit, counters_of(copy), copy);
+        }
+      };
+      // Without a branch for each, they share most of the work on their addresses.
+      copy_at(copies - 1).exists ? visit_all(true) : visit_all(false);
     }
 
     // Runs a loop of so many steps. fetch(chunk) starts to fill the panels of one of the buffers,
