@@ -21,8 +21,12 @@ inline std::vector<std::size_t> lengths_and(std::size_t longest) {
 template <class Run, class Function>
 auto checked_output(Run run, Function original, Function strict, Function precise) {
   auto expected = run(original);
-  EXPECT_TRUE(same_bits(run(strict), expected, Nans::SameBits)) << "in the default port";
-  EXPECT_TRUE(same_bits(run(precise), expected)) << "in the precise port";
+  for (const char* in_blocks : {"always", "auto"}) {
+    setenv("AVX2CUDA_REUSE", in_blocks, 1);
+    EXPECT_TRUE(same_bits(run(strict), expected, Nans::SameBits))
+        << "in the default port, " << in_blocks;
+    EXPECT_TRUE(same_bits(run(precise), expected)) << "in the precise port, " << in_blocks;
+  }
   return expected;
 }
 

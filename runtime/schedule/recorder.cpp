@@ -239,9 +239,9 @@ class QueueRecorder final : public Recorder {
     const bool has_strays = !footprint_.stray_accesses().empty();
     if (const Conflict conflict = footprint_.outer_conflict()) {
       const Setback setback{.where = where, .roots = *conflict};
-      // No order of a fused loop's iterations is that of the source.
-      const std::optional<Order> order =
-          is_fused_ ? std::nullopt : order_for(footprint_.accesses(), site, has_strays);
+      const std::optional<Order> order = promise == Promise::Rearranged
+                                             ? std::nullopt
+                                             : order_for(footprint_.accesses(), site, has_strays);
       step.order = order.value_or(Order{});
       if (!order) footprint_.spoil(Verdict::Dependent, setback);
       if (step.order.kind == Order::Kind::RowByRow) note_fallen_loop(setback, true);
@@ -265,9 +265,8 @@ class QueueRecorder final : public Recorder {
       return true;
     }
     has_inner_loops_ = fallback == Fallback::ToInnerLoops;
-    is_fused_ = fallback == Fallback::ToOwnLoops;
     std::optional<Setback> setback = try_steps(steps);
-    if (std::exchange(is_fused_, false)) return !setback;
+    if (fallback == Fallback::ToOwnLoops) return !setback;
     if (setback && came_early_ && launch_early(true)) setback = try_steps(steps);
     if (!setback) return true;
     if (setback->cause == kFewLongRows) return false;
@@ -571,7 +570,6 @@ class QueueRecorder final : public Recorder {
   bool has_launched_ = false;
   bool is_in_attempt_ = false;
   bool has_inner_loops_ = false;  // the attempt falls back to them
-  bool is_fused_ = false;         // likewise
   bool came_early_ = false;       // an inspector of the attempt needs what is queued before it
   bool is_inspected_ = false;
 };

@@ -83,10 +83,12 @@ TEST_F(Trace, ShowsLaunchesCopiesAndFallbacks) {
   const auto [first, second] = llvm::StringRef(lines).split('\n');
   const auto parsed = [](llvm::StringRef text) { return llvm::cantFail(llvm::json::parse(text)); };
   EXPECT_TRUE(parsed(first) == parsed(R"({"function": "f", "ran_on": "emulator", "launches": 5,
-    "max_groups": 1000, "bytes_to_device": 4000, "bytes_to_host": 4000, "fallbacks": []})"))
+    "launches_in_blocks": 0, "max_groups": 1000,
+    "bytes_to_device": 4000, "bytes_to_host": 4000, "fallbacks": []})"))
       << lines;
   EXPECT_TRUE(parsed(second) == parsed(R"({"function": "f", "ran_on": "emulator", "launches": 5,
-    "max_groups": 1000, "bytes_to_device": 4004, "bytes_to_host": 4000, "fallbacks": [
+    "launches_in_blocks": 0, "max_groups": 1000,
+    "bytes_to_device": 4004, "bytes_to_host": 4000, "fallbacks": [
       {"file": "two \"loops\".c", "line": 2, "cause": "iterations may meet where 'out' overlaps 'in'"}]})"))
       << lines;
 

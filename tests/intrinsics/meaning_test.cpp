@@ -59,6 +59,8 @@ class Trial {
       case Does::CopyLow:
       case Does::CopyEach:
         return is_copy();
+      case Does::CopyHalves:
+        return result_ == joined(accessed(1), accessed(0));
       case Does::ReplaceLow:
         return result_ == joined(accessed(), part(operand(0), 8, 8));
       case Does::ReplaceHigh:
@@ -81,11 +83,13 @@ class Trial {
   [[nodiscard]] std::size_t shared_bytes() const {
     return std::min(row_.result.bytes, row_.parameters[0].bytes);
   }
-  [[nodiscard]] const std::uint8_t* address() const {
-    return memory_ + static_cast<std::int64_t>(
-                         read_bits(call_.bytes + offset_of(row_, row_.accesses[0].pointer), 8));
+  [[nodiscard]] const std::uint8_t* address(std::size_t access = 0) const {
+    return memory_ + static_cast<std::int64_t>(read_bits(
+                         call_.bytes + offset_of(row_, row_.accesses[access].pointer), 8));
   }
-  [[nodiscard]] Bytes accessed() const { return {address(), address() + row_.accesses[0].bytes}; }
+  [[nodiscard]] Bytes accessed(std::size_t access = 0) const {
+    return {address(access), address(access) + row_.accesses[access].bytes};
+  }
 
   // Logic has no element of its own, and goes byte by byte.
   [[nodiscard]] std::size_t size() const { return std::max<std::size_t>(meaning_.bytes, 1); }

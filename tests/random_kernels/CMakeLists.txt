@@ -5,7 +5,7 @@ endif()
 # scripts/random-kernels uses these three for any other seeds.
 add_executable(random_kernels_generate
                body.cpp dialect.cpp generate.cpp loops.cpp pass.cpp programs.cpp reduced.cpp
-               tables.cpp)
+               reuse.cpp tables.cpp)
 add_library(random_kernels_harness STATIC inputs.cpp random_kernels_test.cpp)
 target_link_libraries(random_kernels_harness PRIVATE avx2cuda_warp GTest::gtest)
 foreach(target random_kernels_generate random_kernels_harness)
@@ -22,7 +22,7 @@ target_compile_options(random_kernels_translator PRIVATE -O1 -w)
 set_target_properties(random_kernels_translator PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_MODE GROUP EXPORT_COMPILE_COMMANDS OFF
   RUNTIME_OUTPUT_DIRECTORY ${AVX2CUDA_PREFIX}/bin)
-foreach(folder ir floats analysis choose storage emit inspect)
+foreach(folder ir floats analysis choose dataflow reuse storage emit inspect)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${translator}/${folder}/*.cpp)
   list(REMOVE_ITEM sources ${translator}/emit/format.cpp)
   target_sources(random_kernels_translator PRIVATE ${sources})
@@ -55,6 +55,7 @@ set(objects "")
 set(ports "")
 add_random_batch(0 12 auto)
 add_random_batch(100 6 8)
+add_random_batch(1000000 10 auto)
 # A pointer whose only described bytes lie outside its buffer.
 add_random_batch(603478 1 4)
 # Tables of pointers among other bytes that are only perhaps read.

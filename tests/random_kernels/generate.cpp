@@ -27,7 +27,7 @@ constexpr const char* kPrelude = R"(#include <immintrin.h>
 #define EXTREMES(T)                                                 \
   static inline T smaller_##T(T x, T y) { return x < y ? x : y; }   \
   static inline T larger_##T(T x, T y) { return x > y ? x : y; }
-EXTREMES(float) EXTREMES(unsigned) EXTREMES(uint8_t)
+EXTREMES(float) EXTREMES(unsigned) EXTREMES(uint8_t) EXTREMES(int)
 
 union Word { float real; int bits; };
 static inline int bits_of(float x) { return (union Word){.real = x}.bits; }

@@ -2,6 +2,7 @@
 
 #include "random_kernels/pass.h"
 #include "random_kernels/programs.h"
+#include "random_kernels/reuse.h"
 #include "random_kernels/tables.h"
 
 namespace avx2cuda::random_kernels {
@@ -78,8 +79,11 @@ Source random_kernel(std::uint64_t seed) {
   const std::string name = "kernel_" + std::to_string(seed);
   Scope scope{"out"};
   const bool is_program = seed % 5 < 2;
-  std::string sections = (is_program ? part_of_program : section)(shared, scope, element);
-  if (dice.one_in(4))
+  const bool has_reuse = seed >= kFirstSeedWithReuse;
+  std::string sections = has_reuse
+                             ? code_with_reuse(shared, element)
+                             : (is_program ? part_of_program : section)(shared, scope, element);
+  if (!has_reuse && dice.one_in(4))
     sections += (is_program && dice.one_in(2) ? part_of_program : section)(shared, scope, element);
 
   const std::string parameters = fill(kParameters, {Dialect(element, 0).scalar_type});

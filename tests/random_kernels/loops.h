@@ -15,6 +15,8 @@ struct Source {
   std::string text;
 };
 
+inline constexpr std::uint64_t kFirstSeedWithReuse = 1'000'000;
+
 // The seed alone decides the text.
 Source random_kernel(std::uint64_t seed);
 

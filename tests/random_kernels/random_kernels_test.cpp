@@ -196,6 +196,8 @@ TEST_P(RandomKernel, MatchesTheOriginal) {
     std::optional<Effect> expected;
     while (!(expected = run_original(kernel, inputs))) inputs = {kernel.element, call + 3, dice};
     SCOPED_TRACE(inputs.describe());
+    // At these sizes, the forms for blocks rarely pay.
+    setenv("AVX2CUDA_REUSE", call % 5 == 4 ? "auto" : "always", 1);
     for (const Way way : {Way::Shared, Way::Device, Way::Enqueued}) {
       SCOPED_TRACE(testing::Message() << "way " << static_cast<int>(way));
       const Effect effect =

@@ -5,7 +5,7 @@ endif()
 set(sources ${CMAKE_CURRENT_SOURCE_DIR}/sources)
 avx2cuda_add_test(verify_test
                   SOURCES advice_test.cpp failing_test.cpp passing_test.cpp timing_test.cpp
-                          user_build_test.cpp
+                          tuning_test.cpp user_build_test.cpp
                   LIBRARIES avx2cuda_workspace avx2cuda_verify_runtime avx2cuda_runtime_emulator)
 set_target_properties(verify_test PROPERTIES UNITY_BUILD ON)
 target_compile_definitions(verify_test PRIVATE SOURCES="${sources}" PROGRAM="${AVX2CUDA_PROGRAM}")

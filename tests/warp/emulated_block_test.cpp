@@ -63,6 +63,40 @@ void check_hazard(Access earlier, Access later) {
   }
 }
 
+// Thread 0 copies, and the last group reads what it has copied.
+std::string fault_after_copy(bool waits, bool has_barrier) {
+  namespace machine = detail::machine;
+  alignas(16) static constexpr int kSource[4] = {7, 7, 7, 7};
+  return fault_in_block([&](int group, Cells& cells) {
+    auto* to = reinterpret_cast<std::uint8_t*>(&cells);
+    machine::copy_async<4>(machine::block_thread() == 0, to,
+                           reinterpret_cast<const std::uint8_t*>(kSource), 0, 4,
+                           detail::Site::here());
+    machine::commit_copies();
+    waits ? machine::wait_for_copies<0>() : machine::wait_for_copies<1>();
+    if (has_barrier) TwoWarps::barrier();
+    if (group == TwoWarps::groups - 1 && *cells.read(0) != 7) fail("wrong value");
+    machine::wait_for_copies<0>();
+  });
+}
+
+TEST(EmulatedBlock, LetsACopyBeReadOnlyAfterAWaitAndABarrier) {
+  EXPECT_EQ(fault_after_copy(true, true), "");
+  EXPECT_NE(fault_after_copy(false, true), "");
+  EXPECT_NE(fault_after_copy(true, false), "");
+}
+
+TEST(EmulatedBlock, TellsAllThreadsOfOneVote) {
+  for (const unsigned voter : {0U, 63U, 64U}) {
+    EXPECT_EQ(fault_in_block([&](int, Cells&) {
+                const bool vote = detail::machine::block_thread() == voter;
+                if (detail::machine::barrier_any(vote, 64, 4, detail::Site::here()) != (voter < 64))
+                  fail("wrong outcome");
+              }),
+              "");
+  }
+}
+
 TEST(EmulatedBlock, FindsAMissingBarrierWhicheverGroupRunsFirst) {
   for (const auto check : {check_hazard<TwoWarps>, check_hazard<Block<Group<1>, 2>>}) {
     check(Access::Write, Access::Read);

@@ -320,7 +320,8 @@ class Divider {
                       .footprints = std::move(footprints),
                       .inspection = loop.inspection.footprints,
                       .launches = std::move(launches),
-                      .is_promised = loop.rests_on_promise});
+                      .is_promised = loop.rests_on_promise,
+                      .is_rearranged = loop.is_rearranged});
   }
 
   const Route* add_totals(const Loop& loop, const Route* iteration) {

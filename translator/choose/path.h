@@ -28,6 +28,8 @@ struct Path {
   std::optional<Nest> nest{};
   const ir::Variable* has_left = nullptr;  // Of the innermost loop that the host runs.
   const Term* fence = nullptr;             // The last one that it is sure to have passed.
+  // If it follows a rewritten nest: the source's loop, which is what a failed check must run.
+  const ir::Stmt* stands_for = nullptr;
 
   Tasks tasks{};
   std::vector<Decision> decisions{};
@@ -36,7 +38,7 @@ struct Path {
   bool has_long_parallel_loop = false;
   bool steers = false;  // The host takes a branch in it that may end a loop.
 
-  [[nodiscard]] Path fork() const { return {state, nest, has_left, fence}; }
+  [[nodiscard]] Path fork() const { return {state, nest, has_left, fence, stands_for}; }
   void append(Path later);
   // Takes what was found in a path that becomes part of a task, and gives its tasks.
   Tasks absorb(Path inner);

@@ -58,6 +58,8 @@ struct Step {
   bool is_fusion = false;    // Attempt: `children` do the work of `otherwise` in fewer loops.
   bool runs_always = false;  // Serial: even if it writes no memory.
   bool is_promised = false;  // Parallel: the user vouches for it.
+  bool is_rearranged =
+      false;  // Parallel: its iterations cannot stand in for the source's in order.
   std::vector<HostVariable> variables{};
   std::vector<Step> children{};
   std::vector<Step> otherwise{};

@@ -10,7 +10,6 @@
 namespace avx2cuda::choose {
 namespace {
 
-constexpr unsigned kMaxRank = 3;
 constexpr std::int64_t kFewIterations = 16;
 constexpr std::int64_t kMinorIterations = 1024;
 
@@ -173,7 +172,7 @@ bool follow_loop(Pass& pass, const wrap::Region& loop, Path& path) {
 
 Path or_in_order(const Site& site, Path spread, bool prefers_rounds) {
   Pass& pass = site.pass;
-  if (!pass.needs.attempts() || site.start.nest) return spread;
+  if (!pass.needs.attempts() || site.start.nest || site.start.stands_for != nullptr) return spread;
   std::optional<Path> in_order;
   if (prefers_rounds || site.rests_on_inspection) in_order = kRounds.judge(site).path;
   if (!in_order) {
@@ -208,7 +207,8 @@ Verdict judge_rewritten(const Site& original, const ir::Stmt& stmt, Path start,
 Path in_parallel(const Site& site, ParallelLoop loop, Path path) {
   Pass& pass = site.pass;
   const LoopSummary& summary = *site.summary;
-  loop.source = site.region.stmt;
+  loop.is_rearranged = site.start.stands_for != nullptr;
+  loop.source = loop.is_rearranged ? site.start.stands_for : site.region.stmt;
   loop.stmt = &site.stmt;
   loop.summary = site.summary;
   loop.accesses = site.accesses;

@@ -6,6 +6,8 @@
 
 namespace avx2cuda::choose {
 
+inline constexpr unsigned kMaxRank = 3;
+
 // A loop whose initialisation has run.
 struct Site {
   Pass& pass;

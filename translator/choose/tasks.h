@@ -98,6 +98,7 @@ struct ParallelLoop {
   Inspection inspection{};
   TermList guard{};
   bool rests_on_promise = false;
+  bool is_rearranged = false;  // It is a level of a nest that stands for `source`.
   State after{};
 
   // Either an iteration is divided as the whole call is, or it is one group's work.

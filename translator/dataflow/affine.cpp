@@ -13,7 +13,7 @@ std::optional<Affine> split(Terms& terms, const Term* term, unsigned depths, std
   Affine form{whole, TermList(depths, terms.constant(0))};
   const bool is_sum = whole->is(TermKind::Sum);
   for (const auto [k, part] : llvm::enumerate(is_sum ? whole->operands : TermList{whole})) {
-    if ((part->counters & ~pinned) == 0) continue;
+    if ((part->counters & ~(pinned | kLapCounter)) == 0) continue;
     const Term* stride = terms.constant(is_sum ? whole->numbers[k] : 1);
     const Term* counter = nullptr;
     for (const Term* factor : part->is(TermKind::Product) ? part->operands : TermList{part}) {

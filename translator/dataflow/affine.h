@@ -14,6 +14,7 @@ struct Affine {
 };
 
 // Of an integer or a pointer, in the first so many counters. Nothing if it has no such form.
+// A counter of laps stays in `start`.
 std::optional<Affine> affine_form(Terms& terms, const Term* term, unsigned depths);
 
 // The same, but in a nest of three levels the outermost counter may stay in `start`, as when

@@ -34,6 +34,11 @@ void for_each_node(const Nodes& list, const std::function<void(Node&, const Node
   visit_within(list, loops, visit);
 }
 
+Nodes without_laps(Nodes loops) {
+  std::erase_if(loops, std::mem_fn(&Node::runs_laps));
+  return loops;
+}
+
 Nodes inputs_of(const Node& node) {
   Nodes inputs = node.operands;
   if (node.condition != nullptr) inputs.push_back(node.condition);

@@ -14,6 +14,11 @@ namespace avx2cuda::dataflow {
 
 using analysis::Term, analysis::TermKind, analysis::TermList, analysis::Terms;
 
+// A loop of laps is an outermost one on whose counter the length of an inner loop depends, as when
+// that walks a cache panel. Its counter has this depth, and is a constant to the loops inside.
+inline constexpr unsigned kLapDepth = 62;
+inline constexpr std::uint64_t kLapCounter = std::uint64_t{1} << kLapDepth;
+
 struct Node;
 using Nodes = std::vector<Node*>;
 
@@ -46,6 +51,7 @@ struct Node {
   Nodes body{};
 
   [[nodiscard]] bool is(Kind other) const { return kind == other; }
+  [[nodiscard]] bool runs_laps() const { return is(Kind::Loop) && depth == kLapDepth; }
   // A Load or a Store whose place in the caller's memory follows from the counters.
   [[nodiscard]] bool is_plain_access() const {
     return (is(Kind::Load) || is(Kind::Store)) && model == nullptr;
@@ -57,8 +63,8 @@ struct Dataflow {
   std::deque<Node> nodes;
   unsigned rank = 0;
   Nodes body;
-  // It describes the iteration only where none of these is negative. Each has only the nest's
-  // counters, and is `affine_in_plane`.
+  // It describes the iteration only where none of these is negative. Each has only the
+  // counters of the nest and of laps, and is `affine_in_plane`.
   TermList assumptions;
 };
 
@@ -69,6 +75,8 @@ struct Declined {
 
 // Visits each node of the list, and of its loops, with the loops that are around it.
 void for_each_node(const Nodes& list, const std::function<void(Node&, const Nodes& loops)>& visit);
+
+Nodes without_laps(Nodes loops);
 
 // The operands, and the condition if there is one.
 Nodes inputs_of(const Node& node);

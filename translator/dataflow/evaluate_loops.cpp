@@ -16,6 +16,12 @@ constexpr std::int64_t kAlwaysUnrolled = 4;
 constexpr std::int64_t kMostUnrolled = 64;
 constexpr std::size_t kMostDepths = 6;
 
+bool has_varying_loop(const analysis::LoopSummary& summary) {
+  return llvm::any_of(summary.body.footprints, [&](const analysis::Footprint& each) {
+    return each.count != nullptr && each.count->counts_at(summary.depth);
+  });
+}
+
 }  // namespace
 
 analysis::LoopSummary Evaluator::summarize(const ir::Stmt& loop) {
@@ -42,33 +48,38 @@ void Evaluator::run_loop(const ir::Stmt& loop) {
   if (!iteration || loop.expr == nullptr) throw Declined{"it leaves an inner loop by a jump"};
 
   const analysis::LoopSummary summary = summarize(loop);
-  if (summary.count != nullptr && summary.count->equals(0)) return unroll(loop, *iteration);
+  if (summary.count != nullptr && summary.count->equals(0))
+    return unroll(loop, *iteration, std::nullopt);
   const bool is_counted = summary.count != nullptr && summary.ends_at_header &&
                           !summary.has_other_exits && summary.is_full_strip == nullptr;
   const Node* count = is_counted ? known(summary.count, make_.types().integer(8, true)) : nullptr;
-  if (count == nullptr || count->term->counters != 0)
+  if (count == nullptr || (count->term->counters & ~kLapCounter) != 0)
     throw Declined{"an inner loop's length is not the same in all iterations"};
 
-  const bool must_unroll = summary.body.workload.indexes_locals || summary.body.writes_memory;
-  if (count->term->is_constant() &&
-      count->term->value <= (must_unroll ? kMostUnrolled : kAlwaysUnrolled)) {
-    return unroll(loop, *iteration);
-  }
   for (const Term* requirement : summary.requirements) {
     const Node* flag = known(requirement, make_.types().boolean());
     if (flag == nullptr) throw Declined{"an inner loop's length depends on data"};
     interior_.assume(flag->term);
   }
+  const bool must_unroll = summary.body.workload.indexes_locals || summary.body.writes_memory;
+  if (count->term->is_constant() &&
+      count->term->value <= (must_unroll ? kMostUnrolled : kAlwaysUnrolled))
+    return unroll(loop, *iteration, count->term->value);
   roll(loop, *iteration, summary, count->term);
 }
 
-void Evaluator::unroll(const ir::Stmt& loop, const ir::Statements& iteration) {
-  if (loop.kind == ir::StmtKind::DoWhile) run(iteration);
-  for (;; run(iteration)) {
-    const Node* goes_on = single(*loop.expr);
-    if (!goes_on->is(Node::Kind::Given) || !goes_on->term->is_constant())
-      throw Declined{"an inner loop's length is not the same in all iterations"};
-    if (goes_on->term->value == 0) return;
+void Evaluator::unroll(const ir::Stmt& loop, const ir::Statements& iteration,
+                       std::optional<std::int64_t> count) {
+  std::int64_t done = 0;
+  for (bool is_tested = loop.kind != ir::StmtKind::DoWhile;; is_tested = true, ++done) {
+    if (is_tested) {
+      const Node* goes_on = single(*loop.expr);
+      const bool is_known = goes_on->is(Node::Kind::Given) && goes_on->term->is_constant();
+      if (!is_known && !count)
+        throw Declined{"an inner loop's length is not the same in all iterations"};
+      if (is_known ? goes_on->term->value == 0 : done >= *count) return;
+    }
+    run(iteration);
   }
 }
 
@@ -80,7 +91,15 @@ void Evaluator::roll(const ir::Stmt& loop, const ir::Statements& iteration,
     count = terms_.select(condition_->term, count, terms_.constant(0));
   }
   if (interior_.counts.size() == kMostDepths) throw Declined{"its loops nest too deeply"};
-  Node node{.kind = Node::Kind::Loop, .term = count, .depth = summary.depth};
+  const bool runs_laps =
+      summary.depth == flow_.rank && has_varying_loop(summary) && !std::exchange(has_laps_, true);
+  Node node{
+      .kind = Node::Kind::Loop, .term = count, .depth = runs_laps ? kLapDepth : summary.depth};
+  // What does not move with the laps may then be loaded before them.
+  if (runs_laps) interior_.assume(terms_.less(terms_.constant(0), count));
+  if (count->counters != 0)
+    interior_.assumptions.push_back(
+        terms_.subtract(terms_.at_iteration(count, kLapDepth, terms_.constant(0)), count));
   struct Carry {
     const ir::Variable* variable;
     Bytes bytes;
@@ -95,10 +114,10 @@ void Evaluator::roll(const ir::Stmt& loop, const ir::Statements& iteration,
   Variables after = variables_;
   {
     Node* const outer = std::exchange(condition_, nullptr);
-    interior_.counts.push_back(count);
+    if (!runs_laps) interior_.counts.push_back(count);
     const auto leave = llvm::make_scope_exit([&] {
       condition_ = outer;
-      interior_.counts.pop_back();
+      interior_.counts.resize(summary.depth);
     });
     const auto carry = [&](const ir::Variable* variable, Bytes bytes, const ir::Type* type) {
       if (!is_single(*type) || type->is(ir::TypeKind::Pointer) ||
@@ -116,7 +135,10 @@ void Evaluator::roll(const ir::Stmt& loop, const ir::Statements& iteration,
     for (const LoopCell& cell : summary.cells) {
       const bool is_counter = cell.role == LoopCell::Role::Induction && cell.type != nullptr &&
                               !cell.type->is(ir::TypeKind::Vector);
-      if (Node* start = is_counter ? known(cell.start, cell.type) : nullptr) {
+      if (Node* start = is_counter ? known(terms_.at_iteration(cell.start, summary.depth,
+                                                               terms_.counter(node.depth)),
+                                           cell.type)
+                                   : nullptr) {
         counters.push_back(&cell);
         variables_[cell.variable].write(cell.bytes, Object(start));
       } else if (cell.type != nullptr) {

@@ -32,7 +32,8 @@ class Evaluator {
   // Loops.
   analysis::LoopSummary summarize(const ir::Stmt& loop);
   void run_loop(const ir::Stmt& loop);
-  void unroll(const ir::Stmt& loop, const ir::Statements& iteration);
+  void unroll(const ir::Stmt& loop, const ir::Statements& iteration,
+              std::optional<std::int64_t> count);
   void roll(const ir::Stmt& loop, const ir::Statements& iteration,
             const analysis::LoopSummary& summary, const Term* count);
 
@@ -72,6 +73,7 @@ class Evaluator {
   std::map<const ir::Variable*, const ir::Constant*> constants_;
   Node* condition_ = nullptr;  // Under which this point is reached, within the innermost loop.
   std::size_t steps_ = 0;
+  bool has_laps_ = false;
 };
 
 }  // namespace avx2cuda::dataflow

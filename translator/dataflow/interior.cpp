@@ -72,7 +72,7 @@ const Term* Interior::lowest_in_loops(const Term* term) {
 }
 
 // For a term whose operands are simple. It gives the term itself if nothing is likely.
-const Term* Interior::decide(const Term* term) {
+const Term* Interior::decide(const Term* term, bool must_hold) {
   const auto holds = [&](const TermList& all) {
     if (!llvm::all_of(all, [&](const Term* each) { return is_likely(each); })) return false;
     for (const Term* each : all) {
@@ -87,12 +87,17 @@ const Term* Interior::decide(const Term* term) {
   const TermList& operands = term->operands;
   if (term->is(TermKind::Wrap)) {
     const analysis::Range range = analysis::Range::of(term->element);
-    const bool fits = term->value == 1 || holds({gap(terms_.constant(range.low), operands[0]),
-                                                 gap(operands[0], terms_.constant(range.high))});
+    const Term* value = operands[0];
+    if (term->value == 1) fitting_.emplace(value, term->element);
+    if (value->is(TermKind::Quotient) && value->operands[1]->range.low > 0)
+      value = value->operands[0];
+    const bool fits =
+        term->value == 1 || fitting_.contains({value, term->element}) ||
+        holds({gap(terms_.constant(range.low), value), gap(value, terms_.constant(range.high))});
     return fits ? operands[0] : term;
   }
   // What only a step of an inner loop decides has nothing to do with the nest's edges.
-  if ((term->counters & ((1U << rank_) - 1)) == 0) return term;
+  if ((term->counters & ((1U << rank_) - 1)) == 0 && !must_hold) return term;
   const bool is_unsigned = term->is(TermKind::UnsignedLess);
   if (term->is(TermKind::Less) || is_unsigned) {
     const auto with_signs = [&](const Term* order) {
@@ -108,7 +113,7 @@ const Term* Interior::decide(const Term* term) {
   return term;
 }
 
-const Term* Interior::simplify(const Term* term) {
+const Term* Interior::simplify(const Term* term, bool must_hold) {
   std::map<const Term*, const Term*> done;
   const std::function<const Term*(const Term*)> visit = [&](const Term* current) {
     if (current->counters == 0) return current;
@@ -121,14 +126,15 @@ const Term* Interior::simplify(const Term* term) {
     TermList operands;
     for (const Term* operand : current->operands) operands.push_back(visit(operand));
     const Term* rebuilt = terms_.rebuild(*current, operands);
-    return done[current] = rebuilt->counters != 0 ? decide(rebuilt) : rebuilt;
+    return done[current] = rebuilt->counters != 0 ? decide(rebuilt, must_hold) : rebuilt;
   };
   return visit(term);
 }
 
 void Interior::assume(const Term* flag) {
-  flag = simplify(flag);
-  if (flag->counters != 0 || flag->equals(0)) throw Declined{"it rests on a condition that varies"};
+  flag = simplify(flag, true);
+  if ((flag->counters & ~kLapCounter) != 0 || flag->equals(0))
+    throw Declined{"it rests on a condition that varies"};
   if (!flag->equals(1)) assumptions.push_back(terms_.add(flag, -1));
 }
 

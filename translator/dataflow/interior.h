@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "dataflow/dataflow.h"
 
@@ -17,7 +18,7 @@ class Interior {
   TermList counts;
   TermList assumptions;
 
-  const Term* simplify(const Term* term);
+  const Term* simplify(const Term* term, bool must_hold = false);
   // Throws Declined unless a block can check it.
   void assume(const Term* flag);
 
@@ -27,11 +28,12 @@ class Interior {
   // Whether the term is nowhere negative in the middle of that call.
   bool is_likely(const Term* term);
   const Term* lowest_in_loops(const Term* term);
-  const Term* decide(const Term* term);
+  const Term* decide(const Term* term, bool must_hold);
 
   Terms& terms_;
   std::size_t rank_;
   std::map<const Term*, std::int64_t> sizes_;
+  std::set<std::pair<const Term*, analysis::Element>> fitting_;  // Or the source would overflow.
 };
 
 }  // namespace avx2cuda::dataflow

@@ -42,9 +42,14 @@ std::string BlocksPrinter::opening(const std::string& team,
   for (unsigned level = 0; level < kernel.rank; ++level)
     code += "const int64_t " + counter_name(level) + " = " + team + ".first[" +
             std::to_string(level) + "];\n";
+  return code + checks(count, false);
+}
+
+std::string BlocksPrinter::checks(const std::function<std::string(std::size_t)>& count,
+                                  bool of_lap) {
   std::vector<std::string> failures;
   for (const analysis::Term* assumption : blocks.assumptions) {
-    if (assumption->counters == 0) continue;
+    if (assumption->counters == 0 || assumption->counts_at(dataflow::kLapDepth) != of_lap) continue;
     std::string lowest = body.term(assumption);
     const auto form =
         dataflow::affine_in_plane(terms, assumption, kernel.rank, kernel.rank).value();
@@ -54,9 +59,9 @@ std::string BlocksPrinter::opening(const std::string& team,
     }
     failures.push_back(lowest + " < 0");
   }
-  if (failures.empty()) return code;
-  return code + "// The source does something else near an edge.\nif (" +
-         llvm::join(failures, " || ") + ") return false;\n";
+  if (failures.empty()) return "";
+  return "// The source does something else near an edge.\nif (" + llvm::join(failures, " || ") +
+         ") return false;\n";
 }
 
 std::string BlocksPrinter::load_global(const reuse::Node& load) {

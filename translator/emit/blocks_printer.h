@@ -28,6 +28,8 @@ struct BlocksPrinter {
   // dataflow assumes. `count` spells how many iterations a level has; null is one.
   std::string opening(const std::string& team,
                       const std::function<std::string(std::size_t)>& count);
+  // Gives up unless the assumptions hold: those with the counter of laps, or the others.
+  std::string checks(const std::function<std::string(std::size_t)>& count, bool of_lap);
   std::string load_global(const reuse::Node& load);
   // With `how` in place of the store, unless that is empty.
   std::string store(const reuse::Node& store, const std::string& how = "");

@@ -56,8 +56,13 @@ class RowPrinter {
                     : printer_.terms.select(printer_.terms.less(longest, count), count, longest);
     }
     std::vector<std::string> slots;
-    for (const auto& [steps, bytes] : rows_.slots)
-      slots.push_back("{" + body_.term(steps) + ", " + std::to_string(bytes) + "}");
+    for (const reuse::Rows::Slot& slot : rows_.slots) {
+      slots.push_back(
+          "{" +
+          join(std::vector{body_.term(slot.steps), std::to_string(slot.bytes),
+                           std::to_string(slot.first_sweep), std::to_string(slot.last_sweep)}) +
+          "}");
+    }
     return llvm::formatv(
         "static constexpr int step_vectors = {0};\nusing Blocks = avx2cuda::Rows<G, {1}, {2}, {3}, "
         "{4}, {5}>;\n"

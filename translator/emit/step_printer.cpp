@@ -216,9 +216,10 @@ void StepPrinter::print_parallel(const Step& step, const std::string& inspector)
       "call.parallel(" + where(step.location) + ", " + code_.print(step.term).text + ", " +
           loop_head(0),
       [&] { print(step.footprints); }, ",");
-  const char* promise = step.is_promised    ? ", ix::Promise::Given"
-                        : inspector.empty() ? ""
-                                            : ", ix::Promise::None";
+  const char* promise = step.is_promised     ? ", ix::Promise::Given"
+                        : step.is_rearranged ? ", ix::Promise::Rearranged"
+                        : inspector.empty()  ? ""
+                                             : ", ix::Promise::None";
   print_launches("", step.launches, promise + inspector + ");");
 }
 

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "analysis/terms/effects.h"
+#include "dataflow/dataflow.h"
 
 namespace avx2cuda::emit {
 namespace {
@@ -96,6 +97,7 @@ std::string operation_text(const Term& term, const PrintTerm& print) {
 std::string counter_name(unsigned depth) {
   constexpr const char* kNames[] = {"iteration", "inner_iteration", "innermost_iteration"};
   if (depth == analysis::kMadeUpDepth) return "side";
+  if (depth == dataflow::kLapDepth) return "lap";
   return depth < std::size(kNames) ? kNames[depth] : "iteration_" + std::to_string(depth);
 }
 

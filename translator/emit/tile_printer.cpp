@@ -206,6 +206,13 @@ class TilePrinter {
 
   std::string loop(const Stretch& stretch) {
     const Node& loop = *stretch.loop;
+    if (loop.runs_laps()) {
+      return llvm::formatv(
+          "AVX2CUDA_ROLLED\nfor (int64_t {0} = 0; {0} < {1}; ++{0}) {{\n{2}{3}}\n",
+          counter_name(loop.depth), body_.term(loop.term),
+          printer_.checks([&](std::size_t level) { return count_of(level); }, true),
+          stretches(stretch.body));
+    }
     const std::string counter = "const int64_t " + counter_name(loop.depth) + " = ";
     const Spread& spread = tiles_.loops.at(&loop);
     const bool is_outermost = loop.depth == rank_;

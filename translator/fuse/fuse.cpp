@@ -141,7 +141,10 @@ class Fuser {
   [[nodiscard]] std::optional<Fusion> plan(const Run& run) const {
     const Step& first = *run.mains[0];
     const bool is_nest = first.launches.size() > 1 || !first.launches[0].inner_counts.empty();
-    Fusion fusion{{.kind = Step::Kind::Parallel, .location = first.location, .term = first.term}};
+    Fusion fusion{{.kind = Step::Kind::Parallel,
+                   .location = first.location,
+                   .term = first.term,
+                   .is_rearranged = true}};
     Footprints others;
     for (const Step* step : run.mains) {
       if (is_nest ? !add_rows(*step, fusion, others)

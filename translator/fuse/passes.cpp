@@ -10,25 +10,11 @@
 namespace avx2cuda::fuse {
 namespace {
 
-using analysis::TermKind, analysis::Terms;
+using analysis::Terms;
 using outline::Binding, outline::Kernel;
 
 constexpr std::int64_t kLargestRatio = 8;
 constexpr std::uint64_t kMostOperations = 1000;
-
-// For a size that every usual vector divides.
-std::int64_t likely_value(Terms& terms, const Term* count) {
-  constexpr std::int64_t kSize = 1 << 12;
-  return terms
-      .rewrite(count,
-               [&](const Term* part) {
-                 const bool is_leaf =
-                     part->kind > TermKind::Lookup ||
-                     (part->kind > TermKind::Sum && part->kind < TermKind::Product);
-                 return is_leaf ? terms.constant(kSize) : nullptr;
-               })
-      ->value;
-}
 
 const Term* iteration_of(Terms& terms, unsigned depth, std::int64_t ratio, std::int64_t turn) {
   return terms.add(terms.scale(terms.counter(depth), ratio), turn);
@@ -86,7 +72,7 @@ bool can_be_fused(const Kernel& kernel) {
 std::optional<Joined> join(const outline::Port& port, const std::vector<Pass>& passes) {
   Terms& terms = *port.schedule.terms;
   const unsigned depth = port.kernels[passes[0].kernel].rank - 1;
-  const auto likely = [&](const Pass& pass) { return likely_value(terms, pass.count); };
+  const auto likely = [&](const Pass& pass) { return analysis::likely_value(terms, pass.count); };
   const Pass& widest = *std::ranges::min_element(passes, {}, likely);
   Joined joined{.count = widest.count};
   std::uint64_t operations = 0;

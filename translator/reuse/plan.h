@@ -164,6 +164,8 @@ struct Rows {
   struct Slot {
     const Term* steps = nullptr;
     std::int64_t bytes = 0;
+    std::size_t first_sweep = 0;  // Of those that use it.
+    std::size_t last_sweep = 0;
   };
 
   std::vector<Sweep> sweeps{};

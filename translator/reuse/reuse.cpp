@@ -31,6 +31,13 @@ TermList lasting_peeks(const outline::Port& port, const Step& step) {
   return peeks;
 }
 
+// A few planes, or a few vectors in each row, leave the other levels long.
+bool is_tail(const TermList& counts) {
+  return llvm::all_of(counts, analysis::is_short) || llvm::any_of(counts, [](const Term* count) {
+           return !count->is_constant() && analysis::is_short(count);
+         });
+}
+
 // Null if the wish is for none. Throws Declined.
 std::shared_ptr<Blocks> plan_blocks(const Site& site) {
   if (site.wish) {
@@ -85,7 +92,7 @@ outline::Port plan_reuse(ir::Program& program, outline::Port port, const Options
       const bool is_done = !kernel.reuse.form.empty();
       if (is_done || step.kind != Step::Kind::Parallel || kernel.loop == nullptr ||
           kernel.keeps_shares() || kernel.settings.value().math == floats::Math::Modal ||
-          llvm::any_of(counts, analysis::is_short)) {
+          is_tail(counts)) {
         continue;
       }
       std::vector<Form> alternatives;

@@ -104,7 +104,7 @@ class Sweeper {
         return number;
       }
     }
-    rows_.slots.push_back({loop.term, value.bytes()});
+    rows_.slots.push_back({loop.term, value.bytes(), rows_.sweeps.size() - 1});
     return rows_.slots.size() - 1;
   }
 
@@ -159,6 +159,8 @@ class Sweeper {
       if (forwarding_.overwritten.contains(store)) sweep.overwritten.push_back(store);
     }
     llvm::for_each(split.handed, save);
+    for (const auto& [value, slot] : sweep.slots)
+      rows_.slots[slot].last_sweep = rows_.sweeps.size() - 1;
     sweep.stores = split.stores;
     sweep.has_lanewise_terms = split.term_lanes != 0;
     write_terms(split, sweep);
@@ -229,6 +231,8 @@ class Sweeper {
 std::shared_ptr<Blocks> plan_rows(const Site& site) {
   const std::shared_ptr<Dataflow> flow = site.evaluate();
   if (llvm::none_of(flow->body, is_long_loop)) throw Declined{"it has no long inner loop"};
+  if (llvm::any_of(flow->body, std::mem_fn(&Node::runs_laps)))
+    throw Declined{"its inner loops vary in length"};
   Separations separations(site.terms, flow->rank);
   dataflow::Maker maker(site.program, site.terms, *flow);
   sink_all_stores(maker, *flow, separations);

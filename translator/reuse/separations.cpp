@@ -5,6 +5,11 @@
 #include "dataflow/affine.h"
 
 namespace avx2cuda::reuse {
+namespace {
+
+constexpr const char* kNoStrides = "one of its stores may meet an access that has no fixed strides";
+
+}  // namespace
 
 std::vector<Access> accesses_in(const Nodes& list, const Nodes& around) {
   std::vector<Access> accesses;
@@ -22,17 +27,38 @@ bool is_same_place(const Node& a, const Node& b) {
 
 Reach Separations::reach_of(const Access& access) {
   const Term* place = access.node->term;
-  const auto form = place != nullptr
-                        ? dataflow::affine_form(*terms_, place, rank_ + access.loops.size())
-                        : std::nullopt;
-  if (!form) throw Declined{"one of its stores may meet an access that has no fixed strides"};
+  const Nodes loops = dataflow::without_laps(access.loops);
+  const auto form =
+      place != nullptr ? dataflow::affine_form(*terms_, place, rank_ + loops.size()) : std::nullopt;
+  if (!form) throw Declined{kNoStrides};
   Reach reach{
       form->start, access.node->bytes(), {form->strides.begin(), form->strides.begin() + rank_}};
-  for (const Node* loop : access.loops) {
+  for (const Node* loop : loops) {
     if (!form->strides[loop->depth]->equals(0))
       reach.loops.emplace_back(form->strides[loop->depth], loop->term);
   }
   return reach;
+}
+
+// No lap is longer than the first, and the last may well be shorter.
+std::vector<Reach> Separations::reaches_of(const Access& access) {
+  const Reach reach = reach_of(access);
+  const auto varies = [](const auto& loop) { return loop.second->counters != 0; };
+  if (reach.first->counters == 0 && llvm::none_of(reach.loops, varies)) return {reach};
+  if (access.loops.empty() || !access.loops[0]->runs_laps()) throw Declined{kNoStrides};
+  const auto in_lap = [&](const Term* lap) {
+    Reach one = reach;
+    one.first = terms_->at_iteration(one.first, dataflow::kLapDepth, lap);
+    for (auto& [stride, count] : one.loops)
+      count = terms_->at_iteration(count, dataflow::kLapDepth, lap);
+    return one;
+  };
+  const auto form = dataflow::affine_form(*terms_, in_lap(terms_->counter(0)).first, 1);
+  if (!form) throw Declined{kNoStrides};
+  const Term* last = terms_->add(access.loops[0]->term, -1);
+  Reach earlier = in_lap(terms_->constant(0));
+  earlier.loops.emplace_back(form->strides[0], last);
+  return {earlier, in_lap(last)};
 }
 
 const Term* Separations::distance(const Reach& from, const Reach& to) {
@@ -74,8 +100,12 @@ void Separations::add(const Reach& a, const Reach& b, bool may_be_in_step) {
 }
 
 void Separations::keep_apart(const Access& a, const Access& b) {
-  const Reach first = reach_of(a);
-  const Reach second = reach_of(b);
+  for (const Reach& first : reaches_of(a)) {
+    for (const Reach& second : reaches_of(b)) keep_apart(first, second);
+  }
+}
+
+void Separations::keep_apart(const Reach& first, const Reach& second) {
   const Term* gap = distance(first, second);
   if (gap == nullptr) {
     if (first.first == second.first && first.strides == second.strides)

@@ -28,6 +28,9 @@ class Separations {
 
  private:
   Reach reach_of(const Access& access);
+  // The same for the host, in all laps.
+  std::vector<Reach> reaches_of(const Access& access);
+  void keep_apart(const Reach& first, const Reach& second);
   // Null unless they move together, at a constant distance.
   const Term* distance(const Reach& from, const Reach& to);
   void add(const Reach& a, const Reach& b, bool may_be_in_step);

@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cmath>
+#include <set>
 
 #include "analysis/loops/sampling.h"
 #include "dataflow/affine.h"
@@ -36,6 +37,8 @@ constexpr double kPerSkewedPiece = 25;
 constexpr double kPerTurn = 4;
 constexpr double kPerAddress = 5;
 constexpr double kSpareRegisters = 28;
+// A spill costs far more than a block less.
+constexpr std::int64_t kLeastAllowed = 96;
 
 double real(std::int64_t number) { return static_cast<double>(number); }
 
@@ -56,7 +59,35 @@ bool moves_with(const Window& window, std::size_t depth) {
                       [&](const Window::Axis& axis) { return axis.steps[depth] != 0; });
 }
 
+// What neighbours do with a row that they share is likely to be the same, and is then done once.
+double distinct_copies(const Window* window, unsigned level, const Spread& spread) {
+  if (window == nullptr || !spread.has_adjacent_offsets) return real(spread.offsets);
+  const Window::Axis& axis = window->axes.back();
+  const std::int64_t step = std::abs(axis.steps[level]);
+  return step == 0 || step >= axis.rows ? real(spread.offsets)
+                                        : 1 + (real((spread.offsets - 1) * step) / real(axis.rows));
+}
+
+// The words that a thread holds because its other iterations, or later steps, load them too.
+double words_held(const Window& window, const std::vector<Spread>& spreads, unsigned rank,
+                  unsigned lanes) {
+  double bytes = real(window.bytes);
+  bool is_shared = false;
+  for (unsigned level = 0; level < rank; ++level) {
+    const std::int64_t step = std::abs(window.steps[level]) * spreads[level].offset_step();
+    is_shared |=
+        spreads[level].offsets > 1 && step < window.bytes && window.axes.back().steps[level] == 0;
+    if (step <= window.bytes) bytes += real(step * (spreads[level].offsets - 1));
+  }
+  if (window.loops.empty())
+    return is_shared ? real(window.axes.back().rows) * bytes / 4 / lanes : 0;
+  const std::int64_t slide = std::abs(window.steps.back()) * spreads.back().offsets;
+  return slides(window, rank, window.loops.back()->depth) && slide >= 32 ? bytes / 4 : 0;
+}
+
 }  // namespace
+
+bool is_tail(const Node& loop) { return loop.term->counters == 0 && analysis::is_short(loop.term); }
 
 // Of one thread for a tile, but for the bytes, which are the block's.
 struct TileModel::Totals {
@@ -69,6 +100,7 @@ struct TileModel::Totals {
   double bytes_in_flight = 0;
   double unrolled = 0;
   std::map<Nodes, double> loaded_words{};
+  std::map<Nodes, double> held_words{};
 
   [[nodiscard]] double cycles(double warps_at_once, double blocks_at_once) const {
     const double warps = threads / 32;
@@ -99,13 +131,36 @@ TileModel::TileModel(Terms& terms, const Dataflow& flow, const std::vector<Windo
     for (const Node* input : inputs_of(*node)) own |= levels_of(input);
     return levels[node] = own;
   };
+  // If all that a value needs lies in one row of a window: those two.
+  using Row = std::pair<const Window*, std::int64_t>;
+  std::map<const Node*, Row> rows;
+  for (const Window& window : windows) {
+    for (const Window::Member& member : window.members) rows[member.node] = {&window, member.row};
+  }
+  const std::function<Row(const Node*)> row_of = [&](const Node* node) {
+    if (!rows.contains(node) && node->is(Node::Kind::Compute)) {
+      std::set<Row> needed;
+      for (const Node* input : node->operands) {
+        if (!input->is_free) needed.insert(row_of(input));
+      }
+      rows[node] = needed.size() == 1 ? *needed.begin() : Row{};
+    }
+    return rows[node];
+  };
   dataflow::for_each_node(flow.body, [&](Node& node, const Nodes& loops) {
+    if (node.runs_laps()) return;
     if (node.is(Node::Kind::Loop)) return loops_.push_back(&node);
-    for (const auto [power, work] : llvm::enumerate(work_[{loops, levels_of(&node)}]))
-      work.add(work_of(node, 1U << power));
+    for (unsigned power = 0; power < 4; ++power) {
+      const Work work = work_of(node, 1U << power);
+      // Compilers merge no two shuffles.
+      const std::uint64_t own_levels = work.shuffles > 0 ? all_levels : levels_of(&node);
+      work_[{dataflow::without_laps(loops), own_levels,
+             work.shuffles > 0 ? nullptr : row_of(&node).first}][power]
+          .add(work);
+    }
   });
   guess_counts(counts);
-  for (const Window& window : windows) is_pinned_ |= window.start->counters != 0;
+  for (const Window& window : windows) is_pinned_ |= window.start->counts_at(0);
   for (const Term* assumption : flow.assumptions)
     is_pinned_ |= !dataflow::affine_form(terms, assumption, flow.rank);
 }
@@ -134,10 +189,10 @@ void TileModel::guess_counts(const TermList& counts) {
       is_own |= moves_with(window, 0);
       step = std::max(step, real(std::abs(window.steps[loop->depth])));
     }
-    const double guess = analysis::is_short(loop->term) ? kTail
-                         : !is_outermost(loop)          ? kRadius
-                         : is_window                    ? (rank == 1 ? kTaps : kRadius)
-                                                        : (rank == 1 ? kLongRow : kShortRow) / step;
+    const double guess = is_tail(*loop)        ? kTail
+                         : !is_outermost(loop) ? kRadius
+                         : is_window           ? (rank == 1 ? kTaps : kRadius)
+                                               : (rank == 1 ? kLongRow : kShortRow) / step;
     counts_.push_back(loop->term->is_constant() ? real(loop->term->value) : guess);
     has_long_loop |= !is_window && counts_.back() > kTaps;
     has_own_rows |= is_own && counts_.back() > kTaps;
@@ -173,6 +228,7 @@ double TileModel::steps_in(const Nodes& loops) const {
 bool TileModel::gains_from_panel(const Window& window) const {
   if (window.writes) return false;
   if (!window.loops.empty()) return true;
+  if (window.start->counts_at(dataflow::kLapDepth)) return false;
   std::int64_t loaded = 0;
   for (const Window::Member& member : window.members) loaded += member.node->bytes();
   const auto overlaps = [](const Numbers& steps, std::int64_t size) {
@@ -220,11 +276,12 @@ void TileModel::add_work(const TileShape& shape, Totals& totals) const {
   }
   totals.work.instructions = kSetUp;
   for (const auto& [place, by_lanes] : work_) {
-    const auto& [loops, levels] = place;
+    const auto& [loops, levels, window] = place;
     const Work& work = by_lanes[std::countr_zero(shape.lanes)];
     double copies = 1;
     for (unsigned level = 0; level < flow_.rank; ++level)
-      copies *= (levels >> level & 1) != 0 ? real(shape.spreads[level].offsets) : 1;
+      copies *=
+          (levels >> level & 1) != 0 ? distinct_copies(window, level, shape.spreads[level]) : 1;
     totals.work.add(work, copies * steps_in(loops));
     for (const Node* loop : loops) {
       const std::int64_t unrolled = shape.spreads[spread_of(loop)].offsets;
@@ -234,7 +291,8 @@ void TileModel::add_work(const TileShape& shape, Totals& totals) const {
     totals.unrolled += work.instructions * copies;
   }
   dataflow::for_each_node(flow_.body, [&](Node& loop, Nodes loops) {
-    if (!loop.is(Node::Kind::Loop)) return;
+    if (!loop.is(Node::Kind::Loop) || loop.runs_laps()) return;
+    loops = dataflow::without_laps(loops);
     const Spread& spread = shape.spreads[spread_of(&loop)];
     loops.push_back(&loop);
     const double steps = steps_in(loops);
@@ -296,7 +354,10 @@ void TileModel::add_window(const Window& window, const Panel* panel, const TileS
     const double ahead = chunks > 1 ? std::max(real(shape.buffers) - 1, 0.5) : 0.5;
     if (panel != nullptr && chunks >= 1) totals.bytes_in_flight += bytes * ahead;
   }
-  if (!window.writes) totals.loaded_words[window.loops] += traffic_of(1).words;
+  if (!window.writes) {
+    totals.loaded_words[window.loops] += traffic_of(1).words;
+    totals.held_words[window.loops] += words_held(window, spreads, flow_.rank, shape.lanes);
+  }
   if (panel == nullptr) return;
   const double pieces = std::ceil(real(panel->all_rows() * panel->row_bytes) / 16 / totals.threads);
   double moving = kPerPiece * pieces;
@@ -319,7 +380,11 @@ std::optional<Estimate> TileModel::estimate(const TileShape& shape) const {
     };
     double carried = 0;
     dataflow::for_each_node({const_cast<Node*>(node)}, [&](Node& loop, const Nodes&) {
-      for (const Node* each : loop.carried) carried += words(each);
+      for (const Node* each : loop.carried) {
+        // It takes over the registers of an outer loop's value that it starts from.
+        if (!each->operands[0]->is(Node::Kind::Carried) || !node->runs_laps())
+          carried += words(each);
+      }
     });
     kept = std::max(kept, carried * copies);
     if (node->is(Node::Kind::Store)) stored += words(node) * copies;
@@ -339,7 +404,8 @@ std::optional<Estimate> TileModel::estimate(const TileShape& shape) const {
   constexpr double kOwnLoads = 16;
   double loaded = 0;
   for (const auto& [loops, words] : totals.loaded_words)
-    loaded = std::max(loaded, std::min(words, (loops.empty() ? 2 : 4) * kOwnLoads));
+    loaded = std::max(
+        {loaded, totals.held_words[loops], std::min(words, (loops.empty() ? 2 : 4) * kOwnLoads)});
   const double registers = std::max(kept + loaded, stored + (loaded / 2)) + kSpareRegisters;
   if (totals.unrolled > kMostUnrolled || registers > 255) return std::nullopt;
 
@@ -363,7 +429,8 @@ std::optional<Estimate> TileModel::estimate(const TileShape& shape) const {
   const double waiting = 1 + (0.15 / at_once);
   const double bulk = 1 + (0.05 * totals.unrolled / kMostUnrolled);
   return Estimate{totals.cycles(at_once * totals.threads / 32, at_once) * idle * waiting * bulk,
-                  totals.cycles(real(resident) * totals.threads / 32, real(resident)), resident};
+                  totals.cycles(real(resident) * totals.threads / 32, real(resident)),
+                  std::clamp(kRegisters / threads / kLeastAllowed, std::int64_t{1}, resident)};
 }
 
 Estimate TileModel::plain_estimate(unsigned lanes) const {

@@ -13,6 +13,8 @@ struct Estimate {
   std::int64_t resident_blocks = 1;
 };
 
+bool is_tail(const Node& loop);
+
 class TileModel {
  public:
   // `counts` are those of the nest's levels.
@@ -53,8 +55,9 @@ class TileModel {
   bool is_pinned_ = false;
   Nodes loops_;
   std::vector<double> counts_;
-  // By the loops around it and by the levels that it depends on, for 1, 2, 4 and 8 lanes.
-  std::map<std::pair<Nodes, std::uint64_t>, std::array<Work, 4>> work_;
+  // By the loops around it, the levels that it depends on, and the window if it needs only one row
+  // of that. For 1, 2, 4 and 8 lanes.
+  std::map<std::tuple<Nodes, std::uint64_t, const Window*>, std::array<Work, 4>> work_;
 };
 
 }  // namespace avx2cuda::reuse

@@ -6,8 +6,6 @@
 #include <bit>
 #include <limits>
 
-#include "analysis/loops/sampling.h"
-
 namespace avx2cuda::reuse {
 namespace {
 
@@ -93,7 +91,7 @@ class Search {
     std::vector<std::pair<std::size_t, std::int64_t Spread::*>> factors;
     for (std::size_t k = 0; k < shape.spreads.size(); ++k) {
       const Node* loop = k >= rank_ ? model_.loops()[k - rank_] : nullptr;
-      if (loop != nullptr && analysis::is_short(loop->term)) continue;
+      if (loop != nullptr && is_tail(*loop)) continue;
       factors.insert(factors.end(), {{k, &Spread::bases}, {k, &Spread::offsets}});
       if (const std::int64_t whole = loop != nullptr ? whole_count(model_, loop) : 0) {
         for (const std::int64_t unrolled : {std::int64_t{1}, std::int64_t{4}, whole})

@@ -69,7 +69,8 @@ bool absorb(Terms& terms, Row& row, Row other) {
 
 std::vector<Row> find_rows(Terms& terms, const Dataflow& flow) {
   std::vector<Row> rows;
-  for (const auto& [node, loops] : accesses_in(flow.body)) {
+  for (const auto& [node, around] : accesses_in(flow.body)) {
+    const Nodes loops = dataflow::without_laps(around);
     if (!node->is_plain_access() || node->condition != nullptr) continue;
     const auto form =
         dataflow::affine_in_plane(terms, node->term, flow.rank + loops.size(), flow.rank);

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "ir/jumps.h"
+#include "wrap/bulk_calls.h"
 #include "wrap/restructure.h"
 
 namespace avx2cuda::wrap {
@@ -50,6 +51,7 @@ class RegionFinder {
       return {.kind = is_all ? Kind::Labelled : Kind::Tangled, .stmt = &stmt, .start = {first}};
     }
     std::optional<ir::Statements> list = restructurer_.inline_call(stmt);
+    if (!list && is_bulk_call(stmt)) list = as_loops(make_, stmt);
     if (!list) list = restructurer_.without_breaks(stmt);
     if (list && find_goto_between(*list) != nullptr) return plain(stmt, *list);
     if (list) return {.kind = Kind::Expanded, .stmt = &stmt, .start = of(*list)};

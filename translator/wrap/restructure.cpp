@@ -5,6 +5,7 @@
 #include "ir/builtin.h"
 #include "ir/jumps.h"
 #include "ir/rewrite.h"
+#include "wrap/bulk_calls.h"
 
 namespace avx2cuda::wrap {
 namespace {
@@ -31,7 +32,8 @@ bool Restructurer::has_loop(const ir::Function& function) {
 }
 
 bool Restructurer::has_loop(const ir::Stmt& stmt) {
-  return contains(stmt, [](const ir::Stmt& inner) { return inner.is_loop(); }) ||
+  return contains(stmt,
+                  [](const ir::Stmt& inner) { return inner.is_loop() || is_bulk_call(inner); }) ||
          contains(stmt, [&](const ir::Expr& expr) {
            return expr.function != nullptr && has_loop(*expr.function);
          });

@@ -19,7 +19,8 @@ enum Certainty {
 
 enum class Promise {
   None,
-  Given,  // the user vouches that the iterations are independent
+  Given,       // the user vouches that the iterations are independent
+  Rearranged,  // none, and no order of the iterations is that of the source
 };
 
 enum class Fallback {

@@ -22,6 +22,8 @@ namespace avx2cuda {
 struct Slot {
   std::int64_t steps;
   int bytes;
+  int first_loop;  // Of those that use it. Later slots may then take its place.
+  int last_loop;
 };
 
 inline constexpr int kCondensedSteps = 16;
@@ -226,11 +228,19 @@ struct Rows {
 
     Layout layout{32, 0, true, {}};
     const auto place_slots = [&](std::int64_t chunk) {
+      std::int64_t ends[SlotCount + 1];
       std::int64_t end = FixedBytes;
       for (int k = 0; k < SlotCount; ++k) {
-        layout.at[k] = static_cast<int>(end);
-        end += (std::clamp<std::int64_t>(slots.all[k].steps, 0, chunk) * slots.all[k].bytes + 15) /
-               16 * 16;
+        const Slot& slot = slots.all[k];
+        std::int64_t start = FixedBytes;
+        for (int earlier = 0; earlier < k; ++earlier) {
+          if (slots.all[earlier].last_loop >= slot.first_loop)
+            start = std::max(start, ends[earlier]);
+        }
+        layout.at[k] = static_cast<int>(start);
+        ends[k] =
+            start + (std::clamp<std::int64_t>(slot.steps, 0, chunk) * slot.bytes + 15) / 16 * 16;
+        end = std::max(end, ends[k]);
       }
       layout.chunk = static_cast<int>(chunk);
       layout.keeps = chunk >= slots.longest;

@@ -157,6 +157,18 @@ double accesses_in(Sample& sample, const Footprints& footprints) {
 
 }  // namespace
 
+std::int64_t likely_value(Terms& terms, const Term* count) {
+  constexpr std::int64_t kSize = 3 << 12;
+  const auto is_leaf = [](const Term* part) {
+    return part->kind > TermKind::Lookup ||
+           (part->kind > TermKind::Sum && part->kind < TermKind::Product);
+  };
+  return terms
+      .rewrite(count,
+               [&](const Term* part) { return is_leaf(part) ? terms.constant(kSize) : nullptr; })
+      ->value;
+}
+
 bool is_short(const Term* count) {
   for (unsigned number = 0; number < kSamples; ++number) {
     if (Sample{number}(count) > kShortCount) return false;

@@ -10,6 +10,9 @@ namespace avx2cuda::analysis {
 // Whether the trip count stays small however large the arguments are, as a tail's does.
 bool is_short(const Term* count);
 
+// With a large size, which every usual vector and block divides, for all that it depends on.
+std::int64_t likely_value(Terms& terms, const Term* count);
+
 // A measure of the work in a resolved loop, for comparing it with others. Null counts are unknown.
 double weight_of(const Term* count, const Footprints& body, const Workload& workload);
 

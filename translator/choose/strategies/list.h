@@ -5,11 +5,11 @@
 
 namespace avx2cuda::choose {
 
-extern const Strategy kNest, kShape, kStrips, kMap, kReduction, kProbe, kPromotion, kDelay, kTrim,
-    kInterchange, kRounds;
+extern const Strategy kUnblock, kNest, kShape, kStrips, kMap, kReduction, kProbe, kPromotion,
+    kDelay, kTrim, kInterchange, kRounds;
 
-inline constexpr const Strategy* kStrategies[] = {&kNest,      &kShape,       &kStrips,    &kMap,
-                                                  &kReduction, &kProbe,       &kPromotion, &kDelay,
-                                                  &kTrim,      &kInterchange, &kRounds};
+inline constexpr const Strategy* kStrategies[] = {
+    &kUnblock, &kNest,      &kShape, &kStrips, &kMap,         &kReduction,
+    &kProbe,   &kPromotion, &kDelay, &kTrim,   &kInterchange, &kRounds};
 
 }  // namespace avx2cuda::choose

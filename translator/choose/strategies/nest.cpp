@@ -31,7 +31,8 @@ Verdict judge_nest(const Site& site) {
                                       : site.rests_on_inspection ? site.inspection.roots
                                                                  : TermList{},
                    .writes_inspected_roots = outer ? outer->writes_inspected_roots : writes_rows},
-      .fence = site.start.fence};
+      .fence = site.start.fence,
+      .stands_for = site.start.stands_for};
   // What the iterations only seem to carry is never read.
   for (const LoopCell& cell : summary.cells) {
     if (cell.role != LoopCell::Role::Other) continue;
