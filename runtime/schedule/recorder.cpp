@@ -256,7 +256,8 @@ class QueueRecorder final : public Recorder {
 
   void check(FunctionRef<void()> footprint) override {
     if (queue_.runs_on_device) return;
-    footprint_.record_step({nullptr, 1, [&](const Index&) { footprint(); }, Promise::None});
+    // A step with no place is a serial one, in which nothing is checked.
+    footprint_.record_step({"", 1, [&](const Index&) { footprint(); }, Promise::None});
   }
 
   bool attempt(FunctionRef<void()> steps, Fallback fallback) override {

@@ -51,7 +51,8 @@ class ReuseShapes {
     std::vector<std::string> loops = {loop("y", "rows", tall), loop("x", "columns", width_)};
     if (dice_.one_in(3)) std::swap(loops[0], loops[1]);
     if (is_blocked) {
-      loops.insert(loops.begin(), "for (int yy = 0; yy < rows; yy += 4 * " + tall + ") {\n");
+      loops.insert(loops.begin(), fill("for (int yy = 0; yy < $0; yy += 4 * $1) {\n",
+                                       {dice_.pick({"rows", "rows", "rows + 4 * s"}), tall}));
       loops.insert(loops.begin() + dice_.below(2),
                    "for (int xx = 0; xx < columns; xx += 4 * " + width_ + ") {\n");
     }
@@ -244,8 +245,10 @@ std::string code_with_reuse(Shared& shared, Element element) {
       shared.dice.pick({&ReuseShapes::product, &ReuseShapes::pairs, &ReuseShapes::filter,
                         &ReuseShapes::stencil, &ReuseShapes::passes_over_rows,
                         &ReuseShapes::neighbouring_passes, &ReuseShapes::products_of_bytes});
-  return "const int rows = 7 * m + (s & 1), depth = n % 37;\n" +
-         (ReuseShapes(shared, element).*shape)();
+  // With a size in memory, an enqueued call makes its checks on the device.
+  const char* size = shared.dice.one_in(5) ? "const int n = g->widths[0];\n" : "";
+  return fill("{ $0const int rows = 7 * m + (s & 1), depth = n % 37;\n$1}\n",
+              {size, (ReuseShapes(shared, element).*shape)()});
 }
 
 }  // namespace avx2cuda::random_kernels

@@ -188,7 +188,9 @@ TEST_P(Reuse, KeepsZerosAndNans) {
 
 TEST_P(Reuse, GivesTheCpusResultWhereBuffersOverlap) {
   for (const int buffer : {0, 1}) {
-    for (const int offset : {0, 1, 8, 40})
+    // With the last, only the tail of one pass meets the vectors of another.
+    const int last = std::max(GetParam().extents(10, 9, 26)[buffer] - 1, 0);
+    for (const int offset : {0, 1, 8, 40, last})
       check({.sizes = {10, 9, 26}, .c_is_at = buffer, .c_offset = offset});
   }
 }

@@ -107,8 +107,11 @@ class Fuser {
       if (hands_on && is_in_rounds_) return false;
       run.before.push_back(step);
     } else {
-      if (hands_on || (step.kind == Step::Kind::Parallel && !analysis::is_short(step.term)))
-        return false;
+      const auto is_long = [](const Footprint& each) {
+        return each.kind == Footprint::Kind::Loop &&
+               (each.count == nullptr || !analysis::is_short(each.count));
+      };
+      if (hands_on || llvm::any_of(whole_footprints(step), is_long)) return false;
       run.after.push_back(step);
     }
     return true;

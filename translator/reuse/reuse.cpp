@@ -32,7 +32,7 @@ TermList lasting_peeks(const outline::Port& port, const Step& step) {
 }
 
 // A few planes, or a few vectors in each row, leave the other levels long.
-bool is_tail(const TermList& counts) {
+bool is_small(const TermList& counts) {
   return llvm::all_of(counts, analysis::is_short) || llvm::any_of(counts, [](const Term* count) {
            return !count->is_constant() && analysis::is_short(count);
          });
@@ -92,7 +92,7 @@ outline::Port plan_reuse(ir::Program& program, outline::Port port, const Options
       const bool is_done = !kernel.reuse.form.empty();
       if (is_done || step.kind != Step::Kind::Parallel || kernel.loop == nullptr ||
           kernel.keeps_shares() || kernel.settings.value().math == floats::Math::Modal ||
-          is_tail(counts)) {
+          is_small(counts)) {
         continue;
       }
       std::vector<Form> alternatives;
