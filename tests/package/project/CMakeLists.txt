@@ -16,7 +16,8 @@ add_library(settings INTERFACE)
 target_include_directories(settings INTERFACE include)
 target_compile_definitions(settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:FACTOR=(sizeof \"a b' c\")>")
 
-avx2cuda_add_library(gpu SOURCES gain.c FUNCTIONS gain BACKEND emulator OPTIONS --math fast)
+avx2cuda_add_library(gpu SOURCES gain.c FUNCTIONS gain BACKEND emulator TUNING gain.tuning
+                     OPTIONS --math fast)
 target_link_libraries(gpu PRIVATE settings)
 add_executable(app main.c)
 target_compile_definitions(app PRIVATE USE_PORT_HEADER)
