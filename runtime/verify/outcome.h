@@ -16,7 +16,7 @@ struct Settings {
   Timing timing = Timing::Full;
   Bits seed = 1;
   std::int64_t size = 0;  // of each dimension, when timing; 0 lets the program choose
-  std::string tuning_path;
+  std::string tuning_path{};
 };
 
 struct Mismatch {

@@ -21,9 +21,8 @@ class Tuning : public DriverTest {
 
   [[nodiscard]] Outcome with(const std::string& choice,
                              std::vector<std::string> command = {"scan"}) const {
-    write("p.tuning",
-          "avx2cuda tuning 1\nproduct(const int *, const int *, unsigned int *, int): " + choice +
-              "\n");
+    write("p.tuning", "avx2cuda tuning 1\nproduct(const int*, const int*, unsigned int*, int): " +
+                          choice + "\n");
     command.insert(command.end(), {"p.c", "--function", "product", "--tuning", "p.tuning"});
     return tool(command);
   }
@@ -59,6 +58,7 @@ TEST_F(Tuning, KeepsTheBits) {
   const Outcome run = with(std::string("kernel 0 ") + kOddTiles,
                            {"verify", "--backend", "emulator", "--arg", "n=19"});
   EXPECT_THAT(run, succeeds());
+  EXPECT_THAT(run.err, Not(HasSubstr("stale")));
   EXPECT_THAT(run.out, HasSubstr("bit-exact"));
 }
 
@@ -81,7 +81,7 @@ TEST_F(Tuning, TakesAFileAsEditorsSaveIt) {
   write("p.tuning",
         "\xef\xbb\xbf"
         "avx2cuda tuning 1\r\n\r\n# mine\r\nother(int): lanes 8\r\n"
-        "product(const int *, const int *, unsigned int *, int): lanes 4 ");
+        "product(const int*, const int*, unsigned int*, int): lanes 4 ");
   EXPECT_THAT(tool({"scan", "p.c", "--function", "product", "--tuning", "p.tuning"}).out,
               HasSubstr("parallel, 4 lanes"));
 }

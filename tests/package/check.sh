@@ -51,7 +51,7 @@ find_package() {
   cmake --build out --target drop_in
   expect_output "7 21" out/drop_in
   cmake --build out --target app
-  grep -q 'avx2cuda_lanes = 4' out/gpu.avx2cuda/gain_cuda.cuh || fail "the tuning file was not read"
+  grep -q gain.tuning out/gpu.avx2cuda/gpu.o.d || fail "the tuning file was not read"
   expect_retranslation out/app cmake --build out --target app
   [[ -n $nvcc ]] || return 0
 

@@ -70,8 +70,7 @@ std::string fault_after_copy(bool waits, bool has_barrier) {
   return fault_in_block([&](int group, Cells& cells) {
     auto* to = reinterpret_cast<std::uint8_t*>(&cells);
     machine::copy_async<4>(machine::block_thread() == 0, to,
-                           reinterpret_cast<const std::uint8_t*>(kSource), 0, 4,
-                           detail::Site::here());
+                           reinterpret_cast<const std::uint8_t*>(kSource), 0, detail::Site::here());
     machine::commit_copies();
     waits ? machine::wait_for_copies<0>() : machine::wait_for_copies<1>();
     if (has_barrier) TwoWarps::barrier();

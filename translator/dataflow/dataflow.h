@@ -66,6 +66,7 @@ struct Dataflow {
   // It describes the iteration only where none of these is negative. Each has only the
   // counters of the nest and of laps, and is `affine_in_plane`.
   TermList assumptions;
+  bool has_edges = false;  // Some of those leave out iterations near the ends of a level.
 };
 
 // Thrown by whatever meets code that it has no form for. The kernel then stays as it is.

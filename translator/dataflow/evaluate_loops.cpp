@@ -5,6 +5,7 @@
 #include "dataflow/evaluator.h"
 #include "ir/effects.h"
 #include "ir/jumps.h"
+#include "ir/walk.h"
 
 namespace avx2cuda::dataflow {
 namespace {
@@ -27,8 +28,13 @@ bool has_varying_loop(const analysis::LoopSummary& summary) {
 analysis::LoopSummary Evaluator::summarize(const ir::Stmt& loop) {
   executor_.state = {};
   executor_.depth = interior_.counts.size();
+  // An earlier run of the same loop has left its own variables behind.
+  std::set<const ir::Variable*> own;
+  ir::walk(*loop.body, {.on_stmt = [&](const ir::Stmt& stmt) {
+    if (stmt.kind == ir::StmtKind::Declare) own.insert(stmt.variable);
+  }});
   for (const auto& [variable, object] : variables_) {
-    if (variable->type->size == 0) continue;
+    if (variable->type->size == 0 || own.contains(variable)) continue;
     executor_.set(*variable, Bytes::all_of(*variable), terms_.opaque({}));
     for (const Part& part : object.parts()) {
       if (part.node != nullptr && part.node->is(Node::Kind::Given) &&

@@ -14,7 +14,8 @@ namespace {
 void check_pointers(const Node& node, std::set<const Node*>& seen) {
   if (!seen.insert(&node).second) return;
   const auto is_local = [](const Term* base) { return base->is(TermKind::Object); };
-  if (node.is(Node::Kind::Given) && !node.is_in_constant && llvm::any_of(node.term->bases, is_local))
+  if (node.is(Node::Kind::Given) && !node.is_in_constant &&
+      llvm::any_of(node.term->bases, is_local))
     throw Declined{"it indexes a local variable at run time"};
   for (const Node* input : inputs_of(node)) {
     if (input->is_free) check_pointers(*input, seen);
@@ -85,6 +86,7 @@ void Evaluator::run_kernel(const outline::KernelFunction& kernel) {
     if (variables_[object] != before.lookup(object)) throw Declined{"it hands on a value"};
   }
   flow_.assumptions = interior_.assumptions;
+  flow_.has_edges = interior_.has_edges;
 }
 
 Object Evaluator::call(const ir::Function& function, const std::vector<Object>& arguments) {

@@ -126,7 +126,9 @@ const Term* Interior::simplify(const Term* term, bool must_hold) {
     TermList operands;
     for (const Term* operand : current->operands) operands.push_back(visit(operand));
     const Term* rebuilt = terms_.rebuild(*current, operands);
-    return done[current] = rebuilt->counters != 0 ? decide(rebuilt, must_hold) : rebuilt;
+    const Term* decided = rebuilt->counters != 0 ? decide(rebuilt, must_hold) : rebuilt;
+    has_edges |= decided != rebuilt && !must_hold && !rebuilt->is(TermKind::Wrap);
+    return done[current] = decided;
   };
   return visit(term);
 }

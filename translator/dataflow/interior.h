@@ -17,6 +17,7 @@ class Interior {
   // Of the nest, and then of the inner loops that are open.
   TermList counts;
   TermList assumptions;
+  bool has_edges = false;
 
   const Term* simplify(const Term* term, bool must_hold = false);
   // Throws Declined unless a block can check it.

@@ -14,7 +14,7 @@ struct Tuning {
 
 llvm::Expected<Tuning> read_tuning(const std::string& path);
 
-// `scale(const float *, int)`, or `batch of scale(...)`.
+// `scale(const float*, int)`, or `batch of scale(...)`.
 std::string tuning_key(const outline::Port& port);
 
 }  // namespace avx2cuda::driver

@@ -215,7 +215,7 @@ class Fuser {
       if (std::optional<Fusion> fusion = plan(run)) {
         best.emplace(run, std::move(*fusion));
         count = k + 1;
-      } else if (mains > 0) {
+      } else if (run.mains.size() > kMostPasses) {
         break;
       }
     }

@@ -79,12 +79,15 @@ std::optional<Joined> join(const outline::Port& port, const std::vector<Pass>& p
   for (const Pass& pass : passes) {
     const Kernel& kernel = port.kernels[pass.kernel];
     const std::int64_t ratio = likely(pass) / std::max<std::int64_t>(likely(widest), 1);
-    const TermList earlier = roots_of(joined.footprints);
-    const auto is_shared = [&](const Term* root) { return llvm::is_contained(earlier, root); };
+    const auto shares_buffer = [&](const Pass& other) {
+      const TermList roots = roots_of(other.footprints);
+      return &other != &pass && llvm::any_of(roots_of(pass.footprints), [&](const Term* root) {
+        return llvm::is_contained(roots, root);
+      });
+    };
     operations += ratio * kernel.loop->summary->body.workload.operations;
     if (ratio < 1 || ratio > kLargestRatio || ratio * likely(widest) != likely(pass) ||
-        operations > kMostOperations ||
-        (&pass != passes.data() && llvm::none_of(roots_of(pass.footprints), is_shared))) {
+        operations > kMostOperations || llvm::none_of(passes, shares_buffer)) {
       return std::nullopt;
     }
     joined.ratios.push_back(ratio);

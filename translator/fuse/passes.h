@@ -28,7 +28,7 @@ struct Joined {
 bool can_be_fused(const outline::Kernel& kernel);
 bool stores_in_frame(const outline::Kernel& kernel);
 
-// Nothing unless each pass has a buffer in common with one before it, and a call is likely to find
+// Nothing unless each pass has a buffer in common with another, and a call is likely to find
 // the iterations of the whole independent.
 std::optional<Joined> join(const outline::Port& port, const std::vector<Pass>& passes);
 

@@ -15,6 +15,9 @@ using Kind = Node::Kind;
 
 // Below this, the model's errors could make it a loss.
 constexpr double kLeastGain = 1.2;
+// With too few iterations to fill the GPU, the plain kernel waits for loads more than the model
+// says.
+constexpr double kLeastGainOfFew = 1.1;
 
 // A kernel that counts on its alignment has had the pointers of its wider accesses checked.
 bool is_in_words(const Site& site, const Window& window) {
@@ -77,8 +80,16 @@ std::shared_ptr<Blocks> plan_tiles(const Site& site) {
   // The model sees neither the stores that are saved, nor what a measurement has shown.
   const double known_gain = saves || site.wish ? 2 : blocks->has_idioms ? kLeastGain : 0;
   tiles.gain = std::max(plain.full_cycles / estimate->full_cycles / kLeastGain, known_gain);
-  if (tiles.gain < 1 && plain.cycles < 2 * estimate->cycles)
+  if (tiles.gain < 1 && plain.cycles < kLeastGainOfFew * estimate->cycles)
     throw Declined{"tiles would gain little"};
+  // A tile at an edge runs plainly, on a few groups, and the whole launch would wait for it.
+  constexpr double kLongIteration = 200;
+  const auto is_search = [&](const Node* loop) {
+    return !model.is_outermost(loop) && !loop->term->is_constant();
+  };
+  if (flow->has_edges && llvm::any_of(model.loops(), is_search) &&
+      plain.full_cycles > kLongIteration && !site.wish)
+    throw Declined{"its long inner loops are cut short near an edge"};
   tiles.resident_blocks = estimate->resident_blocks;
   model.lay_out(tiles.shape, tiles);
   for (Panel& panel : tiles.panels) panel.is_in_words = is_in_words(site, *panel.window);

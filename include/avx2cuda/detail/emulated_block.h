@@ -49,11 +49,11 @@ inline void barrier(int threads, int width, Site site) { barrier_any(false, thre
 
 template <int Bytes>
 inline void copy_async(bool is_wanted, std::uint8_t* to, const std::uint8_t* from, int first,
-                       int end, Site site) {
+                       Site site) {
   if (!is_wanted) return;
   check_alignment(to, Bytes);
   check_alignment(from, Bytes);
-  start_copy(to + first, from + first, end - first, site);
+  start_copy(to + first, from + first, Bytes - first, site);
 }
 
 template <int Pending>

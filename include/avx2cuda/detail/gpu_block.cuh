@@ -19,18 +19,18 @@ AVX2CUDA_DEVICE bool barrier_any(bool vote, int /*threads*/, int /*width*/, Site
   return __syncthreads_or(vote ? 1 : 0) != 0;
 }
 
-// Starts to copy a piece of global memory to shared memory. Both places are multiples of Bytes, and
-// only the bytes from `first` to `end` are wanted. None after them is read.
+// Starts to copy a piece of global memory to shared memory. Both places are multiples of Bytes. The
+// bytes before `first` are not wanted.
 template <int Bytes>
 AVX2CUDA_DEVICE void copy_async(bool is_wanted, std::uint8_t* to, const std::uint8_t* from,
-                                [[maybe_unused]] int first, int end, Site /*site*/) {
+                                int /*first*/, Site /*site*/) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   const auto place = static_cast<unsigned>(__cvta_generic_to_shared(to));
   // nvcc would branch round each copy, and work out its addresses again.
-#define AVX2CUDA_COPY_IF(cache, bytes)                                    \
-  asm volatile("{.reg .pred p; setp.ne.u32 p, %3, 0; @p cp.async." cache  \
-               ".shared.global [%0], [%1], " bytes ", %2;}" ::"r"(place), \
-               "l"(from), "r"(end), "r"(unsigned{is_wanted}))
+#define AVX2CUDA_COPY_IF(cache, bytes)                                   \
+  asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p cp.async." cache \
+               ".shared.global [%0], [%1], " bytes ";}" ::"r"(place),    \
+               "l"(from), "r"(unsigned{is_wanted}))
   if constexpr (Bytes == 16) {
     AVX2CUDA_COPY_IF("cg", "16");
   } else {
@@ -39,13 +39,9 @@ AVX2CUDA_DEVICE void copy_async(bool is_wanted, std::uint8_t* to, const std::uin
 #undef AVX2CUDA_COPY_IF
 #else
   if (!is_wanted) return;
-  if (end == Bytes) {
-    Word words[Bytes / 4];
-    load_wide<Bytes / 4>(words, from);
-    return store_wide<Bytes / 4>(to, words);
-  }
-  AVX2CUDA_ROLLED
-  for (int byte = first; byte < end; ++byte) to[byte] = from[byte];
+  Word words[Bytes / 4];
+  load_wide<Bytes / 4>(words, from);
+  store_wide<Bytes / 4>(to, words);
 #endif
 }
 

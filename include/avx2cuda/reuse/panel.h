@@ -48,12 +48,30 @@ class Panel {
     const unsigned skews = skews_of(window);
     if (skews % kPiece == 0 && is_whole(window)) {
       fetch_aligned<kPiece, true>(panel, as_whole(window), site);
-    } else if (skews % kPiece == 0) {
+      if constexpr (End % kPiece != 0)
+        fetch_bytes<End % kPiece>(panel, as_whole(window), {End - End % kPiece, End}, site);
+      return;
+    }
+    const Interval bytes = window.bytes;
+    Interval done{bytes.first, bytes.end / kPiece * kPiece};
+    if (skews % kPiece == 0) {
       fetch_aligned<kPiece, false>(panel, window, site);
     } else if (InWords || skews % 4 == 0) {
       fetch_aligned<4, false>(panel, window, site);
+      done.end = bytes.end / 4 * 4;
     } else if constexpr (!InWords) {
-      fetch_skewed(panel, window, site);
+      // The last word of a piece must end in the window.
+      done = {(bytes.first + kPiece - 1) / kPiece * kPiece, (bytes.end - 3) / kPiece * kPiece};
+      fetch_skewed(panel, window, done, site);
+    }
+    const int head_end = done.first < bytes.end ? done.first : bytes.end;
+    AVX2CUDA_ROLLED
+    for (int side = InWords ? 1 : 0; side < 2; ++side) {
+      const Interval loose = side == 0
+                                 ? Interval{bytes.first, head_end}
+                                 : Interval{done.end > head_end ? done.end : head_end, bytes.end};
+      if (loose.first < loose.end)
+        fetch_bytes<InWords ? kPiece : kPiece + 2>(panel, window, loose, site);
     }
   }
 
@@ -186,23 +204,30 @@ class Panel {
     return window;
   }
 
-  // Calls visit(row, byte, the row's start in the buffer, whether the window has that row) for this
-  // thread's pieces. Each thread keeps its column, so that going on costs it one addition.
-  template <int Bytes, bool Unrolled, int Columns = kRowBytes / Bytes, class Visit>
-  static AVX2CUDA_DEVICE void for_each_piece(const Window& window, const Visit& visit) {
-    constexpr int kAcross = Columns < Threads ? Columns : Threads;
-    constexpr int kDown = Threads / kAcross;
-    constexpr int kTurnsAcross = (Columns + kAcross - 1) / kAcross;
-    constexpr int kTurns = (kRows + kDown - 1) / kDown * kTurnsAcross;
-    constexpr unsigned kSides[] = {Rows...};
-    const unsigned thread = detail::machine::block_thread() % Threads;
-    const int own_row = static_cast<int>(thread / kAcross);
-    auto* origin = reinterpret_cast<std::uint8_t*>(window.origin);
-    if constexpr (kAxes == 1) origin += own_row * window.axes[0].pitch;
-    const auto take = [&](unsigned turn) AVX2CUDA_INLINED {
+  // A thread's piece of a row.
+  struct Place {
+    int row;
+    int byte;
+    std::uint8_t* start;  // of the row, in the buffer
+    bool exists;          // The window has that row.
+  };
+
+  // Each thread keeps its column, so that going on costs it one addition.
+  template <int Bytes, int Columns = kRowBytes / Bytes>
+  struct Turns {
+    static constexpr int kAcross = Columns < Threads ? Columns : Threads;
+    static constexpr int kDown = Threads / kAcross;
+    static constexpr int kTurnsAcross = (Columns + kAcross - 1) / kAcross;
+    static constexpr unsigned kCount = (kRows + kDown - 1) / kDown * kTurnsAcross;
+
+    static AVX2CUDA_DEVICE Place place(const Window& window, unsigned turn) {
+      constexpr unsigned kSides[] = {Rows...};
+      const unsigned thread = detail::machine::block_thread() % Threads;
+      const int own_row = static_cast<int>(thread / kAcross);
       const int rows = static_cast<int>(turn / kTurnsAcross * kDown);
       const int column = static_cast<int>(turn % kTurnsAcross * kAcross + thread % kAcross);
-      std::uint8_t* start = origin;
+      auto* start = reinterpret_cast<std::uint8_t*>(window.origin);
+      if constexpr (kAxes == 1) start += own_row * window.axes[0].pitch;
       bool exists = own_row < kDown && column < Columns;
       unsigned rest = own_row + rows;
       AVX2CUDA_UNROLL
@@ -212,55 +237,94 @@ class Panel {
         exists &= (index >= window.axes[axis].first) & (index < window.axes[axis].end);
         start += (kAxes == 1 ? rows : index) * window.axes[axis].pitch;
       }
-      visit(own_row + rows, column * Bytes, start, exists);
+      return {own_row + rows, column * Bytes, start, exists};
+    }
+  };
+
+  template <int Bytes, bool Unrolled, int Columns = kRowBytes / Bytes, class Visit>
+  static AVX2CUDA_DEVICE void for_each_piece(const Window& window, const Visit& visit) {
+    using Own = Turns<Bytes, Columns>;
+    const auto take = [&](unsigned turn) AVX2CUDA_INLINED {
+      const Place place = Own::place(window, turn);
+      visit(place.row, place.byte, place.start, place.exists);
     };
     if constexpr (Unrolled) {
       AVX2CUDA_UNROLL
-      for (unsigned turn = 0; turn < kTurns; ++turn) take(turn);
+      for (unsigned turn = 0; turn < Own::kCount; ++turn) take(turn);
     } else {
       AVX2CUDA_ROLLED
-      for (unsigned turn = 0; turn < kTurns; ++turn) take(turn);
+      for (unsigned turn = 0; turn < Own::kCount; ++turn) take(turn);
     }
   }
 
+  // For what must pass through registers. A thread waits only once for the loads of several turns.
+  template <class Own, int Words, class Wants, class Load, class Store>
+  static AVX2CUDA_DEVICE void in_batches(const Window& window, const Wants& wants, const Load& load,
+                                         const Store& store) {
+    constexpr unsigned kBatch = Own::kCount < 4 ? Own::kCount : 4;
+    AVX2CUDA_ROLLED
+    for (unsigned first = 0; first < Own::kCount; first += kBatch) {
+      Word words[kBatch][Words] = {};
+      AVX2CUDA_UNROLL
+      for (unsigned k = 0; k < 2 * kBatch; ++k) {
+        const Place place = Own::place(window, first + k % kBatch);
+        if (place.exists && wants(place))
+          k < kBatch ? load(place, words[k % kBatch]) : store(place, words[k % kBatch]);
+      }
+    }
+  }
+
+  // The pieces that end in the window.
   template <int Bytes, bool Unrolled>
   static AVX2CUDA_DEVICE void fetch_aligned(std::uint8_t* panel, const Window& window, Site site) {
     for_each_piece<Bytes, Unrolled>(
         window, [&](int row, int byte, std::uint8_t* start, bool exists) AVX2CUDA_INLINED {
           const Interval part = part_of<Bytes>(window.bytes, byte);
-          detail::machine::copy_async<Bytes>(exists && part.first < part.end,
+          detail::machine::copy_async<Bytes>(exists && part.first < Bytes && part.end == Bytes,
                                              panel + row * Pitch + position(byte), start + byte,
-                                             part.first, part.end, site);
+                                             part.first, site);
         });
   }
 
-  // From the aligned words round each piece.
-  static AVX2CUDA_DEVICE void fetch_skewed(std::uint8_t* panel, const Window& window, Site site) {
-    for_each_piece<kPiece, false>(window, [&](int row, int byte, std::uint8_t* start, bool exists) {
-      const Interval part = part_of<kPiece>(window.bytes, byte);
-      if (!exists || part.first >= part.end) return;
-      const int skew = static_cast<int>(detail::misalignment(start, 4));
-      const std::uint8_t* from = start + (byte - skew);
-      Word words[5] = {};
-      AVX2CUDA_UNROLL
-      for (int s = 0; s < 5; ++s) {
-        const Interval of_word =
-            part_of<4>({window.bytes.first, window.bytes.end}, byte - skew + 4 * s);
-        if (of_word.first == 0 && of_word.end == 4) {
-          detail::machine::load_wide<1>(words + s, from + 4 * s);
-          continue;
-        }
-        AVX2CUDA_ROLLED
-        for (int k = of_word.first; k < of_word.end; ++k)
-          words[s] |= Word{from[4 * s + k]} << 8 * k;
-      }
-      AVX2CUDA_UNROLL
-      for (int s = 0; s < 4; ++s)
-        words[s] = detail::packed::bytes_from(words[s], words[s + 1], skew);
-      std::uint8_t* place = panel + row * Pitch + position(byte);
-      detail::machine::will_access_bytes(place + part.first, part.end - part.first, true, site);
-      detail::machine::store_wide<4>(place, words);
-    });
+  // At most so many of each row.
+  template <int Most>
+  static AVX2CUDA_DEVICE void fetch_bytes(std::uint8_t* panel, const Window& window, Interval bytes,
+                                          Site site) {
+    in_batches<Turns<1, Most>, 1>(
+        window, [&](const Place& place) { return bytes.first + place.byte < bytes.end; },
+        [&](const Place& place, Word* word) { *word = place.start[bytes.first + place.byte]; },
+        [&](const Place& place, const Word* word) {
+          std::uint8_t* to = panel + place.row * Pitch + position(bytes.first + place.byte);
+          detail::machine::will_access_bytes(to, 1, true, site);
+          *to = static_cast<std::uint8_t>(*word);
+        });
+  }
+
+  // Whole pieces, from the aligned words round each.
+  static AVX2CUDA_DEVICE void fetch_skewed(std::uint8_t* panel, const Window& window,
+                                           Interval bytes, Site site) {
+    const auto skew_of = [](const Place& place) {
+      return static_cast<int>(detail::misalignment(place.start, 4));
+    };
+    in_batches<Turns<kPiece>, 5>(
+        window,
+        [&](const Place& place) { return place.byte >= bytes.first && place.byte < bytes.end; },
+        [&](const Place& place, Word* words) {
+          AVX2CUDA_UNROLL
+          for (int s = 0; s < 5; ++s) {
+            if (s < 4 || skew_of(place) != 0)
+              detail::machine::load_wide<1>(words + s,
+                                            place.start + (place.byte - skew_of(place) + 4 * s));
+          }
+        },
+        [&](const Place& place, Word* words) {
+          AVX2CUDA_UNROLL
+          for (int s = 0; s < 4; ++s)
+            words[s] = detail::packed::bytes_from(words[s], words[s + 1], skew_of(place));
+          std::uint8_t* to = panel + place.row * Pitch + position(place.byte);
+          detail::machine::will_access_bytes(to, kPiece, true, site);
+          detail::machine::store_wide<4>(to, words);
+        });
   }
 
   // In pieces that are aligned in the buffer, and then the loose bytes at both ends of each row.

@@ -91,7 +91,7 @@ struct Rows {
       const auto copy_async = [&](auto piece) AVX2CUDA_INLINED {
         copy(piece, [&](std::uint8_t* to, const std::uint8_t* source) {
           constexpr int kPiece = decltype(piece)::value;
-          detail::machine::copy_async<kPiece>(true, to, source, 0, kPiece, site);
+          detail::machine::copy_async<kPiece>(true, to, source, 0, site);
         });
       };
       const unsigned skews = detail::misalignment(from, 16) | static_cast<unsigned>(stride);

@@ -198,7 +198,7 @@ struct Tiles {
   template <class Body, class Launch>
   static bool offer(const Body& body, const Box& box, const Launch& launch) {
     // About so many threads of the plain kernel take no longer than one.
-    constexpr double kPlainThreads = 512;
+    constexpr double kPlainThreads = 1024;
     const auto tiles = [&](int level, int extent) { return (box.size[level] - 1) / extent + 1; };
     const detail::BlockSizes sizes{
         {tiles(0, First::kExtent), tiles(1, Second::kExtent), tiles(2, Third::kExtent)},

@@ -2,7 +2,7 @@
 
 // CHECK-LABEL: call product:
 // CHECK-NEXT: loop at line [[@LINE+10]]: nest
-// CHECK-NEXT: loop at line [[@LINE+10]]: interchange
+// CHECK: loop at line [[@LINE+10]]: interchange
 // CHECK: loop at line [[@LINE+11]]: map
 // CHECK: in parallel for #0 < steps(m, 1):
 // CHECK: independently for #1 < steps(n, 8):

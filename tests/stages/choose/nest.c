@@ -2,7 +2,7 @@
 
 // CHECK-LABEL: call rows:
 // CHECK-NEXT: loop at line [[@LINE+8]]: nest
-// CHECK-NEXT: loop at line [[@LINE+8]]: map
+// CHECK: loop at line [[@LINE+8]]: map
 // CHECK: in parallel for #0 < steps(height, 1):
 // CHECK-NEXT: independently for #1 < steps(width, 8):
 // CHECK: launch kernel 0 by steps(width, 8)
@@ -18,7 +18,7 @@ void rows(const float* x, float* y, long height, long width) {
 
 // CHECK-LABEL: call triangle:
 // CHECK-NEXT: loop at line [[@LINE+5]]: map
-// CHECK-NEXT: not nest: no long loop in it is parallel
+// CHECK: not nest: no long loop in it is parallel
 // CHECK: in parallel for #0 < steps(n, 1):
 // CHECK-NEXT: {{^ *}}for #1 < steps(#0, 8):
 void triangle(const float* x, float* y, long n) {

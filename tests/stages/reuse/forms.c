@@ -38,3 +38,19 @@ void seven_bits(const __m256i* a, const __m256i* b, __m256i* c, long m, long n) 
 void eight_bits(const __m256i* a, const __m256i* b, __m256i* c, long m, long n) {
   for (long i = 0; i < m; ++i) c[i] = dot(a + i * n, b, n, -1);
 }
+
+// The inner loop is met twice.
+// CHECK-LABEL: call unrolled_around_a_loop:
+// CHECK: form: tiles
+void unrolled_around_a_loop(const float* x, float* y, long m, long n) {
+  for (long i = 0; i < m; i += 8) {
+    __m256 sum = _mm256_setzero_ps();
+    for (int half = 0; half < 2; ++half) {
+      for (long k = 0; k < n; ++k) {
+        const __m256 term = _mm256_loadu_ps(x + i + half * m + k);
+        sum = _mm256_sub_ps(sum, term);
+      }
+    }
+    _mm256_storeu_ps(y + i, sum);
+  }
+}
