@@ -69,7 +69,7 @@ class Blocks {
   Lanes*& running_;
   SharedMemory shared_;
   std::vector<Lanes> groups_;
-  std::vector<Stop> stops_;  // for each thread
+  std::vector<Stop> stops_;     // for each thread
   std::vector<Copies> copies_;  // likewise
   std::vector<int> warp_order_;
   std::vector<std::vector<int>> group_orders_;  // for each warp

@@ -36,8 +36,8 @@ Node* Evaluator::single(const ir::Expr& expr) { return value(expr).read(maker_, 
 Node* Evaluator::operate(const ir::Expr& expr, const Nodes& operands) {
   const auto is_given = [](const Node* operand) { return operand->is(Node::Kind::Given); };
   const bool is_scalar = expr.type->is_integral() || expr.type->is(TypeKind::Pointer);
-  if (expr.kind == ExprKind::Convert && is_choice(*operands[0]) && expr.type->is(TypeKind::Pointer) &&
-      operands[0]->type->is(TypeKind::Pointer)) {
+  if (expr.kind == ExprKind::Convert && is_choice(*operands[0]) &&
+      expr.type->is(TypeKind::Pointer) && operands[0]->type->is(TypeKind::Pointer)) {
     return maker_.bit_cast(operands[0], expr.type);
   }
   if (is_scalar && expr.intrinsic == nullptr && llvm::all_of(operands, is_given)) {
@@ -52,14 +52,13 @@ Node* Evaluator::operate(const ir::Expr& expr, const Nodes& operands) {
     if (Node* result = known(executor_.value_of(*on_variables), expr.type)) return result;
   }
   // Both sides of a branch are computed, and so are iterations that do not exist.
-  const bool divides = (expr.op == ir::Op::Div || expr.op == ir::Op::Rem) &&
-                       !(expr.type->is(TypeKind::Vector) ? expr.type->element : expr.type)
-                            ->is(TypeKind::Float);
+  const bool divides =
+      (expr.op == ir::Op::Div || expr.op == ir::Op::Rem) &&
+      !(expr.type->is(TypeKind::Vector) ? expr.type->element : expr.type)->is(TypeKind::Float);
   if (divides && !(is_given(operands[1]) && operands[1]->term->range.low > 0))
     throw Declined{"it divides integers by data"};
-  if (!is_single(*expr.type) || llvm::any_of(operands, [](const Node* operand) {
-        return !is_single(*operand->type);
-      })) {
+  if (!is_single(*expr.type) ||
+      llvm::any_of(operands, [](const Node* operand) { return !is_single(*operand->type); })) {
     throw Declined{"it computes with complex numbers or wide integers"};
   }
   return maker_.compute(&expr, operands);
@@ -82,8 +81,9 @@ Object Evaluator::value(const ir::Expr& expr) {
     case ExprKind::Integer:
     case ExprKind::Float:
     case ExprKind::Zero:
-      return type.size == 0 ? Object()
-                            : Object(is_single(type) ? operate(expr, {}) : maker_.compute(&expr, {}));
+      return type.size == 0
+                 ? Object()
+                 : Object(is_single(type) ? operate(expr, {}) : maker_.compute(&expr, {}));
     case ExprKind::Load:
       return load(place(*operands[0]), type);
     case ExprKind::AddressOf:
@@ -135,7 +135,8 @@ Object Evaluator::value(const ir::Expr& expr) {
   }
   Nodes inputs;
   for (const ir::Node operand : operands) {
-    if (!is_single(*operand->type)) throw Declined{"it computes with complex numbers or wide integers"};
+    if (!is_single(*operand->type))
+      throw Declined{"it computes with complex numbers or wide integers"};
     inputs.push_back(single(*operand));
   }
   if (expr.location.line != 0) make_.here = expr.location;
@@ -170,12 +171,11 @@ Object Evaluator::update(const ir::Expr& expr) {
                                           : operate(*make_.node(ExprKind::Convert, to), {from});
   };
   const ir::Type* wide = expr.operation_type;
-  Node* result =
-      type->is(TypeKind::Pointer)
-          ? operate(*make_.node(ExprKind::PointerAdd, type, {}, expr.op), {old, operand})
-          : converted(operate(*make_.node(ExprKind::Binary, wide, {}, expr.op),
-                              {converted(old, wide), operand}),
-                      type);
+  Node* result = type->is(TypeKind::Pointer)
+                     ? operate(*make_.node(ExprKind::PointerAdd, type, {}, expr.op), {old, operand})
+                     : converted(operate(*make_.node(ExprKind::Binary, wide, {}, expr.op),
+                                         {converted(old, wide), operand}),
+                                 type);
   store(pointer, *type, Object(result));
   return Object(expr.gives_old_value ? old : result);
 }

@@ -25,9 +25,9 @@ bool is_a(const Node* node, ExprKind kind, ir::Op op = ir::Op::None) {
 }  // namespace
 
 bool is_zero(const Node& node) {
-  return node.is(Kind::Given) ? node.term->equals(0)
-                              : node.is(Kind::Compute) && node.operands.empty() &&
-                                    ir::is_all_zero(node.model);
+  return node.is(Kind::Given)
+             ? node.term->equals(0)
+             : node.is(Kind::Compute) && node.operands.empty() && ir::is_all_zero(node.model);
 }
 
 bool in_callers_memory(const Node& pointer) {
@@ -93,15 +93,15 @@ Node* Maker::compute(ir::Node model, const Nodes& operands) {
     for (const Node* operand : operands) whole->operands.push_back(make.zero(operand->type));
     model = whole;
   }
-  return once({Kind::Compute, model->type, what, static_cast<int>(model->kind),
-               static_cast<int>(model->op), model->bits, model->builtin, operands},
-              {.type = model->type,
-               .model = model,
-               .operands = operands,
-               .is_free = llvm::all_of(operands, std::mem_fn(&Node::is_free)),
-               .is_in_constant = model->type->is(TypeKind::Pointer) && !operands.empty() &&
-                                 model->kind != ExprKind::Conditional &&
-                                 operands[0]->is_in_constant});
+  return once(
+      {Kind::Compute, model->type, what, static_cast<int>(model->kind), static_cast<int>(model->op),
+       model->bits, model->builtin, operands},
+      {.type = model->type,
+       .model = model,
+       .operands = operands,
+       .is_free = llvm::all_of(operands, std::mem_fn(&Node::is_free)),
+       .is_in_constant = model->type->is(TypeKind::Pointer) && !operands.empty() &&
+                         model->kind != ExprKind::Conditional && operands[0]->is_in_constant});
 }
 
 Node* Maker::compute(ExprKind kind, const ir::Type* type, const Nodes& operands, ir::Op op) {
@@ -144,7 +144,8 @@ const ir::Type* Maker::type_of_bytes(std::int64_t bytes) {
   if (bytes > 32 || !std::has_single_bit(static_cast<std::uint64_t>(bytes)))
     throw Declined{"it copies " + std::to_string(bytes) + " bytes"};
   ir::Types& types = make.types();
-  return bytes <= 8 ? types.integer(bytes, false) : types.filled_with(types.integer(8, true), bytes);
+  return bytes <= 8 ? types.integer(bytes, false)
+                    : types.filled_with(types.integer(8, true), bytes);
 }
 
 Node* Maker::slice(Node* whole, std::int64_t offset, const ir::Type* type) {
@@ -166,10 +167,10 @@ Node* Maker::slice(Node* whole, std::int64_t offset, const ir::Type* type) {
     return compute(ExprKind::Extract, type, {elements, number(index, offset / size)});
   }
   const ir::Type* element = types.floating(4);
-  return bit_cast(intrinsic("_mm256_extractf128_ps", types.filled_with(element, 16),
-                            {bit_cast(whole, types.filled_with(element, 32)),
-                             number(index, offset / size)}),
-                  type);
+  return bit_cast(
+      intrinsic("_mm256_extractf128_ps", types.filled_with(element, 16),
+                {bit_cast(whole, types.filled_with(element, 32)), number(index, offset / size)}),
+      type);
 }
 
 // The parts are of one size.
@@ -197,7 +198,8 @@ Node* Maker::join(const Nodes& parts, const ir::Type* type) {
   const ir::Type* element =
       std::cmp_equal(type->element->size, size) ? type->element : type_of_bytes(size);
   for (Node* part : parts) alike.push_back(bit_cast(part, element));
-  return bit_cast(compute(ExprKind::Aggregate, types.filled_with(element, type->size), alike), type);
+  return bit_cast(compute(ExprKind::Aggregate, types.filled_with(element, type->size), alike),
+                  type);
 }
 
 Node* Maker::select(Node* condition, Node* a, Node* b) {

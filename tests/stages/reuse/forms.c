@@ -12,14 +12,16 @@ void rows(float* x, long m, long n) {
   for (long i = 0; i < m; ++i, x += n) {
     __m256 sum = _mm256_setzero_ps();
     for (long j = 0; j < n; j += 8) sum = _mm256_add_ps(sum, _mm256_loadu_ps(x + j));
-    for (long j = 0; j < n; j += 8) _mm256_storeu_ps(x + j, _mm256_div_ps(_mm256_loadu_ps(x + j), sum));
+    for (long j = 0; j < n; j += 8)
+      _mm256_storeu_ps(x + j, _mm256_div_ps(_mm256_loadu_ps(x + j), sum));
   }
 }
 
 static inline __m256i dot(const __m256i* a, const __m256i* b, long n, char mask) {
   __m256i sum = _mm256_setzero_si256();
   for (long k = 0; k < n; ++k) {
-    const __m256i pairs = _mm256_maddubs_epi16(_mm256_and_si256(a[k], _mm256_set1_epi8(mask)), b[k]);
+    const __m256i pairs =
+        _mm256_maddubs_epi16(_mm256_and_si256(a[k], _mm256_set1_epi8(mask)), b[k]);
     sum = _mm256_add_epi32(sum, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
   }
   return sum;

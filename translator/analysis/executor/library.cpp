@@ -67,12 +67,13 @@ const Term* Executor::whole_accesses(const ir::Expr& expr, const TermList& opera
     if (!access.writes) {
       inputs.push_back(load(pointer, raw_type(access.bytes), expr.location));
     } else {
-      const Term* value =
-          kind == CopyLow ? terms_.slice(operands.back(), 16, 0, access.bytes) : terms_.opaque(inputs);
+      const Term* value = kind == CopyLow ? terms_.slice(operands.back(), 16, 0, access.bytes)
+                                          : terms_.opaque(inputs);
       store(pointer, raw_type(access.bytes), value, expr.location);
     }
   }
-  if (const std::int64_t bytes = info.accesses[0].bytes; kind == CopyLow && !info.accesses[0].writes)
+  if (const std::int64_t bytes = info.accesses[0].bytes;
+      kind == CopyLow && !info.accesses[0].writes)
     return terms_.bundle({inputs[0], terms_.constant(0)}, {bytes, 16 - bytes});
   // These two keep half of their first operand, and forget the other.
   const bool loads_low = kind == ReplaceLow;
