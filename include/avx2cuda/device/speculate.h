@@ -9,6 +9,7 @@
 #pragma once
 
 #include <avx2cuda/device/places.h>
+#include <avx2cuda/float_ops.h>
 #include <avx2cuda/vec.h>
 
 namespace avx2cuda {
