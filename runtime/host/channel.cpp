@@ -54,12 +54,17 @@ void Channel::abandon() noexcept {
   attempt([&] { backend_.wait(); });
 }
 
-void Station::run(const Call& call, LaunchRequest request) {
+void Station::run(const Call& call, LaunchRequest request, Turns* turns) {
   stage.prepare(call);
   for (const Transfer& transfer : stage.layout().uploads()) channel.upload(stage, transfer);
   request.addresses = stage.addresses();
   request.stream = call.backend.thread_stream();
+  if (turns != nullptr && !turns->wait_for(request.iterations.begin)) return channel.abandon();
   call.backend.launch(call.port, call.arguments, call.queue, request);
+  if (turns != nullptr) {
+    call.backend.wait();
+    turns->pass_to(request.iterations.end);
+  }
   for (const Transfer& transfer : stage.layout().downloads()) channel.download(stage, transfer);
   channel.finish();
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "host/stage.h"
+#include "host/turns.h"
 
 namespace avx2cuda::detail {
 
@@ -41,7 +42,7 @@ struct Station {
   explicit Station(Backend& backend) : stage(backend), channel(backend) {}
 
   // Copies in, launches, copies out and waits. The stage's layout is arranged for the request.
-  void run(const Call& call, LaunchRequest request);
+  void run(const Call& call, LaunchRequest request, Turns* turns = nullptr);
   void release();
 
   Stage stage;

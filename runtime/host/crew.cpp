@@ -84,6 +84,7 @@ void Crew::work(int member, Station& station) {
   });
   if (failure.status == AVX2CUDA_SUCCESS) return;
   next_task_ = tasks_;
+  job_->give_up();
   station.channel.abandon();
   const std::lock_guard lock(mutex_);
   if (failure_.status == AVX2CUDA_SUCCESS) failure_ = std::move(failure);

@@ -20,6 +20,7 @@ class Crew {
    public:
     virtual void begin(Station& station) = 0;  // on every member, before its tasks
     virtual void run(Station& station, std::int64_t task) = 0;
+    virtual void give_up() {}  // a member has failed, so some tasks will never run
 
    protected:
     ~Job() = default;

@@ -70,6 +70,8 @@ class ChunkJob final : public Crew::Job {
     run_range(station, {first, first + std::min(chunking_.iterations, step_.count - first)});
   }
 
+  void give_up() override { turns_.give_up(); }
+
  private:
   // Iterations differ in what they touch, so a chunk can turn out too large.
   void run_range(Station& station, Range iterations) {
@@ -84,7 +86,7 @@ class ChunkJob final : public Crew::Job {
       return;
     }
     make_room(station.stage, share_ * chunking_.members);
-    station.run(call_, request);
+    station.run(call_, request, step_.carries ? &turns_ : nullptr);
   }
 
   const Call& call_;
@@ -92,6 +94,7 @@ class ChunkJob final : public Crew::Job {
   const Step& step_;
   const Chunking& chunking_;
   std::int64_t share_;  // of the limit, for each member
+  Turns turns_;
 };
 
 class StagedCall {

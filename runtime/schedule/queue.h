@@ -118,6 +118,7 @@ struct Step {
   Order order{};
   bool launches = false;  // false: it has nothing to do
   bool reduces = false;   // when run in chunks, it needs a last launch with Part::Finish
+  bool carries = false;   // each chunk's kernels must wait for those of the one before
   // False if it holds several launches, or accesses that no piece ties to an iteration.
   bool chunkable = false;
   bool rests_on_promise = false;  // only the user's word makes its iterations independent

@@ -248,9 +248,11 @@ class QueueRecorder final : public Recorder {
     }
     step.launches = site.launches > 0;
     step.reduces = site.reduces;
+    step.carries = site.carries;
     step.rests_on_promise |= footprint_.rests_on_promise();
     step.chunkable = site.launches == 1 && !has_strays && step.inspected_bytes == 0 &&
-                     !step.rests_on_promise && step.order.kind == Order::Kind::AtOnce;
+                     !step.rests_on_promise && step.order.kind == Order::Kind::AtOnce &&
+                     !site.is_indivisible;
     step.granule = site.granule;
   }
 

@@ -266,7 +266,7 @@ class Divider {
     }
     analysis::Effects inputs{.reads = summary.body.reads};
     std::erase_if(inputs.reads, [&](const analysis::LocalUse& read) {
-      return llvm::any_of(summary.cells, [&](const LoopCell& cell) {
+      return !loop->carries && llvm::any_of(summary.cells, [&](const LoopCell& cell) {
         return cell.variable == read.variable && cell.bytes == read.bytes &&
                is_reduced(cell, loop->reductions);
       });

@@ -36,10 +36,7 @@ class Judge {
     for (const LoopCell& cell : summary_.cells) {
       if (cell.role != LoopCell::Role::Other || is_vouched_for(cell)) continue;
       const bool is_observed = llvm::is_contained(summary_.body.observed, cell.carried);
-      const bool builds_on_itself =
-          cell.end->depends_on(cell.carried) &&
-          summary_.body.reads_older(*cell.variable, cell.bytes, summary_.began);
-      if (is_observed || (builds_on_itself && !is_reduced(cell, found.reductions))) {
+      if (is_observed || (summary_.builds_on_itself(cell) && !is_reduced(cell, found.reductions))) {
         return carried(is_observed ? cell : culprit_behind(cell),
                        "is carried from one iteration to the next", kBatchRemedy);
       }
@@ -178,6 +175,15 @@ Independence judge_loop(Terms& terms, const ir::Stmt& loop, const LoopSummary& s
   // Last, so that --reassociate is suggested only where it would be enough.
   if (!found.objection && !may_reassociate) found.objection = judge.check_order(found);
   return found;
+}
+
+std::optional<ir::Diagnostic> objection_beyond_values(const ir::Stmt& loop,
+                                                      const LoopSummary& summary,
+                                                      const Footprints& accesses) {
+  const Judge judge(loop, summary);
+  if (auto found = judge.check_count()) return found;
+  if (auto found = judge.check_memory(accesses)) return found;
+  return find_escaping_goto(loop) != nullptr ? std::optional(judge.early_exit()) : std::nullopt;
 }
 
 ir::Diagnostic conditional_write_objection(const std::string& name, const ir::Location& loop) {

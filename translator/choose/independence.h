@@ -24,6 +24,11 @@ Independence judge_loop(Terms& terms, const ir::Stmt& loop, const LoopSummary& s
                         const Footprints& accesses, bool may_reassociate, bool is_vouched_for,
                         bool is_repeatable);
 
+// What would remain if each iteration knew the values that earlier ones hand on.
+std::optional<ir::Diagnostic> objection_beyond_values(const ir::Stmt& loop,
+                                                      const LoopSummary& summary,
+                                                      const Footprints& accesses);
+
 // For a variable that only some iterations write, and that is read after the loop.
 ir::Diagnostic conditional_write_objection(const std::string& name, const ir::Location& loop);
 

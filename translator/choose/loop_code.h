@@ -2,12 +2,61 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 
 #include "choose/tasks.h"
 #include "ir/builder.h"
 
 namespace avx2cuda::choose {
+
+// What <avx2cuda/carry.h> is told of a loop, besides its code.
+struct CarryLayout {
+  // A SumBank.
+  struct Bank {
+    const ir::Type* element = nullptr;
+    std::uint64_t chains = 0;
+    std::size_t steps = 0;
+    std::vector<std::string> form{};
+  };
+  // All but `mask` and `factor` are set.
+  struct SumTerm {
+    const ir::Variable* value = nullptr;
+    const ir::Variable* factor = nullptr;
+    const ir::Variable* mask = nullptr;
+    bool subtracts = false;
+  };
+  struct Sum {
+    const ir::Variable* share = nullptr;
+    std::size_t bank = 0;
+    std::uint64_t first_chain = 0;
+    std::vector<SumTerm> terms{};
+  };
+
+  std::int64_t leaf = 1;
+  std::int64_t data_bytes = 0;
+  bool has_effects = false;
+  bool is_indivisible = false;
+  bool joins_slowly = false;
+  std::vector<ir::Variables> stages{};  // Their shares.
+  std::vector<Bank> banks{};
+  std::vector<Sum> sums{};
+};
+
+// The code that <avx2cuda/carry.h> runs, on the loop's shares.
+struct CarryCode {
+  struct Stage {
+    ir::Statements reset{};
+    ir::Statements advance{};
+    ir::Statements join{};  // With each `later`, at `level`.
+  };
+
+  CarryLayout layout{};
+  ir::Statements start{};
+  ir::Statements record{};  // Sets the terms of the sums, which are references like the shares.
+  std::vector<Stage> stages{};
+  const ir::Variable* level = nullptr;
+};
 
 struct LoopCode {
   // What each group accumulates.
@@ -18,10 +67,11 @@ struct LoopCode {
 
   ir::Statements iteration{};
   std::vector<Share> shares{};
-  bool is_ordered = false;    // Shares must be joined in the order of their iterations.
-  ir::Statements identity{};  // Sets each `own`.
-  ir::Statements combine{};   // Joins each `later` to its `own`.
-  ir::Statements totals{};    // Joins each `later` to the loop's variables.
+  bool is_ordered = false;           // Shares must be joined in the order of their iterations.
+  ir::Statements identity{};         // Sets each `own`.
+  ir::Statements combine{};          // Joins each `later` to its `own`.
+  ir::Statements totals{};           // Joins each `later` to the loop's variables.
+  std::optional<CarryCode> carry{};  // In place of `identity` and `combine`.
 };
 
 class Workshop {

@@ -9,6 +9,10 @@
 #include "analysis/loops/reduction.h"
 #include "choose/schedule.h"
 
+namespace avx2cuda::carry {
+struct Plan;
+}
+
 namespace avx2cuda::choose {
 
 using analysis::LoopCell, analysis::LoopSummary;
@@ -107,6 +111,8 @@ struct ParallelLoop {
 
   // What the groups keep shares of. These are joined to the values from before the loop.
   std::vector<analysis::Reduction> reductions{};
+  // If there is one, the shares are instead its cells themselves, which groups hand on.
+  std::shared_ptr<const carry::Plan> carries{};
   bool may_run_again = false;   // In order, while they are joined.
   const Term* mxcsr = nullptr;  // For the arithmetic of that, if the function sets its own modes.
 };

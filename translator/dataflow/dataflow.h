@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "analysis/terms/term.h"
+#include "dataflow/binding.h"
 #include "ir/tree.h"
-#include "outline/port.h"
 
 namespace avx2cuda::dataflow {
 
@@ -25,11 +25,11 @@ using Nodes = std::vector<Node*>;
 // Its value is a scalar or a vector.
 struct Node {
   enum class Kind : std::uint8_t {
-    Input,    // What `binding` names.
+    Input,    // What `binding` names, or the variable that `model` loads, which holds `term`.
     Given,    // `term`. If that points into a constant, `model` is its place.
     Compute,  // `model`, on `operands`.
     Load,     // At `term`. If it has a `model` instead, that reads through its `operands`.
-    Store,    // The operand, at `term`.
+    Store,    // The operand, at `term` or else through the second operand.
     Loop,     // `body`, `term` times. The counter has this `depth`.
     Carried,  // The first operand, and after each step of its loop the second.
   };
@@ -42,7 +42,7 @@ struct Node {
   ir::Node model = nullptr;
   Nodes operands{};
   Node* condition = nullptr;  // Of a Load or a Store. A Load gives zero unless it holds.
-  outline::Binding binding{};
+  Binding binding{};
   // It owes nothing to memory or to a Carried, so it is in no list, and is computed where needed.
   bool is_free = false;
   bool is_in_constant = false;  // A pointer into a constant table, or a Load through one.
@@ -72,6 +72,7 @@ struct Dataflow {
 // Thrown by whatever meets code that it has no form for. The kernel then stays as it is.
 struct Declined {
   std::string cause{};
+  ir::Location location{};
 };
 
 // Visits each node of the list, and of its loops, with the loops that are around it.

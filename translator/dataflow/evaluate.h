@@ -15,7 +15,7 @@ struct Surroundings {
 
 // Throws Declined.
 std::unique_ptr<Dataflow> evaluate_kernel(ir::Program& program, Terms& terms,
-                                          const outline::KernelFunction& kernel,
+                                          const KernelFunction& kernel,
                                           const Surroundings& surroundings);
 
 }  // namespace avx2cuda::dataflow

@@ -85,7 +85,7 @@ Object Evaluator::value(const ir::Expr& expr) {
                  ? Object()
                  : Object(is_single(type) ? operate(expr, {}) : maker_.compute(&expr, {}));
     case ExprKind::Load:
-      return load(place(*operands[0]), type);
+      return load_typed(place(*operands[0]), *operands[0]->type);
     case ExprKind::AddressOf:
     case ExprKind::Decay:
       return Object(maker_.bit_cast(place(*operands[0]), &type));
@@ -118,7 +118,7 @@ Object Evaluator::value(const ir::Expr& expr) {
       return operands.empty() ? Object() : value(*operands[0]);
     case ExprKind::Assign: {
       const Object stored = value(*operands[1]);
-      store(place(*operands[0]), type, stored);
+      store_typed(place(*operands[0]), *operands[0]->type, stored);
       return stored;
     }
     case ExprKind::Update:
@@ -165,7 +165,7 @@ Object Evaluator::update(const ir::Expr& expr) {
   Node* operand = single(*expr.operands[1]);
   Node* pointer = place(*expr.operands[0]);
   const ir::Type* type = expr.type;
-  Node* old = load(pointer, *type).read(maker_, 0, type);
+  Node* old = load_typed(pointer, *expr.operands[0]->type).read(maker_, 0, type);
   const auto converted = [&](Node* from, const ir::Type* to) {
     return is_same_type(*from->type, *to) ? from
                                           : operate(*make_.node(ExprKind::Convert, to), {from});
@@ -176,7 +176,7 @@ Object Evaluator::update(const ir::Expr& expr) {
                      : converted(operate(*make_.node(ExprKind::Binary, wide, {}, expr.op),
                                          {converted(old, wide), operand}),
                                  type);
-  store(pointer, *type, Object(result));
+  store_typed(pointer, *expr.operands[0]->type, Object(result));
   return Object(expr.gives_old_value ? old : result);
 }
 

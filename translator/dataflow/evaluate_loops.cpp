@@ -67,10 +67,12 @@ void Evaluator::run_loop(const ir::Stmt& loop) {
     if (flag == nullptr) throw Declined{"an inner loop's length depends on data"};
     interior_.assume(flag->term);
   }
-  const bool must_unroll = summary.body.workload.indexes_locals || summary.body.writes_memory;
+  const bool must_unroll =
+      is_iteration_ || summary.body.workload.indexes_locals || summary.body.writes_memory;
   if (count->term->is_constant() &&
       count->term->value <= (must_unroll ? kMostUnrolled : kAlwaysUnrolled))
     return unroll(loop, *iteration, count->term->value);
+  if (is_iteration_) throw Declined{"it holds a long loop"};
   roll(loop, *iteration, summary, count->term);
 }
 

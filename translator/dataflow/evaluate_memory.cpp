@@ -1,4 +1,5 @@
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "dataflow/evaluator.h"
 #include "ir/builtin.h"
@@ -23,6 +24,8 @@ Node* Evaluator::displaced(Node* pointer, Node* index, std::int64_t scale) {
     return maker_.select(sides[0], displaced(sides[1], index, scale),
                          displaced(sides[2], index, scale));
   }
+  if (is_iteration_ && analysis::size_of(*pointer->type->element) == scale)
+    return maker_.compute(ExprKind::PointerAdd, pointer->type, {pointer, index}, ir::Op::Add);
   Node* move =
       maker_.compute(ExprKind::Binary, wide,
                      {maker_.convert(index, wide), maker_.number(wide, scale)}, ir::Op::Mul);
@@ -88,6 +91,16 @@ Object Evaluator::load(Node* pointer, const ir::Type& type) {
   return whole;
 }
 
+Object Evaluator::load_typed(Node* pointer, const ir::Type& type) {
+  const llvm::SaveAndRestore aligned(is_aligned_, is_iteration_ && is_single(type));
+  return load(pointer, type);
+}
+
+void Evaluator::store_typed(Node* pointer, const ir::Type& type, const Object& value) {
+  const llvm::SaveAndRestore aligned(is_aligned_, is_iteration_ && is_single(type));
+  store(pointer, type, value);
+}
+
 // By the table's own elements, so that its alignment stays known.
 Node* Evaluator::load_constant(Node* pointer, const ir::Type* type) {
   const Term* offset = pointer->term->operands[1];
@@ -129,7 +142,7 @@ Node* Evaluator::load_single(Node* pointer, const ir::Type* type) {
   if (at != nullptr && condition_ == nullptr)
     return maker_.add({.kind = Kind::Load, .type = type, .term = at});
   ir::Types& types = make_.types();
-  const ir::Type* loose = types.with_alignment(type, 1);
+  const ir::Type* loose = is_aligned_ ? type : types.with_alignment(type, 1);
   return maker_.add({.kind = Kind::Load,
                      .type = type,
                      .term = at,
@@ -150,16 +163,21 @@ void Evaluator::store(Node* pointer, const ir::Type& type, const Object& value) 
   }
   std::int64_t stored = 0;
   for (const analysis::Leaf& leaf : analysis::leaves_of(type)) {
-    const Node* at = displaced(pointer, leaf.bytes.offset);
-    if (!in_callers_memory(*at)) throw Declined{"where it stores depends on data"};
+    Node* at = displaced(pointer, leaf.bytes.offset);
+    if (!is_iteration_ && !in_callers_memory(*at))
+      throw Declined{"where it stores depends on data"};
     if (holds_pointer(*leaf.type)) throw Declined{"it stores a pointer"};
     const ir::Type* piece =
         is_single(*leaf.type) ? leaf.type : maker_.type_of_bytes(leaf.bytes.size);
-    maker_.add({.kind = Kind::Store,
-                .type = piece,
-                .term = at->term,
-                .operands = {value.read(maker_, leaf.bytes.offset, piece)},
-                .condition = condition_});
+    Node* node = maker_.add({.kind = Kind::Store,
+                             .type = piece,
+                             .term = is_iteration_ ? nullptr : at->term,
+                             .operands = {value.read(maker_, leaf.bytes.offset, piece)},
+                             .condition = condition_});
+    if (is_iteration_) {
+      const ir::Type* held = is_aligned_ ? piece : make_.types().with_alignment(piece, 1);
+      node->operands.push_back(maker_.bit_cast(at, make_.types().pointer_to(held, false)));
+    }
     stored += leaf.bytes.size;
   }
   if (stored != size) throw Declined{"it stores a struct with padding"};

@@ -6,11 +6,7 @@
 namespace avx2cuda::dataflow {
 
 using ir::StmtKind;
-using outline::Binding;
 
-namespace {
-
-// A local variable has no address any more.
 void check_pointers(const Node& node, std::set<const Node*>& seen) {
   if (!seen.insert(&node).second) return;
   const auto is_local = [](const Term* base) { return base->is(TermKind::Object); };
@@ -21,8 +17,6 @@ void check_pointers(const Node& node, std::set<const Node*>& seen) {
     if (input->is_free) check_pointers(*input, seen);
   }
 }
-
-}  // namespace
 
 Evaluator::Evaluator(ir::Program& program, Terms& terms, const Surroundings& surroundings,
                      Dataflow& flow)
@@ -61,7 +55,7 @@ Object Evaluator::input(const ir::Type& type, const Binding& binding) {
   return whole;
 }
 
-void Evaluator::run_kernel(const outline::KernelFunction& kernel) {
+void Evaluator::run_kernel(const KernelFunction& kernel) {
   std::vector<Object> arguments;
   ir::Variables outside;
   for (const auto [parameter, binding] : llvm::zip(kernel.function->parameters, kernel.bindings)) {
@@ -182,7 +176,7 @@ Object Evaluator::fork(Node* condition, const std::function<Object()>& then,
 }
 
 std::unique_ptr<Dataflow> evaluate_kernel(ir::Program& program, Terms& terms,
-                                          const outline::KernelFunction& kernel,
+                                          const KernelFunction& kernel,
                                           const Surroundings& surroundings) {
   auto flow = std::make_unique<Dataflow>();
   try {

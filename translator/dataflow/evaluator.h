@@ -6,6 +6,7 @@
 #include "analysis/executor/executor.h"
 #include "dataflow/evaluate.h"
 #include "dataflow/interior.h"
+#include "dataflow/iteration.h"
 #include "dataflow/object.h"
 #include "wrap/restructure.h"
 
@@ -15,13 +16,17 @@ class Evaluator {
  public:
   Evaluator(ir::Program& program, Terms& terms, const Surroundings& surroundings, Dataflow& flow);
 
-  void run_kernel(const outline::KernelFunction& kernel);
+  void run_kernel(const KernelFunction& kernel);
+  std::vector<Iteration::Cell> run_iteration(const ir::Stmt& code,
+                                             const analysis::LoopSummary& summary);
+  [[nodiscard]] const ir::Location& place_reached() const { return make_.here; }
 
  private:
   using Variables = llvm::MapVector<const ir::Variable*, Object>;
 
   // Statements.
-  Object input(const ir::Type& type, const outline::Binding& binding);
+  Object input(const ir::Type& type, const Binding& binding);
+  Object from_before(const ir::Variable& variable, const analysis::State& state);
   void run(const ir::Stmt& stmt);
   void run(const std::optional<ir::Statements>& list);
   // Runs both sides. What they give is chosen by the condition, like the variables.
@@ -54,6 +59,8 @@ class Evaluator {
   // The variable and the offset, if it points into one.
   std::optional<std::pair<Object*, std::int64_t>> local_at(const Node* pointer, std::int64_t bytes);
   Object load(Node* pointer, const ir::Type& type);
+  Object load_typed(Node* pointer, const ir::Type& type);
+  void store_typed(Node* pointer, const ir::Type& type, const Object& value);
   Node* load_single(Node* pointer, const ir::Type* type);
   Node* load_constant(Node* pointer, const ir::Type* type);
   void store(Node* pointer, const ir::Type& type, const Object& value);
@@ -74,6 +81,12 @@ class Evaluator {
   Node* condition_ = nullptr;  // Under which this point is reached, within the innermost loop.
   std::size_t steps_ = 0;
   bool has_laps_ = false;
+  // In an iteration of a source's loop, addresses are values like any other, and no loop stays one.
+  bool is_iteration_ = false;
+  bool is_aligned_ = false;  // The access at hand is, as its type requires.
 };
+
+// A local variable has no address any more. Throws Declined if a node needs one.
+void check_pointers(const Node& node, std::set<const Node*>& seen);
 
 }  // namespace avx2cuda::dataflow

@@ -86,12 +86,16 @@ DeviceText print_module(const storage::Module& module, const std::string& source
   // It is slow to compile.
   const bool needs_device_schedule =
       llvm::any_of(module.ports, std::mem_fn(&outline::Port::runs_on_device));
-  const bool needs_blocks = llvm::any_of(module.ports, [](const outline::Port& port) {
-    return llvm::any_of(port.kernels,
-                        [](const outline::Kernel& each) { return each.reuse.blocks != nullptr; });
-  });
+  const auto any_kernel = [&](const auto& holds) {
+    return llvm::any_of(
+        module.ports, [&](const outline::Port& port) { return llvm::any_of(port.kernels, holds); });
+  };
+  const bool needs_blocks =
+      any_kernel([](const auto& each) { return each.reuse.blocks != nullptr; });
+  const bool carries = any_kernel([](const auto& each) { return each.carry.has_value(); });
   text.ports =
-      std::string(needs_device_schedule ? "#include <avx2cuda/port/device_schedule.h>\n" : "") +
+      std::string(carries ? "#include <avx2cuda/carry.h>\n" : "") +
+      (needs_device_schedule ? "#include <avx2cuda/port/device_schedule.h>\n" : "") +
       (needs_blocks ? "#include <avx2cuda/reuse.h>\n\n" : "\n") +
       ported_code(scope, in_unnamed_namespace(definitions(context, true)) +
                              "\nnamespace avx2cuda_ports {\n" + in_unnamed_namespace(ports) +

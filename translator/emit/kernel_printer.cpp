@@ -4,6 +4,7 @@
 #include <llvm/Support/Path.h>
 
 #include "emit/blocks_printer.h"
+#include "emit/carry_printer.h"
 
 namespace avx2cuda::emit {
 namespace {
@@ -59,15 +60,16 @@ class KernelPrinter {
   }
 
   std::string sharing_body() {
-    std::string text = "struct Partial {\n";
+    std::string shares;
     const outline::KernelFunction& finish = kernel_.functions[Kernel::kFinish];
     for (const auto& [parameter, binding] :
          llvm::zip(finish.function->parameters, finish.bindings)) {
       if (binding.kind == Binding::Kind::Share)
-        text += types_.pointee(*parameter->type, Form::Register) + " " + binding.name + ";\n";
+        shares += types_.pointee(*parameter->type, Form::Register) + " " + binding.name + ";\n";
     }
-    text += "};\nstatic constexpr bool ordered = " +
-            std::string(kernel_.is_ordered ? "true" : "false") + ";\n\n";
+    if (kernel_.carry) return print_carrying_body(types_, kernel_, *kernel_.carry, shares, body_);
+    std::string text = "struct Partial {\n" + shares + "};\nstatic constexpr bool ordered = " +
+                       std::string(kernel_.is_ordered ? "true" : "false") + ";\n\n";
     text += device_function("Partial identity()",
                             "Partial partial{};\n" + call(Kernel::kIdentity) + "return partial;\n");
     text += device_function("void operator()(Partial& partial, " + body_.counters() + ")",

@@ -44,6 +44,14 @@ const Type* Types::filled_with(const Type* scalar, std::uint64_t bytes) {
                  .count = bytes / scalar->size});
 }
 
+const Type* Types::array_of(const Type* element, std::uint64_t count) {
+  return intern({.kind = TypeKind::Array,
+                 .size = element->size * count,
+                 .alignment = element->alignment,
+                 .element = element,
+                 .count = count});
+}
+
 const Type* Types::pointer_to(const Type* element, bool is_const) {
   element = with_const(element, is_const);
   return intern({.kind = TypeKind::Pointer, .size = 8, .alignment = 8, .element = element});

@@ -16,6 +16,7 @@ class Types {
   const Type* floating(std::uint64_t bytes);
   // A vector of so many bytes, or the scalar itself if it fills them.
   const Type* filled_with(const Type* scalar, std::uint64_t bytes);
+  const Type* array_of(const Type* element, std::uint64_t count);
   const Type* pointer_to(const Type* element, bool is_const);
   const Type* record_type(const Record& record);
   const Type* with_const(const Type* type, bool is_const);

@@ -63,16 +63,44 @@ class Outliner {
 
     const LoopCode& code = code_of(*planned.loop);
     kernel.is_ordered = code.is_ordered;
-    add_function("_identity", [&](FunctionWriter& writer) { writer.run(code.identity); });
-    add_function("_combine", [&](FunctionWriter& writer) {
-      for (const auto& [own, later] : code.shares)
-        writer.receive(*later, {Kind::LaterShare, own->name});
-      writer.run(code.combine);
-    });
+    const auto plainly = [](const ir::Statements& part) {
+      return [&part](FunctionWriter& writer) { writer.run(part); };
+    };
+    const auto with_later = [&](const ir::Statements& part) {
+      return [&](FunctionWriter& writer) {
+        for (const auto& [own, later] : code.shares)
+          writer.receive(*later, {Kind::LaterShare, own->name});
+        writer.run(part);
+      };
+    };
+    const auto as_iteration = [&](const ir::Statements& part) {
+      return [&](FunctionWriter& writer) {
+        for (const Action& action : planned.actions) {
+          if (action.kind == Action::Kind::Iteration || part.empty()) break;
+          add(action, writer);
+        }
+        writer.run(part);
+      };
+    };
+    if (code.carry) {
+      kernel.carry = code.carry->layout;
+      add_function("_start", as_iteration(code.carry->start));
+      add_function("_terms", as_iteration(code.carry->record));
+    } else {
+      add_function("_identity", plainly(code.identity));
+      add_function("_combine", with_later(code.combine));
+    }
     add_function("_finish", [&](FunctionWriter& writer) {
       for (const LoopCode::Share& share : code.shares)
         writer.run({make_.store(total_of(share), make_.load(make_.deref(make_.load(share.own))))});
     });
+    if (!code.carry) return kernel;
+    for (const auto& [number, stage] : llvm::enumerate(code.carry->stages)) {
+      const std::string ending = "_" + std::to_string(number + 1);
+      add_function("_reset" + ending, plainly(stage.reset));
+      add_function("_advance" + ending, as_iteration(stage.advance));
+      add_function("_join" + ending, with_later(stage.join));
+    }
     return kernel;
   }
 
@@ -154,7 +182,19 @@ class Outliner {
     found->second = with_amounts(loop.build(loop, shop_));
     for (const LoopCode::Share& share : found->second.shares)
       bound_[share.own] = {Kind::Share, share.own->name};
+    if (const auto& carry = found->second.carry) bind(*carry);
     return found->second;
+  }
+
+  void bind(const choose::CarryCode& carry) {
+    bound_[carry.level] = {Kind::Value, "level"};
+    for (const choose::CarryLayout::Sum& sum : carry.layout.sums) {
+      for (const choose::CarryLayout::SumTerm& term : sum.terms) {
+        for (const ir::Variable* part : {term.value, term.factor, term.mask}) {
+          if (part != nullptr) bound_[part] = {Kind::Share, part->name};
+        }
+      }
+    }
   }
 
   // The place of the launch's that holds a value like this variable's.

@@ -8,7 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "choose/loop_code.h"
 #include "choose/plan.h"
+#include "dataflow/binding.h"
 #include "floats/float_use.h"
 
 namespace avx2cuda::reuse {
@@ -18,30 +20,7 @@ struct Blocks;
 namespace avx2cuda::outline {
 
 using analysis::Term;
-
-// Where a launch finds one of a function's parameters. A reference is bound to that place.
-struct Binding {
-  enum class Kind : std::uint8_t {
-    Argument,
-    Given,  // `term`, of the arguments and the counters.
-    Frame,
-    Result,
-    Share,
-    LaterShare,
-    Value,  // In a kernel's form for blocks: what the code around it has under this name.
-  };
-
-  Kind kind = Kind::Given;
-  std::string name{};
-  const Term* term = nullptr;
-
-  bool operator==(const Binding&) const = default;
-};
-
-struct KernelFunction {
-  const ir::Function* function = nullptr;
-  std::vector<Binding> bindings{};
-};
+using dataflow::Binding, dataflow::KernelFunction;
 
 // Why a call fails a kernel's `requirements`.
 inline constexpr std::string_view kMisaligned = "a pointer is not a multiple of 4";
@@ -75,12 +54,19 @@ struct Reuse {
 struct Kernel {
   // The positions of the functions of a kernel whose groups keep shares.
   enum Part : std::uint8_t { kBody, kIdentity, kCombine, kFinish };
+  // If it has a `carry`, these stand between the body and the finish. Each stage then adds three.
+  enum CarryPart : std::uint8_t {
+    kStart = kIdentity,
+    kRecord = kCombine,
+    kFirstStage = kFinish + 1
+  };
 
   std::string name{};
   ir::Location location{};
   std::size_t rank = 0;  // How many loop counters it takes.
   std::vector<KernelFunction> functions{};
   bool is_ordered = false;
+  std::optional<choose::CarryLayout> carry{};
 
   // What the analysis knows of its code: the loop, if any, and the statements that it replays.
   std::shared_ptr<const choose::ParallelLoop> loop{};

@@ -56,7 +56,9 @@ void Launches::add(const outline::Port& port, const std::vector<Step>& steps,
 
 std::string Launches::times(const choose::ParallelLoop& loop) const {
   const Launched& launched = loops_.at(&loop);
-  std::string text = loop.reductions.empty() ? "once" : "twice";
+  std::string text = loop.carries              ? "in several passes"
+                     : loop.reductions.empty() ? "once"
+                                               : "twice";
   for (const unsigned line : llvm::reverse(launched.rounds))
     text += " in each iteration of line " + std::to_string(line);
   const ir::Location& place = launched.step->location;

@@ -3,8 +3,8 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
+#include "dataflow/spelling.h"
 #include "ir/builtin.h"
-#include "reuse/spelling.h"
 
 namespace avx2cuda::reuse {
 

@@ -11,6 +11,7 @@
 
 #include "dataflow/dataflow.h"
 #include "ir/intrinsic.h"
+#include "outline/port.h"
 
 namespace avx2cuda::reuse {
 

@@ -2,8 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "dataflow/spelling.h"
 #include "floats/nan_flow.h"
-#include "reuse/spelling.h"
 
 namespace avx2cuda::reuse {
 namespace {

@@ -64,7 +64,28 @@ class DeviceLauncher {
     grid_.reduce(in_mode(body), ReductionShape::of(plain_indexing::maximum(count_, 0)));
   }
 
+  template <class Body>
+  AVX2CUDA_DEVICE void carry(const Body& body) const {
+    const Carrier<decltype(in_mode(body))> carrier(
+        in_mode(body), Carrier<Body>::room_on_device(),
+        DeviceGrid::global(reinterpret_cast<std::int64_t>(site_.partials)));
+    const Passes passes{grid_};
+    carrier.start(passes);
+    carrier.run(0, count_, passes);
+    carrier.finish(passes);
+  }
+
  private:
+  struct Passes {
+    template <class Pass>
+    AVX2CUDA_DEVICE void operator()(const Pass& pass, std::int64_t groups) const {
+      DeviceGrid::sync();
+      grid.template for_each<1>(pass, groups, 1, 1);
+    }
+
+    const DeviceGrid& grid;
+  };
+
   template <class Body>
   AVX2CUDA_DEVICE Body in_mode(const Body& body) const {
     return body;
@@ -357,6 +378,9 @@ inline constexpr std::size_t kMostPartialBytes = 0;
 template <class Body>
 inline constexpr std::size_t kMostPartialBytes<Body, std::void_t<typename Body::Partial>> =
     sizeof(typename Body::Partial) * Body::G::lanes * kMaxTiles;
+template <class Body>
+inline constexpr std::size_t kMostPartialBytes<Body, std::void_t<typename Body::State>> =
+    Carrier<Body>::room_on_device().bytes;
 
 template <class Body>
 inline constexpr bool kFollowsModes = false;

@@ -14,6 +14,9 @@
 namespace avx2cuda {
 inline namespace AVX2CUDA_BACKEND {
 
+template <class Body>
+class Carrier;
+
 // Launches the kernels of a step, in order, over its iterations or a chunk of them. A body
 // is trivially copyable, names its group type `G`, and always gets absolute iteration numbers.
 class Launcher {
@@ -160,7 +163,39 @@ class Launcher {
     });
   }
 
+  // Runs a loop whose iterations hand values on, in several passes: see <avx2cuda/carry.h>.
+  template <class Body>
+  void carry(const Body& body) {
+    const auto room = Carrier<Body>::room_for(site_.count);
+    ++site_.launches;
+    site_.reduces = site_.carries = true;
+    site_.is_indivisible = Body::is_indivisible;
+    site_.granule = Carrier<Body>::kGranule;
+    if (room.bytes > site_.partial_bytes) site_.partial_bytes = room.bytes;
+
+    if (!runs()) return;
+    detail::in_callers_mode(body, [&](const auto& chosen) {
+      const Carrier<std::decay_t<decltype(chosen)>> carrier(chosen, room, site_.partials);
+      const Passes passes{site_};
+      if (site_.begin == 0 && (site_.end > 0 || site_.count <= 0)) carrier.start(passes);
+      carrier.run(site_.begin, site_.end, passes);
+      if (site_.finish) carrier.finish(passes);
+    });
+  }
+
  private:
+  struct Passes {
+    template <class Pass>
+    void operator()(const Pass& pass, std::int64_t groups) const {
+      detail::for_each_grid(0, groups, 1, 1, [&](const detail::Grid& grid) {
+        site.count_kernel(grid.groups);
+        detail::launch_grid<1>(pass, grid, site.stream);
+      });
+    }
+
+    detail::LaunchSite& site;
+  };
+
   static unsigned callers_modes() { return detail::callers_mxcsr() & detail::mxcsr::kModes; }
 
   // How many of a nest's second loop's iterations are to run.

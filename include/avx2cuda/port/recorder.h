@@ -77,6 +77,8 @@ struct LaunchSite {
   static constexpr int kMostNoted = 4;
   std::int64_t columns[kMostNoted] = {};  // of the first launches; 0 unless its rank is 2
   bool reduces = false;
+  bool carries = false;  // its chunks must be launched in order
+  bool is_indivisible = false;
   bool can_page = false;
   bool can_guard = false;
   std::int64_t granule = 1;

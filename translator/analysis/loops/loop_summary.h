@@ -60,6 +60,12 @@ struct LoopSummary {
   // The exits that the host cannot foresee, by the target of their jump.
   std::map<std::string, State> other_exits{};
   bool has_other_exits = false;
+
+  // For a cell that is no counter.
+  [[nodiscard]] bool builds_on_itself(const LoopCell& cell) const {
+    return cell.end->depends_on(cell.carried) &&
+           body.reads_older(*cell.variable, cell.bytes, began);
+  }
 };
 
 // Each once, in order.

@@ -6,10 +6,10 @@
 namespace avx2cuda::choose {
 
 extern const Strategy kUnblock, kNest, kShape, kStrips, kMap, kReduction, kProbe, kPromotion,
-    kDelay, kTrim, kInterchange, kRounds;
+    kDelay, kTrim, kInterchange, kCarry, kRounds;
 
 inline constexpr const Strategy* kStrategies[] = {
-    &kUnblock, &kNest,      &kShape, &kStrips, &kMap,         &kReduction,
-    &kProbe,   &kPromotion, &kDelay, &kTrim,   &kInterchange, &kRounds};
+    &kUnblock,   &kNest,  &kShape, &kStrips,      &kMap,   &kReduction, &kProbe,
+    &kPromotion, &kDelay, &kTrim,  &kInterchange, &kCarry, &kRounds};
 
 }  // namespace avx2cuda::choose

@@ -1,10 +1,10 @@
 // Turns a node back into an expression of the tree.
 #pragma once
 
+#include "dataflow/dataflow.h"
 #include "ir/builder.h"
-#include "reuse/plan.h"
 
-namespace avx2cuda::reuse {
+namespace avx2cuda::dataflow {
 
 // Whether it is spelt in full wherever it is used.
 bool is_literal(const Node& node);
@@ -13,4 +13,4 @@ bool is_literal(const Node& node);
 ir::Node spell(ir::Builder& make, const Node& node,
                const std::function<ir::Node(const Node&)>& operand);
 
-}  // namespace avx2cuda::reuse
+}  // namespace avx2cuda::dataflow

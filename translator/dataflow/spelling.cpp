@@ -1,6 +1,6 @@
-#include "reuse/spelling.h"
+#include "dataflow/spelling.h"
 
-namespace avx2cuda::reuse {
+namespace avx2cuda::dataflow {
 
 bool is_literal(const Node& node) {
   if (node.is(Node::Kind::Given)) return node.term->is_constant();
@@ -18,4 +18,4 @@ ir::Node spell(ir::Builder& make, const Node& node,
   return expr->is_place() ? make.load(expr) : expr;
 }
 
-}  // namespace avx2cuda::reuse
+}  // namespace avx2cuda::dataflow

@@ -1,0 +1,146 @@
+// What generated code needs for loops whose iterations hand values on.
+//
+// Such a loop runs a slab of iterations at a time, so that its scratch memory is bounded. Each slab
+// takes several passes, in which no group waits for another. The body has these members:
+//
+//   struct State;                       what an iteration hands on; each lane holds its own
+//   State start(int64_t) const;         as the loop begins
+//   void operator()(State&, int64_t i) const;   the iteration
+//   void finish(State) const;           touches only the frame
+//   has_effects                         whether an iteration does more than change the state
+//   is_indivisible                      whether it may write outside its own footprint
+//   data_bytes                          by which an iteration moves on in the caller's memory
+//   leaf                                iterations that one group runs
+//   stages, and more in carry/scan.h    for the parts of the state that are linear
+//   Sums, and more in carry/sum_bank.h  for its float sums
+#pragma once
+
+#include <avx2cuda/carry/scan.h>
+#include <avx2cuda/carry/sum_bank.h>
+
+namespace avx2cuda {
+namespace detail {
+
+struct CarryRoom {
+  std::int64_t slab;  // iterations
+  std::size_t bytes;
+};
+
+inline namespace AVX2CUDA_BACKEND {
+
+template <class Body>
+struct CarryPass : BodyPass<Body> {
+  ScanTree<Body> tree;
+  typename Body::Sums sums;
+};
+
+template <class Body>
+struct StartPass : CarryPass<Body> {
+  AVX2CUDA_DEVICE void operator()(std::int64_t /*group*/) const {
+    typename Body::State state = this->entered().start(0);
+    this->tree.root() = state;
+    if constexpr (Body::Sums::kBanks > 0) Body::each_sum(state, this->sums.setter());
+  }
+};
+
+template <class Body>
+struct IterationPass : CarryPass<Body> {
+  AVX2CUDA_DEVICE void operator()(std::int64_t group) const {
+    const Body& body = this->entered();
+    const std::int64_t leaf = first_leaf + group;
+    typename Body::State state = this->tree.start_of(leaf, Body::stages);
+    slab.template for_each_in<Body::leaf>(leaf, [&](std::int64_t i) AVX2CUDA_INLINED {
+      if constexpr (Body::Sums::kBanks > 0) body.record(state, i, this->sums.at(i - slab.first));
+      if constexpr (Body::has_effects || Body::stages > 0) body(state, i);
+    });
+    if (Body::stages > 0 && leaf + 1 == slab.leaves(Body::leaf)) this->tree.root() = state;
+  }
+
+  Slab slab;
+  std::int64_t first_leaf;
+};
+
+template <class Body>
+struct FinishPass : CarryPass<Body> {
+  AVX2CUDA_DEVICE void operator()(std::int64_t /*group*/) const {
+    typename Body::State state = this->tree.root();
+    if constexpr (Body::Sums::kBanks > 0) Body::each_sum(state, this->sums.getter());
+    this->entered().finish(state);
+  }
+};
+
+}  // namespace AVX2CUDA_BACKEND
+}  // namespace detail
+
+inline namespace AVX2CUDA_BACKEND {
+
+// `passes(pass, n)` runs pass(0) to pass(n - 1), each on a group, after all earlier passes.
+template <class Body>
+class Carrier {
+ public:
+  static constexpr std::int64_t kGranule = detail::kChunkTerms * Body::leaf;
+
+  // No more than the data takes, unless that is little.
+  static constexpr detail::CarryRoom room_for(std::int64_t count) {
+    const std::int64_t iterations = count < kMostBytes ? count : kMostBytes;
+    const std::int64_t data = iterations * Body::data_bytes;
+    const std::int64_t bytes = data < kFewBytes ? kFewBytes : data < kMostBytes ? data : kMostBytes;
+    return room_within(iterations, Body::data_bytes == 0 ? kMostBytes / 4 : bytes);
+  }
+  // For a schedule that learns the count only on the device.
+  static AVX2CUDA_HOST_DEVICE constexpr detail::CarryRoom room_on_device() {
+    return room_within(kMostBytes, 4 * kFewBytes);
+  }
+
+  AVX2CUDA_HOST_DEVICE Carrier(const Body& body, const detail::CarryRoom& room, void* scratch)
+      : slab_(room.slab),
+        parts_{{body},
+               {static_cast<char*>(scratch), room.slab},
+               {static_cast<char*>(scratch) + Tree::bytes_for(room.slab), room.slab}} {}
+
+  AVX2CUDA_EITHER_SIDE(Passes) void start(const Passes& passes) const {
+    passes(detail::StartPass<Body>{parts_}, 1);
+  }
+
+  AVX2CUDA_EITHER_SIDE(Passes)
+  void run(std::int64_t begin, std::int64_t end, const Passes& passes) const {
+    for (std::int64_t first = begin; first < end; first += slab_) {
+      const detail::Slab slab{first, end - first < slab_ ? end - first : slab_};
+      parts_.tree.scan(parts_.body, slab, passes);
+      const std::int64_t leaves = slab.leaves(Body::leaf);
+      const std::int64_t skipped = Body::has_effects || Body::Sums::kBanks > 0 ? 0 : leaves - 1;
+      passes(detail::IterationPass<Body>{parts_, slab, skipped}, leaves - skipped);
+      parts_.sums.add_up(detail::SumOrder<Passes, detail::SumGroup<typename Body::G>>{
+          passes, detail::modes_of(parts_.body), slab.count});
+    }
+  }
+
+  AVX2CUDA_EITHER_SIDE(Passes) void finish(const Passes& passes) const {
+    passes(detail::FinishPass<Body>{parts_}, 1);
+  }
+
+ private:
+  using Tree = detail::ScanTree<Body>;
+  static constexpr std::int64_t kFewBytes = std::int64_t{4} << 20;
+  static constexpr std::int64_t kMostBytes = std::int64_t{1} << 29;
+
+  // Slabs are of one size, so that the last is not a sliver.
+  static AVX2CUDA_HOST_DEVICE constexpr detail::CarryRoom room_within(std::int64_t count,
+                                                                      std::int64_t bytes) {
+    const std::int64_t granules = detail::parts_of(count > 0 ? count : 1, kGranule);
+    std::int64_t most = detail::kMostLeaves * Body::leaf / kGranule;
+    if (Body::stages == 0) most = granules;
+    std::int64_t slabs = detail::parts_of(granules, most);
+    for (;; slabs += 1 + slabs / 8) {
+      const std::int64_t slab = detail::parts_of(granules, slabs) * kGranule;
+      const std::int64_t needed = Tree::bytes_for(slab) + Body::Sums::bytes_for(slab);
+      if (needed <= bytes || slab == kGranule) return {slab, static_cast<std::size_t>(needed)};
+    }
+  }
+
+  std::int64_t slab_;
+  detail::CarryPass<Body> parts_;
+};
+
+}  // namespace AVX2CUDA_BACKEND
+}  // namespace avx2cuda

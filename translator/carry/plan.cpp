@@ -1,0 +1,175 @@
+#include "carry/plan.h"
+
+#include "carry/linear.h"
+
+namespace avx2cuda::carry {
+namespace {
+
+using analysis::LoopCell;
+using analysis::LoopSummary;
+using dataflow::Declined;
+
+constexpr std::size_t kMostStages = 3;  // Each is one more pass over the data.
+constexpr std::size_t kMostColumns = 1024;
+
+std::string quoted(const LoopCell& cell) { return "'" + cell.variable->source().name + "'"; }
+
+bool is_observed(const LoopCell& cell, const LoopSummary& summary) {
+  return llvm::is_contained(summary.body.observed, cell.carried);
+}
+
+// Those whose values from earlier iterations matter.
+Cells carried_cells(const dataflow::Iteration& iteration, const LoopSummary& summary) {
+  Cells cells;
+  for (const LoopCell& cell : summary.cells) {
+    if (cell.role != LoopCell::Role::Other) continue;
+    if (!is_observed(cell, summary) && !summary.builds_on_itself(cell)) continue;
+    const auto own = std::ranges::find(iteration.cells, &cell, &Cell::cell);
+    if (own == iteration.cells.end())
+      throw Declined{quoted(cell) + " is written in several forms", cell.location};
+    cells.push_back(&*own);
+  }
+  for (std::size_t done = 0; done < cells.size(); ++done) {
+    for (const Cell& other : iteration.cells) {
+      if (!llvm::is_contained(cells, &other) && Reach({&other}).includes(*cells[done]->end))
+        cells.push_back(&other);
+    }
+  }
+  llvm::sort(cells);
+  return cells;
+}
+
+std::vector<Algebra> all_algebras() {
+  using enum Algebra::Kind;
+  std::vector<Algebra> algebras;
+  for (const Algebra::Kind kind : {Add, Max, Min, Or, And}) {
+    for (const unsigned width : {32, 64, 16, 8}) {
+      algebras.push_back({kind, width, false});
+      if (kind == Max || kind == Min) algebras.push_back({kind, width, true});
+    }
+  }
+  algebras.push_back({Xor, 1, false});
+  return algebras;
+}
+
+bool suits(const ir::Type& type, Algebra algebra) {
+  if (type.is(ir::TypeKind::Vector)) return type.size >= 16;
+  return (type.is(ir::TypeKind::Integer) || type.is(ir::TypeKind::Float)) &&
+         (algebra.width == 1 || type.bits() == algebra.width);
+}
+
+class StageFinder {
+ public:
+  StageFinder(const Cells& unsolved, Moves& moves)
+      : unsolved_(unsolved), left_(unsolved), reach_(unsolved), moves_(moves) {}
+
+  Stage find() {
+    Stage stage;
+    for (const Algebra algebra : all_algebras()) {
+      System system = largest_system(algebra);
+      if (system.cells.empty()) continue;
+      std::erase_if(left_,
+                    [&](const Cell* cell) { return llvm::is_contained(system.cells, cell); });
+      stage.push_back(std::move(system));
+    }
+    return stage;
+  }
+
+  [[nodiscard]] const Cells& left() const { return left_; }
+
+  // Of the algebra that got furthest.
+  [[nodiscard]] Declined complaint(const dataflow::Dataflow& flow) const {
+    Declined declined{quoted(*left_[0]->cell) + " is neither a sum nor linear in its last value",
+                      left_[0]->cell->location};
+    for (const Node& node : flow.nodes) {
+      const auto found = obstacles_.find(&node);
+      if (found != obstacles_.end() && node.is(Node::Kind::Compute)) {
+        declined = {quoted(*found->second->cell) + " is neither a sum nor linear in its last value",
+                    node.location};
+      }
+    }
+    return declined;
+  }
+
+ private:
+  System largest_system(Algebra algebra) {
+    System system{.algebra = algebra};
+    llvm::copy_if(left_, std::back_inserter(system.cells),
+                  [&](const Cell* cell) { return suits(*cell->start->type, algebra); });
+    if (system.cells.empty()) return system;
+    LinearForms forms(algebra, unsolved_, reach_, moves_);
+    std::vector<const Cell*> owners;
+    for (const Cell* cell : unsolved_)
+      owners.resize(owners.size() + forms.atoms_in(*cell->start), cell);
+    if (owners.size() > kMostColumns) return {};
+
+    Cells members = system.cells;
+    const auto strays = [&](const Cell* cell) {
+      return llvm::any_of(forms.of(*cell->end), [&](const Atom& atom) {
+        if (atom.obstacle != nullptr) obstacles_.try_emplace(atom.obstacle, cell);
+        return atom.obstacle != nullptr || llvm::any_of(atom.row, [&](const auto& entry) {
+                 return !llvm::is_contained(members, owners[entry.first]);
+               });
+      });
+    };
+    while (std::erase_if(system.cells, strays) != 0) members = system.cells;
+
+    std::map<unsigned, unsigned> columns;
+    for (const auto [column, owner] : llvm::enumerate(owners)) {
+      if (llvm::is_contained(members, owner)) columns.emplace(column, columns.size());
+    }
+    for (const Cell* cell : members) {
+      for (const Atom& atom : forms.of(*cell->end)) {
+        Row& row = system.matrix.emplace_back();
+        for (const auto& [column, coefficient] : atom.row) row[columns.at(column)] = coefficient;
+      }
+    }
+    return system;
+  }
+
+  const Cells& unsolved_;
+  Cells left_;
+  Reach reach_;
+  Moves& moves_;
+  std::map<const Node*, const Cell*> obstacles_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& terms,
+                                         const ir::Stmt& code, const LoopSummary& summary) {
+  const auto plan = std::make_shared<Plan>();
+  plan->iteration = dataflow::evaluate_iteration(program, terms, code, summary);
+  plan->cells = carried_cells(plan->iteration, summary);
+  Cells unsolved;
+  for (const Cell* cell : plan->cells) {
+    const std::optional<Sum> sum = find_sum(*cell);
+    if (!sum) {
+      unsolved.push_back(cell);
+      continue;
+    }
+    Reach reach({cell});
+    const auto uses_it = [&](const Cell* other) {
+      return other != cell && reach.includes(*other->end);
+    };
+    if (is_observed(*cell->cell, summary) || llvm::any_of(plan->cells, uses_it))
+      throw Declined{
+          "the loop uses the float sum " + quoted(*cell->cell) + " before it is complete",
+          cell->cell->location};
+    plan->sums.push_back(*sum);
+  }
+  Moves moves(terms);
+  while (!unsolved.empty()) {
+    if (plan->stages.size() == kMostStages)
+      throw Declined{
+          quoted(*unsolved[0]->cell) + " rests on too long a line of other carried values",
+          unsolved[0]->cell->location};
+    StageFinder finder(unsolved, moves);
+    plan->stages.push_back(finder.find());
+    if (plan->stages.back().empty()) throw finder.complaint(*plan->iteration.flow);
+    unsolved = Cells(finder.left());
+  }
+  return plan;
+}
+
+}  // namespace avx2cuda::carry

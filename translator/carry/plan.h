@@ -1,0 +1,31 @@
+// How the values that a loop carries can be found without running it in order.
+#pragma once
+
+#include "carry/matrix.h"
+#include "carry/sums.h"
+
+namespace avx2cuda::carry {
+
+// Cells that an iteration maps by s -> A s + t.
+struct System {
+  Algebra algebra{};
+  Cells cells{};
+  Matrix matrix{};  // Over their atoms, in order.
+};
+
+// Its systems owe nothing to each other, or to later stages.
+using Stage = std::vector<System>;
+
+struct Plan {
+  dataflow::Iteration iteration{};
+  Cells cells{};  // Each is in one stage, or is a sum.
+  std::vector<Stage> stages{};
+  std::vector<Sum> sums{};  // Nothing else in the loop uses them.
+};
+
+// `code` is one iteration. Throws dataflow::Declined.
+std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& terms,
+                                         const ir::Stmt& code,
+                                         const analysis::LoopSummary& summary);
+
+}  // namespace avx2cuda::carry

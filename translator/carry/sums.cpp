@@ -1,0 +1,81 @@
+#include "carry/sums.h"
+
+#include "carry/arithmetic.h"
+
+namespace avx2cuda::carry {
+namespace {
+
+using Steps = std::optional<std::vector<SumStep>>;
+
+class ChainFinder {
+ public:
+  explicit ChainFinder(const Cell& cell)
+      : cell_(cell), element_(analysis::Element::of(*cell.start->type)), reach_({&cell}) {}
+
+  // From the cell's start.
+  const Steps& steps_to(const Node& node) {
+    if (const auto found = known_.find(&node); found != known_.end()) return found->second;
+    Steps steps = find_steps_to(node);
+    return known_[&node] = std::move(steps);
+  }
+
+ private:
+  bool is_apart(const Node* node) { return node == nullptr || !reach_.includes(*node); }
+
+  Steps find_steps_to(const Node& node) {
+    if (&node == cell_.start) return std::vector<SumStep>();
+    if (!node.is(Node::Kind::Compute) || node.bytes() != cell_.start->bytes()) return std::nullopt;
+    if (node.model->kind == ir::ExprKind::BitCast) return steps_to(*node.operands[0]);
+    const Arithmetic how = arithmetic_of(node);
+    if (how.element.bytes != element_.bytes || !is_apart(how.factor) || !is_apart(how.choice))
+      return std::nullopt;
+    if (how.operation == Operation::Blend) return either_way(how);
+    const bool subtracts = how.operation == Operation::Sub;
+    if (!how.element.is_float || (how.operation != Operation::Add && !subtracts))
+      return std::nullopt;
+    const bool is_swapped = !is_apart(how.b);
+    if (is_swapped && (subtracts || how.factor != nullptr || !is_apart(how.a))) return std::nullopt;
+    Steps steps = steps_to(*(is_swapped ? how.b : how.a));
+    if (steps) {
+      steps->push_back({.term = is_swapped ? how.a : how.b,
+                        .factor = how.factor,
+                        .subtracts = subtracts,
+                        .is_term_first = is_swapped || how.factor != nullptr});
+    }
+    return steps;
+  }
+
+  Steps either_way(const Arithmetic& choice) {
+    const Steps& then = steps_to(*choice.a);
+    const Steps& otherwise = steps_to(*choice.b);
+    if (!then || !otherwise) return std::nullopt;
+    const auto common = std::ranges::mismatch(*then, *otherwise).in1 - then->begin();
+    std::vector<SumStep> steps(then->begin(), then->begin() + common);
+    for (const bool holds : {true, false}) {
+      for (SumStep step : llvm::drop_begin(holds ? *then : *otherwise, common)) {
+        step.conditions.push_back({choice.choice, holds});
+        steps.push_back(step);
+      }
+    }
+    return steps;
+  }
+
+  const Cell& cell_;
+  analysis::Element element_;
+  Reach reach_;
+  std::map<const Node*, Steps> known_;
+};
+
+}  // namespace
+
+std::optional<Sum> find_sum(const Cell& cell) {
+  constexpr std::size_t kMostSteps = 64;
+  const ir::Type& type = *cell.start->type;
+  if (!analysis::Element::of(type).is_float || (type.is(ir::TypeKind::Vector) && type.size < 16))
+    return std::nullopt;
+  const Steps steps = ChainFinder(cell).steps_to(*cell.end);
+  if (!steps || steps->empty() || steps->size() > kMostSteps) return std::nullopt;
+  return Sum{&cell, *steps};
+}
+
+}  // namespace avx2cuda::carry

@@ -1,0 +1,36 @@
+// Finds the floats that an iteration only adds to, and the terms that it adds, in order.
+#pragma once
+
+#include <optional>
+
+#include "carry/reach.h"
+
+namespace avx2cuda::carry {
+
+struct SumStep {
+  // A flag, or a vector whose sign bits count.
+  struct Condition {
+    const Node* node = nullptr;
+    bool holds = true;
+
+    bool operator==(const Condition&) const = default;
+  };
+
+  const Node* term = nullptr;
+  const Node* factor = nullptr;  // If the term is multiplied by one, with no rounding.
+  bool subtracts = false;
+  bool is_term_first = false;  // Among the operands.
+  std::vector<Condition> conditions{};
+
+  bool operator==(const SumStep&) const = default;
+};
+
+struct Sum {
+  const Cell* cell = nullptr;
+  std::vector<SumStep> steps{};
+};
+
+// The terms owe nothing to the cell itself.
+std::optional<Sum> find_sum(const Cell& cell);
+
+}  // namespace avx2cuda::carry

@@ -1,0 +1,221 @@
+#include "choose/strategies/carry_code.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <bit>
+
+#include "dataflow/slice_writer.h"
+
+namespace avx2cuda::choose {
+namespace {
+
+using analysis::Element;
+using dataflow::SliceWriter;
+
+// By how much an iteration moves on in the caller's memory.
+std::int64_t data_bytes_of(Terms& terms, const ParallelLoop& loop) {
+  const unsigned depth = loop.summary->depth;
+  std::map<const Term*, std::int64_t> by_base;
+  for_each_access(loop.accesses, [&](const Footprint& access) {
+    if (access.offset == nullptr || !access.offset->counts_at(depth)) return;
+    const Term* offset = terms.unwrap(access.offset, 4);
+    const Term* stride = terms.subtract(terms.at_iteration(offset, depth, terms.constant(1)),
+                                        terms.at_iteration(offset, depth, terms.constant(0)));
+    const Term* size = stride->is_constant() ? stride : access.bytes;
+    if (size->is_constant() && size->range.within({-(1 << 20), 1 << 20}))
+      by_base[access.base] = std::max(by_base[access.base], std::abs(size->value));
+  });
+  std::int64_t bytes = 0;
+  for (const auto& [base, size] : by_base) bytes += size;
+  return bytes;
+}
+
+class CarryBuilder {
+ public:
+  CarryBuilder(const ParallelLoop& loop, Workshop& shop)
+      : loop_(loop), plan_(*loop.carries), make_(shop.make) {
+    layout_.data_bytes = data_bytes_of(shop.terms, loop);
+  }
+
+  LoopCode build() {
+    LoopCode code;
+    ir::Statements leave;
+    for (const carry::Cell* cell : plan_.cells) {
+      const std::string& name = cell->start->name;
+      const ir::Type* type = plain(*cell->cell->type);
+      const LoopCode::Share share{reference(name + "_share", type),
+                                  make_.variable(name + "_rest", type)};
+      code.shares.push_back(shares_[cell] = share);
+      const ir::Node place = place_of(make_, *cell->cell);
+      code.iteration.push_back(assign(place, make_.load(own(cell))));
+      leave.push_back(assign(own(cell), make_.load(place)));
+      code.totals.push_back(assign(place, make_.load(share.later)));
+    }
+    code.iteration.push_back(iteration_of(make_, *loop_.stmt, loop_.summary->cells));
+    llvm::append_range(code.iteration, leave);
+
+    const auto is_private = [&](const LoopCell& cell) {
+      return cell.role == LoopCell::Role::Other &&
+             llvm::none_of(plan_.cells, [&](const carry::Cell* own) { return own->cell == &cell; });
+    };
+    layout_.has_effects =
+        loop_.summary->body.writes_memory || llvm::any_of(loop_.summary->cells, is_private);
+    CarryCode& carry = code.carry.emplace();
+    carry.start = leave;
+    carry.level = make_.variable("level", make_.types().integer(4, true));
+    choose_leaf();
+    for (std::size_t stage = 0; stage < plan_.stages.size(); ++stage)
+      carry.stages.push_back(stage_code(stage, *carry.level));
+    carry.record = record_code();
+    carry.layout = layout_;
+    return code;
+  }
+
+ private:
+  const ir::Type* plain(const ir::Type& type) {
+    return type.is(ir::TypeKind::Vector)
+               ? type_of(make_, Element::of(type), analysis::size_of(type))
+               : &type;
+  }
+
+  const ir::Variable* reference(const std::string& name, const ir::Type* type) {
+    ir::Variable* variable = make_.variable(name, make_.types().pointer_to(type, false));
+    variable->is_reference = true;
+    return variable;
+  }
+
+  ir::Node own(const carry::Cell* cell) { return make_.deref(make_.load(shares_.at(cell).own)); }
+
+  const ir::Stmt* assign(ir::Node place, ir::Node value) {
+    return make_.store(place, make_.bit_cast(value, place->type));
+  }
+
+  SliceWriter writer() {
+    SliceWriter slice(make_);
+    for (const carry::Cell* cell : plan_.cells)
+      slice.give(*cell->start, make_.bit_cast(make_.load(own(cell)), cell->start->type));
+    return slice;
+  }
+
+  // Long enough that the states cost little beside the data, and that joining them does.
+  void choose_leaf() {
+    constexpr std::int64_t kLeafBytes = 256;
+    if (plan_.stages.empty()) return;
+    std::int64_t bytes = kLeafBytes;
+    for (const carry::Cell* cell : plan_.cells) bytes += 8 * cell->start->bytes();
+    for (const carry::Stage& stage : plan_.stages) {
+      for (const carry::System& system : stage) layout_.joins_slowly |= system.algebra.width == 1;
+    }
+    if (layout_.joins_slowly) bytes *= 4;
+    const std::int64_t iterations = bytes / std::max<std::int64_t>(layout_.data_bytes, 1);
+    layout_.leaf = std::clamp<std::int64_t>(
+        static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(iterations))), 2, 256);
+  }
+
+  CarryCode::Stage stage_code(std::size_t number, const ir::Variable& level) {
+    CarryCode::Stage code;
+    ir::Variables& shares = layout_.stages.emplace_back();
+    for (const carry::System& system : plan_.stages[number]) {
+      for (const carry::Cell* cell : system.cells) shares.push_back(shares_.at(cell).own);
+      llvm::append_range(code.reset, neutral_state(make_, system, shares_));
+      llvm::append_range(code.join, joined_states(make_, system, shares_, layout_.leaf, level));
+    }
+    SliceWriter slice = writer();
+    ir::Statements stores;
+    for (const carry::Stage& stage : std::span(plan_.stages).first(number + 1)) {
+      for (const carry::System& system : stage) {
+        for (const carry::Cell* cell : system.cells)
+          stores.push_back(assign(own(cell), slice.value_of(*cell->end)));
+      }
+    }
+    code.advance = slice.code;
+    llvm::append_range(code.advance, stores);
+    return code;
+  }
+
+  // Each element has its sign bit set where the step is taken.
+  ir::Node mask_of(const carry::SumStep& step, const ir::Type& sum, SliceWriter& slice) {
+    const ir::Type* type = type_of(make_, {.bytes = Element::of(sum).bytes, .is_signed = true},
+                                   analysis::size_of(sum));
+    ir::Node all = nullptr;
+    for (const auto& [node, holds] : step.conditions) {
+      const ir::Node value = slice.value_of(*node);
+      ir::Node mask =
+          node->type->is(ir::TypeKind::Vector)
+              ? make_.bit_cast(value, type)
+              : make_.conditional(value, make_.with_bits(type, -1), make_.with_bits(type, 0));
+      if (!holds) mask = make_.unary(ir::Op::Complement, mask);
+      all = all != nullptr ? make_.binary(ir::Op::And, all, mask) : mask;
+    }
+    return all;
+  }
+
+  CarryLayout::Bank bank_for(const carry::Sum& sum) {
+    const auto& steps = sum.steps;
+    CarryLayout::Bank bank{.element = type_of(make_, Element::of(*sum.cell->start->type)),
+                           .steps = steps.size()};
+    const auto note = [&](const char* flag, bool holds) {
+      if (holds) bank.form.emplace_back(flag);
+    };
+    note("kFused", llvm::any_of(steps, [](const auto& step) { return step.factor != nullptr; }));
+    note("kSquares", llvm::all_of(steps, [](const auto& step) {
+           return step.factor == step.term && !step.subtracts;
+         }));
+    note("kSkips", llvm::any_of(steps, [](const auto& step) { return !step.conditions.empty(); }));
+    note("kTermFirst", llvm::all_of(steps, std::mem_fn(&carry::SumStep::is_term_first)));
+    return bank;
+  }
+
+  ir::Statements record_code() {
+    SliceWriter slice = writer();
+    ir::Statements stores;
+    const auto hand_out = [&](const std::string& name, const ir::Type* type, ir::Node value) {
+      const ir::Variable* place = reference(name, type);
+      stores.push_back(assign(make_.deref(make_.load(place)), value));
+      return place;
+    };
+    for (const carry::Sum& sum : plan_.sums) {
+      const CarryLayout::Bank wanted = bank_for(sum);
+      auto bank = llvm::find_if(layout_.banks, [&](const CarryLayout::Bank& each) {
+        return each.element == wanted.element && each.steps == wanted.steps &&
+               each.form == wanted.form;
+      });
+      if (bank == layout_.banks.end()) bank = layout_.banks.insert(bank, wanted);
+      const ir::Type* type = plain(*sum.cell->start->type);
+      CarryLayout::Sum& laid = layout_.sums.emplace_back(
+          shares_.at(sum.cell).own, bank - layout_.banks.begin(), bank->chains);
+      bank->chains += type->size / wanted.element->size;
+      const bool has_factors =
+          llvm::is_contained(wanted.form, "kFused") && !llvm::is_contained(wanted.form, "kSquares");
+      const std::string& name = sum.cell->start->name;
+      for (const carry::SumStep& step : sum.steps) {
+        CarryLayout::SumTerm& term = laid.terms.emplace_back();
+        term.subtracts = step.subtracts;
+        term.value = hand_out(name + "_term", type, slice.value_of(*step.term));
+        if (has_factors) {
+          term.factor = hand_out(
+              name + "_factor", type,
+              step.factor != nullptr ? slice.value_of(*step.factor) : make_.number(type, 1));
+        }
+        if (const ir::Node mask = mask_of(step, *type, slice))
+          term.mask = hand_out(name + "_mask", mask->type, mask);
+      }
+    }
+    llvm::append_range(slice.code, stores);
+    return slice.code;
+  }
+
+  const ParallelLoop& loop_;
+  const carry::Plan& plan_;
+  ir::Builder& make_;
+  Shares shares_;
+  CarryLayout layout_;
+};
+
+}  // namespace
+
+LoopCode build_carry(const ParallelLoop& loop, Workshop& shop) {
+  return CarryBuilder(loop, shop).build();
+}
+
+}  // namespace avx2cuda::choose

@@ -1,0 +1,124 @@
+#include "emit/carry_printer.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
+
+namespace avx2cuda::emit {
+namespace {
+
+using choose::CarryLayout;
+using outline::Kernel;
+
+class CarryPrinter {
+ public:
+  CarryPrinter(const TypeNames& types, const Kernel& kernel, const CarryLayout& layout,
+               BodyPrinter& body)
+      : types_(types), kernel_(kernel), layout_(layout), body_(body) {}
+
+  std::string print(const std::string& shares) {
+    const std::string counter = body_.counters();
+    std::string text = llvm::formatv(
+        "struct State {{\n{0}};\nstatic constexpr int leaf = {1}, stages = {2};\n"
+        "static constexpr int64_t data_bytes = {3};\n"
+        "static constexpr bool has_effects = {4}, is_indivisible = {5};\n"
+        "using Sums = avx2cuda::SumBanks<{6}>;\n\n",
+        shares, layout_.leaf, layout_.stages.size(), layout_.data_bytes, layout_.has_effects,
+        layout_.is_indivisible, banks());
+    text += device_function("State start(" + counter + ")",
+                            "State partial{};\n" + call(Kernel::kStart) + "return partial;\n");
+    text +=
+        device_function("void operator()(State& partial, " + counter + ")", call(Kernel::kBody));
+    text += device_function("void finish(State partial)", call(Kernel::kFinish));
+    if (!layout_.stages.empty()) text += "\n" + stage_members(counter);
+    if (!layout_.sums.empty()) text += "\n" + sum_members(counter);
+    return text;
+  }
+
+ private:
+  std::string call(std::size_t part) { return body_.call(kernel_.functions[part]); }
+
+  [[nodiscard]] std::string banks() const {
+    std::vector<std::string> arguments = {"G"};
+    for (const CarryLayout::Bank& bank : layout_.banks) {
+      const std::string form =
+          bank.form.empty() ? "0" : "avx2cuda::" + llvm::join(bank.form, " | avx2cuda::");
+      arguments.push_back(llvm::formatv("avx2cuda::SumBank<{0}, {1}, {2}, {3}>",
+                                        bank.element->spelling, bank.chains, bank.steps, form));
+    }
+    return join(arguments);
+  }
+
+  std::string by_stage(const std::function<std::string(std::size_t)>& code) const {
+    std::string text;
+    for (std::size_t stage = 0; stage < layout_.stages.size(); ++stage)
+      text += "if (stage == " + std::to_string(stage) + ") {\n" + code(stage) + "}\n";
+    return text;
+  }
+
+  std::string stage_members(const std::string& counter) {
+    const auto part = [&](std::size_t position) {
+      return by_stage(
+          [&](std::size_t stage) { return call(Kernel::kFirstStage + (3 * stage) + position); });
+    };
+    const std::string copies = by_stage([&](std::size_t stage) {
+      std::string text;
+      for (const ir::Variable* share : layout_.stages[stage])
+        text += llvm::formatv("to.{0} = from.{0};\n", share->name);
+      return text;
+    });
+    std::string text = llvm::formatv(
+        "static constexpr bool joins_slowly = {0};\n"
+        "static AVX2CUDA_DEVICE void take(State& to, const State& from, int stage) {{\n{1}}\n",
+        layout_.joins_slowly, copies);
+    text += device_function("void reset(State& partial, int stage)", part(0));
+    text += device_function("void advance(State& partial, int stage, " + counter + ")", part(1));
+    return text + device_function(
+                      "void join(State& partial, const State& later, int stage, [[maybe_unused]] "
+                      "int level)",
+                      part(2));
+  }
+
+  std::string sum_members(const std::string& counter) {
+    std::string visits;
+    std::string fields;
+    std::string puts;
+    const auto field = [&](const ir::Variable* part) {
+      fields += types_.pointee(*part->type, Form::Register) + " " + part->name + "{};\n";
+      return "partial." + part->name;
+    };
+    for (const CarryLayout::Sum& sum : layout_.sums) {
+      const std::string place =
+          llvm::formatv("avx2cuda::BankNumber<{0}>(), {1}", sum.bank, sum.first_chain);
+      visits += "visit(" + place + ", partial." + sum.share->name + ");\n";
+      for (const auto& [step, term] : llvm::enumerate(sum.terms)) {
+        const std::string value = field(term.value);
+        puts += llvm::formatv("terms.put({0}, {1}, {2}, {3}{4});\n", place, step, term.subtracts,
+                              value, term.mask != nullptr ? ", " + field(term.mask) : "");
+        if (term.factor != nullptr)
+          puts +=
+              llvm::formatv("terms.put_factor({0}, {1}, {2});\n", place, step, field(term.factor));
+      }
+    }
+    return "template <class Visit>\nstatic AVX2CUDA_DEVICE void each_sum(State& partial, const "
+           "Visit& visit) {\n" +
+           visits + "}\nstruct WithTerms : State {\n" + fields + "};\n" +
+           device_function("void record(const State& state, " + counter +
+                               ", const typename Sums::Terms& terms)",
+                           "WithTerms partial{state};\n" + call(Kernel::kRecord) + puts);
+  }
+
+  const TypeNames& types_;
+  const Kernel& kernel_;
+  const CarryLayout& layout_;
+  BodyPrinter& body_;
+};
+
+}  // namespace
+
+std::string print_carrying_body(const TypeNames& types, const Kernel& kernel,
+                                const CarryLayout& layout, const std::string& shares,
+                                BodyPrinter& body) {
+  return CarryPrinter(types, kernel, layout, body).print(shares);
+}
+
+}  // namespace avx2cuda::emit
