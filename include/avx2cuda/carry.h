@@ -13,10 +13,16 @@
 //   leaf                                iterations that one group runs
 //   stages, and more in carry/scan.h    for the parts of the state that are linear
 //   Sums, and more in carry/sum_bank.h  for its float sums
+//   table_words, and more in carry/tables.h   for the buffers that it only adds to
+//   clips                               whether it needs to know the state in which a slab ends
+//   records                             whether it hands out terms, updates or clipped stores, in
+//   void record(const State&, const State& slab_end, int64_t i, terms, tables) const;
 #pragma once
 
+#include <avx2cuda/carry/clipped_store.h>
 #include <avx2cuda/carry/scan.h>
 #include <avx2cuda/carry/sum_bank.h>
+#include <avx2cuda/carry/tables.h>
 
 namespace avx2cuda {
 namespace detail {
@@ -46,11 +52,18 @@ struct StartPass : CarryPass<Body> {
 template <class Body>
 struct IterationPass : CarryPass<Body> {
   AVX2CUDA_DEVICE void operator()(std::int64_t group) const {
+    run(first_leaf + group, GlobalTables<typename Body::G>());
+  }
+
+  template <class Tables>
+  AVX2CUDA_DEVICE void run(std::int64_t leaf, [[maybe_unused]] const Tables& tables) const {
     const Body& body = this->entered();
-    const std::int64_t leaf = first_leaf + group;
+    typename Body::State end{};
+    if constexpr (Body::clips) end = this->tree.end();
     typename Body::State state = this->tree.start_of(leaf, Body::stages);
     slab.template for_each_in<Body::leaf>(leaf, [&](std::int64_t i) AVX2CUDA_INLINED {
-      if constexpr (Body::Sums::kBanks > 0) body.record(state, i, this->sums.at(i - slab.first));
+      if constexpr (Body::records)
+        body.record(state, end, i, this->sums.at(i - slab.first), tables);
       if constexpr (Body::has_effects || Body::stages > 0) body(state, i);
     });
     if (Body::stages > 0 && leaf + 1 == slab.leaves(Body::leaf)) this->tree.root() = state;
@@ -58,6 +71,22 @@ struct IterationPass : CarryPass<Body> {
 
   Slab slab;
   std::int64_t first_leaf;
+};
+
+template <class Body>
+struct EndPass : CarryPass<Body> {
+  static constexpr bool loads_in_loop = true;
+
+  AVX2CUDA_DEVICE void operator()(std::int64_t /*group*/) const {
+    const Body& body = this->entered();
+    const std::int64_t leaf = slab.leaves(Body::leaf) - 1;
+    typename Body::State state = this->tree.start_of(leaf, Body::stages);
+    slab.template for_each_in<Body::leaf>(
+        leaf, [&](std::int64_t i) AVX2CUDA_INLINED { body.advance(state, Body::stages - 1, i); });
+    this->tree.end() = state;
+  }
+
+  Slab slab;
 };
 
 template <class Body>
@@ -109,7 +138,13 @@ class Carrier {
       parts_.tree.scan(parts_.body, slab, passes);
       const std::int64_t leaves = slab.leaves(Body::leaf);
       const std::int64_t skipped = Body::has_effects || Body::Sums::kBanks > 0 ? 0 : leaves - 1;
-      passes(detail::IterationPass<Body>{parts_, slab, skipped}, leaves - skipped);
+      const detail::IterationPass<Body> iterations{parts_, slab, skipped};
+      if constexpr (Body::clips) passes(detail::EndPass<Body>{parts_, slab}, 1);
+      if constexpr (Body::table_words > 0 && Passes::kHasBlocks) {
+        passes.in_blocks(detail::TablePass<Body, decltype(iterations)>{iterations, leaves});
+      } else {
+        passes(iterations, leaves - skipped);
+      }
       parts_.sums.add_up(detail::SumOrder<Passes, detail::SumGroup<typename Body::G>>{
           passes, detail::modes_of(parts_.body), slab.count});
     }

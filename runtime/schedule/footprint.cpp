@@ -233,12 +233,18 @@ bool Footprint::is_guarded(const StrayAccess& stray) const {
 Conflict Footprint::find_stray_conflict(const Mark& start) const {
   const auto strays = std::span(strays_).subspan(start.strays);
   const auto writer = std::ranges::find_if(strays, &StrayAccess::write);
-  if (writer != strays.end()) return {{writer->root, writer->root}};
+  if (writer != strays.end() && promise_ != Promise::Commuting)
+    return {{writer->root, writer->root}};
+  for (const StrayAccess& other : writer != strays.end() ? strays : strays.first(0)) {
+    if (other.root != writer->root) return {{writer->root, other.root}};
+  }
   std::pair cleared{kNoRoot, kNoRoot};
   for (const StrayAccess& stray : strays) {
     if (is_guarded(stray)) continue;
     for (const Access& access : std::span(accesses_).subspan(start.accesses)) {
-      if (!access.piece.write || cleared == std::pair(stray.root, access.piece.root)) continue;
+      if ((!access.piece.write && writer == strays.end()) ||
+          cleared == std::pair(stray.root, access.piece.root))
+        continue;
       if (stray.root == kLoadedPointer) return {{stray.root, stray.root}};
       if (stray.root == access.piece.root ||
           may_stray_into(*machine_, (*roots_)[stray.root], access.addresses())) {

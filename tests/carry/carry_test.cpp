@@ -16,10 +16,14 @@
 #define FLOAT_KERNELS(X) X(dot) X(moments) X(sums_by_sign) X(masked_norm)
 #define INTEGER_KERNELS(X) \
   X(prefix_sum) X(byte_deltas) X(peak_of_sums) X(fletcher_and_hash) X(checksum) X(noise)
+#define PLACING_KERNELS(X) \
+  X(left_pack)             \
+  X(rare_runs) X(index_list) X(expand) X(histogram) X(local_histograms) X(vectors_in_memory)
 
 #define DECLARE(name) extern "C" DECLARE_ORIGINAL(run_##name);
 FLOAT_KERNELS(DECLARE)
 INTEGER_KERNELS(DECLARE)
+PLACING_KERNELS(DECLARE)
 
 namespace avx2cuda::test {
 namespace {
@@ -109,6 +113,7 @@ Kernel kernel(const char* name) {
 #define ENTRY(name) kernel<run_##name, run_##name##_lauto>(#name),
 const Kernel kFloatKernels[] = {FLOAT_KERNELS(ENTRY)};
 const Kernel kIntegerKernels[] = {INTEGER_KERNELS(ENTRY)};
+const Kernel kPlacingKernels[] = {PLACING_KERNELS(ENTRY)};
 
 struct Call {
   int n = 0;
@@ -181,13 +186,14 @@ class Carry : public testing::TestWithParam<Kernel> {
 
 using FloatSums = Carry;
 class AnyCarry : public Carry {};
+class AtFixedPlaces : public Carry {};
 
 TEST_P(AnyCarry, TakesAnySize) {
   for (const int n : {-1, 0, 1, 8, 33, 257, 2048, 2056, 20011}) check({n});
   expect_spread();
 }
 
-TEST_P(AnyCarry, RunsInPlace) {
+TEST_P(AtFixedPlaces, RunInPlace) {
   check({.n = 5000, .out_is_at = 0});
   expect_spread();
 }
@@ -200,7 +206,7 @@ TEST_P(AnyCarry, GivesTheCpusResultWhereBuffersOverlap) {
 }
 
 // It takes several slabs, a deep tree and, from plain memory, several chunks.
-TEST_P(AnyCarry, TakesMoreDataThanTheMemoryLimit) {
+TEST_P(AtFixedPlaces, TakeMoreDataThanTheMemoryLimit) {
   avx2cuda_set_memory_limit(2 << 20);
   check({(5 << 19) / GetParam().element_bytes, Values::Positive});
   avx2cuda_set_memory_limit(0);
@@ -221,6 +227,9 @@ TEST_P(FloatSums, FollowTheCallersModes) {
 const auto kName = [](const auto& kernel) { return kernel.param.name; };
 INSTANTIATE_TEST_SUITE_P(Floats, AnyCarry, testing::ValuesIn(kFloatKernels), kName);
 INSTANTIATE_TEST_SUITE_P(Integers, AnyCarry, testing::ValuesIn(kIntegerKernels), kName);
+INSTANTIATE_TEST_SUITE_P(Places, AnyCarry, testing::ValuesIn(kPlacingKernels), kName);
+INSTANTIATE_TEST_SUITE_P(Floats, AtFixedPlaces, testing::ValuesIn(kFloatKernels), kName);
+INSTANTIATE_TEST_SUITE_P(Integers, AtFixedPlaces, testing::ValuesIn(kIntegerKernels), kName);
 INSTANTIATE_TEST_SUITE_P(, FloatSums, testing::ValuesIn(kFloatKernels), kName);
 
 }  // namespace

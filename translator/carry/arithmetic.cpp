@@ -72,7 +72,7 @@ Arithmetic arithmetic_of(const Node& node) {
       {Op::Shl, Operation::Shl},      {Op::Shr, Operation::Shr}, {Op::And, Operation::And},
       {Op::Or, Operation::Or},        {Op::Xor, Operation::Xor}, {Op::Complement, Operation::Xor},
       {Op::Negate, Operation::Negate}};
-  if (!node.is(Node::Kind::Compute) || node.type->is(ir::TypeKind::Pointer)) return {};
+  if (!node.is(Node::Kind::Compute)) return {};
   const ExprKind kind = node.model->kind;
   const analysis::Element element = analysis::Element::of(*node.type);
   const dataflow::Nodes& in = node.operands;

@@ -214,6 +214,12 @@ Atom LinearForms::combined(const Node& node, const Arithmetic& how, std::size_t 
 Atoms LinearForms::evaluate(const Node& node) {
   if (const ByteSources& sources = moves_.sources_of(node); !sources.empty())
     return moved(node, sources);
+  // Only positions are carried pointers, and their steps owe nothing to them.
+  if (node.type->is(ir::TypeKind::Pointer) && algebra_.width == 64 &&
+      node.model->kind != ir::ExprKind::Conditional &&
+      node.operands[0]->type->is(ir::TypeKind::Pointer) &&
+      (node.operands.size() == 1 || !reach_.includes(*node.operands[1])))
+    return of(*node.operands[0]);
   if (is_checksum(node) && algebra_.kind == Kind::Xor) return checksum(node);
   const Arithmetic how = arithmetic_of(node);
   Atoms atoms;

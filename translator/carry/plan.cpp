@@ -1,6 +1,7 @@
 #include "carry/plan.h"
 
 #include "carry/linear.h"
+#include "dataflow/maker.h"
 
 namespace avx2cuda::carry {
 namespace {
@@ -12,7 +13,7 @@ using dataflow::Declined;
 constexpr std::size_t kMostStages = 3;  // Each is one more pass over the data.
 constexpr std::size_t kMostColumns = 1024;
 
-std::string quoted(const LoopCell& cell) { return "'" + cell.variable->source().name + "'"; }
+std::string quoted(const Cell& cell) { return "'" + cell.start->name + "'"; }
 
 bool is_observed(const LoopCell& cell, const LoopSummary& summary) {
   return llvm::is_contained(summary.body.observed, cell.carried);
@@ -26,12 +27,13 @@ Cells carried_cells(const dataflow::Iteration& iteration, const LoopSummary& sum
     if (!is_observed(cell, summary) && !summary.builds_on_itself(cell)) continue;
     const auto own = std::ranges::find(iteration.cells, &cell, &Cell::cell);
     if (own == iteration.cells.end())
-      throw Declined{quoted(cell) + " is written in several forms", cell.location};
+      throw Declined{"'" + cell.variable->source().name + "' is written in several forms",
+                     cell.location};
     cells.push_back(&*own);
   }
   for (std::size_t done = 0; done < cells.size(); ++done) {
     for (const Cell& other : iteration.cells) {
-      if (!llvm::is_contained(cells, &other) && Reach({&other}).includes(*cells[done]->end))
+      if (!llvm::is_contained(cells, &other) && Reach(Cells{&other}).includes(*cells[done]->end))
         cells.push_back(&other);
     }
   }
@@ -54,6 +56,8 @@ std::vector<Algebra> all_algebras() {
 
 bool suits(const ir::Type& type, Algebra algebra) {
   if (type.is(ir::TypeKind::Vector)) return type.size >= 16;
+  if (type.is(ir::TypeKind::Pointer))
+    return algebra.kind == Algebra::Kind::Add && algebra.width == 64;
   return (type.is(ir::TypeKind::Integer) || type.is(ir::TypeKind::Float)) &&
          (algebra.width == 1 || type.bits() == algebra.width);
 }
@@ -79,12 +83,12 @@ class StageFinder {
 
   // Of the algebra that got furthest.
   [[nodiscard]] Declined complaint(const dataflow::Dataflow& flow) const {
-    Declined declined{quoted(*left_[0]->cell) + " is neither a sum nor linear in its last value",
-                      left_[0]->cell->location};
+    Declined declined{quoted(*left_[0]) + " is neither a sum nor linear in its last value",
+                      left_[0]->end->location};
     for (const Node& node : flow.nodes) {
       const auto found = obstacles_.find(&node);
       if (found != obstacles_.end() && node.is(Node::Kind::Compute)) {
-        declined = {quoted(*found->second->cell) + " is neither a sum nor linear in its last value",
+        declined = {quoted(*found->second) + " is neither a sum nor linear in its last value",
                     node.location};
       }
     }
@@ -134,13 +138,39 @@ class StageFinder {
   std::map<const Node*, const Cell*> obstacles_;
 };
 
+Cell store_count(dataflow::Maker& maker, const Walk& walk) {
+  const ir::Type* type = maker.make.types().integer(8, false);
+  Cell cell{.start = maker.add({.kind = Node::Kind::Carried, .type = type, .name = "stores"})};
+  cell.end = cell.start;
+  for (const Node* store : walk.stores) {
+    Node* made =
+        store->condition != nullptr ? maker.convert(store->condition, type) : maker.number(type, 1);
+    cell.end = maker.compute(ir::ExprKind::Binary, type, {cell.end, made}, ir::Op::Add);
+  }
+  return cell;
+}
+
 }  // namespace
 
 std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& terms,
-                                         const ir::Stmt& code, const LoopSummary& summary) {
+                                         const ir::Stmt& code, const LoopSummary& summary,
+                                         analysis::TermList crowded) {
   const auto plan = std::make_shared<Plan>();
   plan->iteration = dataflow::evaluate_iteration(program, terms, code, summary);
   plan->cells = carried_cells(plan->iteration, summary);
+  plan->walks = find_walks(plan->iteration, plan->cells);
+  dataflow::Maker maker(program, terms, *plan->iteration.flow);
+  for (const auto& [k, walk] : llvm::enumerate(plan->walks)) {
+    std::erase(crowded, walk.root);
+    if (walk.has_excess) plan->cells.push_back(&(plan->store_counts[k] = store_count(maker, walk)));
+  }
+  plan->tables = find_tables(plan->iteration, crowded);
+  for (const Cell* cell : plan->cells) {
+    if (cell->start->type->is(ir::TypeKind::Pointer) &&
+        std::ranges::count(plan->walks, cell, &Walk::position) == 0)
+      throw Declined{quoted(*cell) + " is a pointer that does more than move forward",
+                     cell->cell->location};
+  }
   Cells unsolved;
   for (const Cell* cell : plan->cells) {
     const std::optional<Sum> sum = find_sum(*cell);
@@ -148,22 +178,20 @@ std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& 
       unsolved.push_back(cell);
       continue;
     }
-    Reach reach({cell});
+    Reach reach(Cells{cell});
     const auto uses_it = [&](const Cell* other) {
       return other != cell && reach.includes(*other->end);
     };
     if (is_observed(*cell->cell, summary) || llvm::any_of(plan->cells, uses_it))
-      throw Declined{
-          "the loop uses the float sum " + quoted(*cell->cell) + " before it is complete",
-          cell->cell->location};
+      throw Declined{"the loop uses the float sum " + quoted(*cell) + " before it is complete",
+                     cell->cell->location};
     plan->sums.push_back(*sum);
   }
   Moves moves(terms);
   while (!unsolved.empty()) {
     if (plan->stages.size() == kMostStages)
-      throw Declined{
-          quoted(*unsolved[0]->cell) + " rests on too long a line of other carried values",
-          unsolved[0]->cell->location};
+      throw Declined{quoted(*unsolved[0]) + " rests on too long a line of other carried values",
+                     unsolved[0]->end->location};
     StageFinder finder(unsolved, moves);
     plan->stages.push_back(finder.find());
     if (plan->stages.back().empty()) throw finder.complaint(*plan->iteration.flow);

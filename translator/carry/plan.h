@@ -3,6 +3,8 @@
 
 #include "carry/matrix.h"
 #include "carry/sums.h"
+#include "carry/tables.h"
+#include "carry/walks.h"
 
 namespace avx2cuda::carry {
 
@@ -21,11 +23,16 @@ struct Plan {
   Cells cells{};  // Each is in one stage, or is a sum.
   std::vector<Stage> stages{};
   std::vector<Sum> sums{};  // Nothing else in the loop uses them.
+  std::vector<Walk> walks{};
+  std::vector<Table> tables{};
+  // By the walks that have excess: how many stores they have made. These cells are no variable's.
+  std::map<std::size_t, Cell> store_counts{};
 };
 
-// `code` is one iteration. Throws dataflow::Declined.
+// `code` is one iteration. Iterations seem to meet at the `crowded` roots. Throws
+// dataflow::Declined.
 std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& terms,
-                                         const ir::Stmt& code,
-                                         const analysis::LoopSummary& summary);
+                                         const ir::Stmt& code, const analysis::LoopSummary& summary,
+                                         analysis::TermList crowded);
 
 }  // namespace avx2cuda::carry

@@ -1,9 +1,10 @@
-// Which of an iteration's values depend on what some cells hold as it begins.
+// Which of an iteration's values depend on some others, such as what cells hold as it begins.
 #pragma once
 
 #include <llvm/ADT/STLExtras.h>
 
 #include <map>
+#include <set>
 
 #include "dataflow/iteration.h"
 
@@ -17,6 +18,10 @@ class Reach {
  public:
   explicit Reach(const Cells& cells) {
     for (const Cell* cell : cells) known_[cell->start] = true;
+  }
+
+  explicit Reach(const std::set<const Node*>& nodes) {
+    for (const Node* node : nodes) known_[node] = true;
   }
 
   bool includes(const Node& node) {

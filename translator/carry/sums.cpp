@@ -10,7 +10,7 @@ using Steps = std::optional<std::vector<SumStep>>;
 class ChainFinder {
  public:
   explicit ChainFinder(const Cell& cell)
-      : cell_(cell), element_(analysis::Element::of(*cell.start->type)), reach_({&cell}) {}
+      : cell_(cell), element_(analysis::Element::of(*cell.start->type)), reach_(Cells{&cell}) {}
 
   // From the cell's start.
   const Steps& steps_to(const Node& node) {

@@ -275,7 +275,8 @@ class Divider {
                 .needs = routes_.definitions(inputs.variables_read(summary.began)),
                 .home = launch.kernel};
     llvm::append_range(route.needs, routes_.guards);
-    Footprints footprints = marked_as_inspected(summary.body.footprints, loop->inspection.roots);
+    Footprints footprints = marked_as_inspected(loop->footprints.value_or(summary.body.footprints),
+                                                loop->inspection.roots);
     llvm::append_range(footprints, loop->checks);
     add_step(*loop, std::move(footprints), {launch});
     return wanted_.emplace_back(routes_.add(std::move(route)));
@@ -321,7 +322,8 @@ class Divider {
                       .inspection = loop.inspection.footprints,
                       .launches = std::move(launches),
                       .is_promised = loop.rests_on_promise,
-                      .is_rearranged = loop.is_rearranged});
+                      .is_rearranged = loop.is_rearranged,
+                      .commutes = loop.carries != nullptr});
   }
 
   const Route* add_totals(const Loop& loop, const Route* iteration) {

@@ -1,6 +1,7 @@
 #include "choose/loop_code.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
 #include "analysis/loops/induction.h"
 #include "ir/effects.h"
@@ -10,6 +11,24 @@ namespace avx2cuda::choose {
 
 using ir::Node;
 using ir::StmtKind;
+
+ir::Variables CarryLayout::handed_out() const {
+  ir::Variables all;
+  const auto add = [&](const std::vector<Write>& writes) {
+    for (const Write& each : writes)
+      all.insert(all.end(), {each.flag, each.address, each.value, each.limit});
+  };
+  for (const Sum& sum : sums) {
+    for (const SumTerm& term : sum.terms)
+      all.insert(all.end(), {term.value, term.factor, term.mask});
+  }
+  add(stores);
+  for (const Table& table : tables) add(table.updates);
+  const llvm::SetVector<const ir::Variable*> once(all.begin(), all.end());
+  all.assign(once.begin(), once.end());
+  std::erase(all, nullptr);
+  return all;
+}
 
 Node Workshop::amount(const Term* term, const ir::Type* type) {
   if (term->is_constant()) return make.integer(type, term->value);

@@ -33,6 +33,22 @@ struct CarryLayout {
     std::vector<SumTerm> terms{};
   };
 
+  // A store or an update that the runtime makes, if `flag` is set.
+  struct Write {
+    const ir::Variable* flag = nullptr;
+    const ir::Variable* address = nullptr;
+    const ir::Variable* value = nullptr;
+    const ir::Variable* limit = nullptr;  // Of a store: the address from which bytes are left out.
+  };
+  // A Table.
+  struct Table {
+    const ir::Variable* start = nullptr;  // A share.
+    std::int64_t element_bytes = 0;
+    std::string operation{};
+    std::int64_t cached = 0;  // How many of its elements a block keeps for itself.
+    std::vector<Write> updates{};
+  };
+
   std::int64_t leaf = 1;
   std::int64_t data_bytes = 0;
   bool has_effects = false;
@@ -41,6 +57,11 @@ struct CarryLayout {
   std::vector<ir::Variables> stages{};  // Their shares.
   std::vector<Bank> banks{};
   std::vector<Sum> sums{};
+  std::vector<Write> stores{};
+  std::vector<Table> tables{};
+
+  // The references that `record` sets.
+  [[nodiscard]] ir::Variables handed_out() const;
 };
 
 // The code that <avx2cuda/carry.h> runs, on the loop's shares.
@@ -53,7 +74,7 @@ struct CarryCode {
 
   CarryLayout layout{};
   ir::Statements start{};
-  ir::Statements record{};  // Sets the terms of the sums, which are references like the shares.
+  ir::Statements record{};  // Each `later` is the state in which the slab ends.
   std::vector<Stage> stages{};
   const ir::Variable* level = nullptr;
 };

@@ -59,7 +59,8 @@ struct Step {
   bool runs_always = false;  // Serial: even if it writes no memory.
   bool is_promised = false;  // Parallel: the user vouches for it.
   bool is_rearranged =
-      false;  // Parallel: its iterations cannot stand in for the source's in order.
+      false;              // Parallel: its iterations cannot stand in for the source's in order.
+  bool commutes = false;  // Parallel: so do its writes at places that depend on data.
   std::vector<HostVariable> variables{};
   std::vector<Step> children{};
   std::vector<Step> otherwise{};

@@ -218,6 +218,8 @@ Path in_parallel(const Site& site, ParallelLoop loop, Path path) {
   loop.rests_on_promise = site.independence.rests_on_promise;
   analysis::Executor& executor = pass.executor_at(path);
   executor.skip_iterations(summary);
+  for (const auto& [cell, value] : loop.final_values)
+    executor.set(*cell->variable, cell->bytes, value);
   path.state = loop.after = executor.state;
 
   Footprints requirements = requirements_of(summary, site.stmt.location, loop.guard);

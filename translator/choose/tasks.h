@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -97,8 +99,10 @@ struct ParallelLoop {
   const ir::Stmt* source = nullptr;
   const ir::Stmt* stmt = nullptr;  // The same, or what a strategy has made of it.
   std::shared_ptr<const LoopSummary> summary{};
-  Footprints accesses{};  // Those of the summary, resolved.
-  Footprints checks{};    // Made-up accesses, which the real ones must miss.
+  Footprints accesses{};                   // Those of the summary, resolved.
+  Footprints checks{};                     // Made-up accesses, which the real ones must miss.
+  std::optional<Footprints> footprints{};  // If they stand for those of the summary.
+  std::map<const LoopCell*, const Term*> final_values{};  // If they tell more than the summary.
   Inspection inspection{};
   TermList guard{};
   bool rests_on_promise = false;

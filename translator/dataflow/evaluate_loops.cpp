@@ -59,6 +59,8 @@ void Evaluator::run_loop(const ir::Stmt& loop) {
   const bool is_counted = summary.count != nullptr && summary.ends_at_header &&
                           !summary.has_other_exits && summary.is_full_strip == nullptr;
   const Node* count = is_counted ? known(summary.count, make_.types().integer(8, true)) : nullptr;
+  if (is_iteration_ && (count == nullptr || !count->term->is_constant()))
+    return unroll_to_bound(loop, *iteration, 0);
   if (count == nullptr || (count->term->counters & ~kLapCounter) != 0)
     throw Declined{"an inner loop's length is not the same in all iterations"};
 
@@ -89,6 +91,21 @@ void Evaluator::unroll(const ir::Stmt& loop, const ir::Statements& iteration,
     }
     run(iteration);
   }
+}
+
+// As for a loop over the bits of a mask.
+void Evaluator::unroll_to_bound(const ir::Stmt& loop, const ir::Statements& iteration,
+                                std::int64_t done) {
+  const auto go_on = [&] {
+    if (done == kMostUnrolled) throw Declined{"it holds a long loop"};
+    run(iteration);
+    unroll_to_bound(loop, iteration, done + 1);
+    return Object();
+  };
+  Node* goes_on = done == 0 && loop.kind == ir::StmtKind::DoWhile
+                      ? maker_.number(loop.expr->type, 1)
+                      : single(*loop.expr);
+  if (bounds_.range_of(*goes_on).high != 0) fork(goes_on, go_on, [] { return Object(); });
 }
 
 void Evaluator::roll(const ir::Stmt& loop, const ir::Statements& iteration,

@@ -4,6 +4,7 @@
 #include <llvm/ADT/MapVector.h>
 
 #include "analysis/executor/executor.h"
+#include "dataflow/bounds.h"
 #include "dataflow/evaluate.h"
 #include "dataflow/interior.h"
 #include "dataflow/iteration.h"
@@ -39,6 +40,7 @@ class Evaluator {
   void run_loop(const ir::Stmt& loop);
   void unroll(const ir::Stmt& loop, const ir::Statements& iteration,
               std::optional<std::int64_t> count);
+  void unroll_to_bound(const ir::Stmt& loop, const ir::Statements& iteration, std::int64_t done);
   void roll(const ir::Stmt& loop, const ir::Statements& iteration,
             const analysis::LoopSummary& summary, const Term* count);
 
@@ -73,6 +75,7 @@ class Evaluator {
   Terms& terms_;
   const TermList& peeks_;
   Interior interior_;
+  Bounds bounds_;
   analysis::Peeks all_peeks_;
   analysis::Executor executor_;
   wrap::Restructurer restructurer_;

@@ -17,20 +17,24 @@ class CarryPrinter {
 
   std::string print(const std::string& shares) {
     const std::string counter = body_.counters();
+    const bool records = !layout_.handed_out().empty();
     std::string text = llvm::formatv(
         "struct State {{\n{0}};\nstatic constexpr int leaf = {1}, stages = {2};\n"
         "static constexpr int64_t data_bytes = {3};\n"
         "static constexpr bool has_effects = {4}, is_indivisible = {5};\n"
+        "static constexpr bool records = {7}, clips = {8};\nstatic constexpr int table_words = "
+        "{9};\n"
         "using Sums = avx2cuda::SumBanks<{6}>;\n\n",
         shares, layout_.leaf, layout_.stages.size(), layout_.data_bytes, layout_.has_effects,
-        layout_.is_indivisible, banks());
+        layout_.is_indivisible, banks(), records, !layout_.stores.empty(),
+        table_words(layout_.tables.size()));
     text += device_function("State start(" + counter + ")",
                             "State partial{};\n" + call(Kernel::kStart) + "return partial;\n");
     text +=
         device_function("void operator()(State& partial, " + counter + ")", call(Kernel::kBody));
     text += device_function("void finish(State partial)", call(Kernel::kFinish));
     if (!layout_.stages.empty()) text += "\n" + stage_members(counter);
-    if (!layout_.sums.empty()) text += "\n" + sum_members(counter);
+    if (records) text += "\n" + record_members(counter);
     return text;
   }
 
@@ -78,33 +82,64 @@ class CarryPrinter {
                       part(2));
   }
 
-  std::string sum_members(const std::string& counter) {
-    std::string visits;
-    std::string fields;
-    std::string puts;
-    const auto field = [&](const ir::Variable* part) {
-      fields += types_.pointee(*part->type, Form::Register) + " " + part->name + "{};\n";
-      return "partial." + part->name;
+  // Of shared memory, for so many of the tables.
+  [[nodiscard]] std::int64_t table_words(std::size_t count) const {
+    std::int64_t words = 0;
+    for (const CarryLayout::Table& table : std::span(layout_.tables).first(count))
+      words += (table.cached + table.cached % 2) * (table.element_bytes == 8 ? 2 : 1);
+    return words;
+  }
+
+  static std::string visitor(const std::string& name, const std::string& visits) {
+    if (visits.empty()) return "";
+    return "template <class Visit>\nstatic AVX2CUDA_DEVICE void " + name +
+           "(State& partial, const Visit& visit) {\n" + visits + "}\n";
+  }
+
+  std::string record_members(const std::string& counter) {
+    std::string sums;
+    std::string tables;
+    std::string uses;
+    const auto field = [&](const ir::Variable* part) { return "partial." + part->name; };
+    const auto operands = [&](const CarryLayout::Write& write) {
+      return join({field(write.address), field(write.value)});
     };
     for (const CarryLayout::Sum& sum : layout_.sums) {
       const std::string place =
           llvm::formatv("avx2cuda::BankNumber<{0}>(), {1}", sum.bank, sum.first_chain);
-      visits += "visit(" + place + ", partial." + sum.share->name + ");\n";
+      sums += "visit(" + place + ", " + field(sum.share) + ");\n";
       for (const auto& [step, term] : llvm::enumerate(sum.terms)) {
-        const std::string value = field(term.value);
-        puts += llvm::formatv("terms.put({0}, {1}, {2}, {3}{4});\n", place, step, term.subtracts,
-                              value, term.mask != nullptr ? ", " + field(term.mask) : "");
+        uses +=
+            llvm::formatv("terms.put({0}, {1}, {2}, {3}{4});\n", place, step, term.subtracts,
+                          field(term.value), term.mask != nullptr ? ", " + field(term.mask) : "");
         if (term.factor != nullptr)
-          puts +=
+          uses +=
               llvm::formatv("terms.put_factor({0}, {1}, {2});\n", place, step, field(term.factor));
       }
     }
-    return "template <class Visit>\nstatic AVX2CUDA_DEVICE void each_sum(State& partial, const "
-           "Visit& visit) {\n" +
-           visits + "}\nstruct WithTerms : State {\n" + fields + "};\n" +
-           device_function("void record(const State& state, " + counter +
-                               ", const typename Sums::Terms& terms)",
-                           "WithTerms partial{state};\n" + call(Kernel::kRecord) + puts);
+    for (const CarryLayout::Write& store : layout_.stores)
+      uses += llvm::formatv("if ({0}) avx2cuda::store_before<G>({1}, {2});\n", field(store.flag),
+                            field(store.limit), operands(store));
+    for (const auto& [number, table] : llvm::enumerate(layout_.tables)) {
+      const std::string place = llvm::formatv(
+          "avx2cuda::Table<uint{0}_t, avx2cuda::Update::{1}, {2}, {3}>(), {4}",
+          8 * table.element_bytes, llvm::convertToCamelFromSnakeCase(table.operation, true),
+          table_words(number), table.cached, field(table.start));
+      tables += "visit(" + place + ");\n";
+      for (const CarryLayout::Write& update : table.updates)
+        uses += llvm::formatv("if ({0}) tables.update({1}, {2});\n", field(update.flag), place,
+                              operands(update));
+    }
+    std::string fields;
+    for (const ir::Variable* part : layout_.handed_out())
+      fields += types_.pointee(*part->type, Form::Register) + " " + part->name + "{};\n";
+    return visitor("each_sum", sums) + visitor("each_table", tables) +
+           "struct Recorded : State {\n" + fields + "};\ntemplate <class Tables>\n" +
+           device_function("void record(const State& state, [[maybe_unused]] const State& later, " +
+                               counter +
+                               ", [[maybe_unused]] const typename Sums::Terms& terms, "
+                               "[[maybe_unused]] const Tables& tables)",
+                           "Recorded partial{state};\n" + call(Kernel::kRecord) + uses);
   }
 
   const TypeNames& types_;

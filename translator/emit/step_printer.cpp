@@ -219,6 +219,7 @@ void StepPrinter::print_parallel(const Step& step, const std::string& inspector)
       [&] { print(step.footprints); }, ",");
   const char* promise = step.is_promised     ? ", ix::Promise::Given"
                         : step.is_rearranged ? ", ix::Promise::Rearranged"
+                        : step.commutes      ? ", ix::Promise::Commuting"
                         : inspector.empty()  ? ""
                                              : ", ix::Promise::None";
   print_launches("", step.launches, promise + inspector + ");");

@@ -85,7 +85,10 @@ class Outliner {
     if (code.carry) {
       kernel.carry = code.carry->layout;
       add_function("_start", as_iteration(code.carry->start));
-      add_function("_terms", as_iteration(code.carry->record));
+      add_function("_record", [&](FunctionWriter& writer) {
+        if (!code.carry->layout.stores.empty()) with_later({})(writer);
+        as_iteration(code.carry->record)(writer);
+      });
     } else {
       add_function("_identity", plainly(code.identity));
       add_function("_combine", with_later(code.combine));
@@ -188,13 +191,8 @@ class Outliner {
 
   void bind(const choose::CarryCode& carry) {
     bound_[carry.level] = {Kind::Value, "level"};
-    for (const choose::CarryLayout::Sum& sum : carry.layout.sums) {
-      for (const choose::CarryLayout::SumTerm& term : sum.terms) {
-        for (const ir::Variable* part : {term.value, term.factor, term.mask}) {
-          if (part != nullptr) bound_[part] = {Kind::Share, part->name};
-        }
-      }
-    }
+    for (const ir::Variable* part : carry.layout.handed_out())
+      bound_[part] = {Kind::Share, part->name};
   }
 
   // The place of the launch's that holds a value like this variable's.

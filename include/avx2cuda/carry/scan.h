@@ -84,8 +84,9 @@ struct ScanTree {
     return in_lines(nodes_before(Body::stages > 0 ? kLevels : 0, slab) * sizeof(State) * G::lanes);
   }
 
-  // The state in which the slab begins.
+  // The states in which the slab begins and ends.
   AVX2CUDA_DEVICE State& root() const { return reinterpret_cast<State*>(memory)[G::lane()]; }
+  AVX2CUDA_DEVICE State& end() const { return (&root())[G::lanes]; }
   AVX2CUDA_DEVICE State& node(int level, std::int64_t index) const {
     return (&root())[(nodes_before(level, capacity) + index) * G::lanes];
   }

@@ -3,7 +3,8 @@
 // The body has, besides its type Sums:
 //
 //   static void each_sum(State&, const Visit& visit);   calls visit(bank, first chain, accumulator)
-//   void record(const State&, int64_t i, const Terms& terms) const;   calls terms.put for each term
+//
+// Its `record` calls terms.put for each term.
 #pragma once
 
 #include <avx2cuda/carry/ordered_sum.h>

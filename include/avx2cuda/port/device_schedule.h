@@ -77,6 +77,8 @@ class DeviceLauncher {
 
  private:
   struct Passes {
+    static constexpr bool kHasBlocks = false;
+
     template <class Pass>
     AVX2CUDA_DEVICE void operator()(const Pass& pass, std::int64_t groups) const {
       DeviceGrid::sync();

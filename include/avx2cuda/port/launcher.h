@@ -185,6 +185,13 @@ class Launcher {
 
  private:
   struct Passes {
+    static constexpr bool kHasBlocks = true;
+
+    template <class Pass>
+    void in_blocks(const Pass& pass) const {
+      site.count_kernel(pass.launch(site.stream));
+    }
+
     template <class Pass>
     void operator()(const Pass& pass, std::int64_t groups) const {
       detail::for_each_grid(0, groups, 1, 1, [&](const detail::Grid& grid) {

@@ -21,6 +21,7 @@ enum class Promise {
   None,
   Given,       // the user vouches that the iterations are independent
   Rearranged,  // none, and no order of the iterations is that of the source
+  Commuting,   // none, but the order of its writes at unknown places does not matter
 };
 
 enum class Fallback {

@@ -2,33 +2,18 @@
 // in their order. Passes that store nothing find those values first. See <avx2cuda/carry.h>.
 #include <llvm/ADT/STLExtras.h>
 
-#include "analysis/loops/sampling.h"
 #include "carry/plan.h"
 #include "choose/strategies/carry_code.h"
+#include "choose/strategies/carry_footprints.h"
 #include "choose/strategies/list.h"
 
 namespace avx2cuda::choose {
 namespace {
 
-// Those passes read what is there before the iteration, so it must not read back what it stores.
-Footprints reads_apart_from_earlier_writes(Terms& terms, const Footprints& footprints) {
-  Footprints checks;
-  Footprints writes;
-  for (const Footprint& footprint : footprints) {
-    llvm::append_range(writes, analysis::only_accesses({footprint}, true));
-    const Footprints reads = analysis::only_accesses({footprint}, false);
-    bool has_read = false;
-    for_each_access(reads, [&](const Footprint&) { has_read = true; });
-    if (has_read && !written_roots(writes).empty())
-      checks.push_back(kept_apart(terms, {writes, reads}));
-  }
-  return checks;
-}
-
 std::string hindrance_to_passes(const Site& site) {
   const Pass& pass = site.pass;
-  if (!site.independence.objection || site.independence.objection->id != "loop-carried-value")
-    return "no carried value is what keeps it serial";
+  if (const auto objection = objection_beyond_values(site.stmt, *site.summary, {}))
+    return objection->message;
   if (site.start.nest) return "it lies in a nest";
   if (site.is_short) return "it is short";
   if (site.vouched_levels != 0) return "the user vouches for it";
@@ -41,7 +26,7 @@ Verdict near_miss(const Site& site, const dataflow::Declined& declined) {
   verdict.objection = site.independence.objection;
   const bool is_near = declined.location.file == site.stmt.location.file;
   const std::string place = is_near ? " at line " + std::to_string(declined.location.line) : "";
-  if (verdict.objection) {
+  if (verdict.objection && verdict.objection->id == "loop-carried-value") {
     verdict.objection->remedy = "what prevents a parallel form is that" + place +
                                 (is_near ? ", " : " ") + declined.cause + "; " +
                                 verdict.objection->remedy;
@@ -49,43 +34,50 @@ Verdict near_miss(const Site& site, const dataflow::Declined& declined) {
   return verdict;
 }
 
-Verdict judge_carry(const Site& original) {
+Verdict in_passes(const Site& original) {
   if (auto reason = hindrance_to_passes(original); !reason.empty()) return Verdict::no(reason);
   Site site = original;
   Pass& pass = site.pass;
   const LoopSummary& summary = *site.summary;
-  Footprints checked = resolve(pass.terms, site.checks, pass.extents);
-  llvm::append_range(checked, site.accesses);
-  if (const auto objection = objection_beyond_values(site.stmt, summary, checked))
-    return Verdict::no(objection->message);
-
   ParallelLoop loop{.iteration = {}, .build = build_carry};
+  Path path = site.start;
   try {
-    for_each_access(site.accesses, [](const Footprint& access) {
-      if (access.offset == nullptr)
-        throw dataflow::Declined{"it reads at places that only the data shows", access.location};
-    });
-    const Footprints checks = reads_apart_from_earlier_writes(pass.terms, summary.body.footprints);
-    for (const Footprint& check : resolve(pass.terms, checks, pass.extents)) {
-      if (const Footprint* culprit = find_dependence(check.count, check.depth, check.children))
-        throw dataflow::Declined{"it reads back what it stores", culprit->location};
-    }
-    llvm::append_range(site.checks, checks);
     pass.scratch.here = site.stmt.location;
-    loop.carries =
-        carry::plan_carries(pass.scratch.program(), pass.terms,
-                            *iteration_of(pass.scratch, site.stmt, summary.cells), summary);
+    loop.carries = carry::plan_carries(pass.scratch.program(), pass.terms,
+                                       *iteration_of(pass.scratch, site.stmt, summary.cells),
+                                       summary, crowded_roots(site));
+    const CarryFootprints footprints = footprints_with(site, *loop.carries);
+    if (const auto objection = objection_beyond_values(site.stmt, summary, footprints.checked))
+      return Verdict::no(objection->message);
+    loop.footprints = footprints.all;
+    loop.final_values = footprints.final_positions;
+    path.tasks.push_back({Require{footprints.requirements}});
   } catch (const dataflow::Declined& declined) {
     return near_miss(site, declined);
   }
-  for (const carry::Cell* cell : loop.carries->cells)
-    loop.reductions.push_back({.cell = cell->cell});
+  for (const carry::Cell* cell : loop.carries->cells) {
+    if (cell->cell != nullptr) loop.reductions.push_back({.cell = cell->cell});
+  }
   site.inspection = {};
-  return {in_parallel(site, std::move(loop), site.start)};
+  site.rests_on_inspection = false;
+  return {in_parallel(site, std::move(loop), std::move(path))};
+}
+
+Verdict judge_carry(const Site& site) {
+  return site.independence.objection ? in_passes(site) : Verdict::no("nothing keeps it serial");
+}
+
+// An inspector would only find that the iterations meet.
+Verdict judge_tables(const Site& site) {
+  bool is_bounded = site.rests_on_inspection;
+  for_each_access(site.accesses,
+                  [&](const Footprint& access) { is_bounded &= access.offset != nullptr; });
+  return is_bounded ? in_passes(site) : Verdict::no("no inspector keeps it out of a small table");
 }
 
 }  // namespace
 
+const Strategy kTables{.name = "tables", .judge = judge_tables};
 const Strategy kCarry{.name = "carry", .judge = judge_carry};
 
 }  // namespace avx2cuda::choose

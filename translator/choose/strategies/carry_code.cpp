@@ -39,20 +39,29 @@ class CarryBuilder {
 
   LoopCode build() {
     LoopCode code;
-    ir::Statements leave;
+    ir::Statements start;
     for (const carry::Cell* cell : plan_.cells) {
-      const std::string& name = cell->start->name;
-      const ir::Type* type = plain(*cell->cell->type);
-      const LoopCode::Share share{reference(name + "_share", type),
-                                  make_.variable(name + "_rest", type)};
-      code.shares.push_back(shares_[cell] = share);
+      const LoopCode::Share& share = shares_[cell] =
+          add_share(cell->start->name, held_type(*cell), code);
+      if (cell->cell == nullptr) continue;
       const ir::Node place = place_of(make_, *cell->cell);
-      code.iteration.push_back(assign(place, make_.load(own(cell))));
-      leave.push_back(assign(own(cell), make_.load(place)));
-      code.totals.push_back(assign(place, make_.load(share.later)));
+      if (is_position(*cell)) {
+        code.totals.push_back(
+            make_.store(place, moved(make_.load(place), make_.load(share.later))));
+      } else {
+        start.push_back(assign(own(cell), make_.load(place)));
+        code.totals.push_back(assign(place, make_.load(share.later)));
+      }
     }
-    code.iteration.push_back(iteration_of(make_, *loop_.stmt, loop_.summary->cells));
-    llvm::append_range(code.iteration, leave);
+    for (const carry::Table& table : plan_.tables) {
+      const ir::Variable* share = add_share("table", address_type(), code).own;
+      layout_.tables.push_back(
+          {share, table.element_bytes, name_of(table.operation), cached_elements(table)});
+      start.push_back(assign(make_.deref(make_.load(share)), address_in(table.base->model)));
+    }
+    const bool hands_out_writes = !plan_.tables.empty() || !plan_.store_counts.empty();
+    code.iteration = hands_out_writes ? iteration_with_plain_stores() : source_iteration();
+    layout_.is_indivisible = !plan_.tables.empty() || !plan_.walks.empty();
 
     const auto is_private = [&](const LoopCell& cell) {
       return cell.role == LoopCell::Role::Other &&
@@ -61,7 +70,7 @@ class CarryBuilder {
     layout_.has_effects =
         loop_.summary->body.writes_memory || llvm::any_of(loop_.summary->cells, is_private);
     CarryCode& carry = code.carry.emplace();
-    carry.start = leave;
+    carry.start = start;
     carry.level = make_.variable("level", make_.types().integer(4, true));
     choose_leaf();
     for (std::size_t stage = 0; stage < plan_.stages.size(); ++stage)
@@ -90,11 +99,112 @@ class CarryBuilder {
     return make_.store(place, make_.bit_cast(value, place->type));
   }
 
+  // The share of a pointer counts bytes from where the loop finds it, so that no address is kept.
+  static bool is_position(const carry::Cell& cell) {
+    return cell.start->type->is(ir::TypeKind::Pointer);
+  }
+  const ir::Type* address_type() { return make_.types().integer(8, false); }
+  const ir::Type* held_type(const carry::Cell& cell) {
+    return is_position(cell) ? address_type() : plain(*cell.start->type);
+  }
+  ir::Node address_in(ir::Node pointer) { return make_.convert(pointer, address_type()); }
+
+  ir::Node moved(ir::Node pointer, ir::Node bytes) {
+    const ir::Type* byte = make_.types().pointer_to(make_.types().integer(1, false), false);
+    return make_.convert(make_.pointer_add(make_.convert(pointer, byte), bytes), pointer->type);
+  }
+
+  LoopCode::Share add_share(const std::string& name, const ir::Type* type, LoopCode& code) {
+    return code.shares.emplace_back(reference(name + "_share", type),
+                                    make_.variable(name + "_rest", type));
+  }
+
+  // These two need the cell's variable as the loop finds it.
+  ir::Node value_in_share(const carry::Cell* cell) {
+    const ir::Node held = make_.load(own(cell));
+    return is_position(*cell) ? moved(make_.load(place_of(make_, *cell->cell)), held)
+                              : make_.bit_cast(held, cell->start->type);
+  }
+  const ir::Stmt* keep_in_share(const carry::Cell* cell, ir::Node value) {
+    if (!is_position(*cell)) return assign(own(cell), value);
+    return assign(own(cell), make_.binary(ir::Op::Sub, address_in(value),
+                                          address_in(make_.load(place_of(make_, *cell->cell)))));
+  }
+
   SliceWriter writer() {
     SliceWriter slice(make_);
-    for (const carry::Cell* cell : plan_.cells)
-      slice.give(*cell->start, make_.bit_cast(make_.load(own(cell)), cell->start->type));
+    for (const carry::Cell& cell : plan_.iteration.cells)
+      slice.give(*cell.start, make_.load(place_of(make_, *cell.cell)));
+    for (const carry::Cell* cell : plan_.cells) slice.give(*cell->start, value_in_share(cell));
     return slice;
+  }
+
+  ir::Statements source_iteration() {
+    ir::Statements code;
+    ir::Statements leave;
+    for (const carry::Cell* cell : plan_.cells) {
+      const ir::Node place = place_of(make_, *cell->cell);
+      const ir::Variable* value = make_.variable(cell->start->name + "_after", place->type);
+      leave.push_back(make_.declare(value, make_.load(place)));
+      if (is_position(*cell)) {
+        const ir::Variable* first = make_.variable("first_" + cell->start->name, place->type);
+        code.push_back(make_.declare(first, make_.load(place)));
+        leave.push_back(make_.store(place, make_.load(first)));
+      }
+      leave.push_back(keep_in_share(cell, make_.load(value)));
+      code.push_back(make_.store(place, value_in_share(cell)));
+    }
+    code.push_back(iteration_of(make_, *loop_.stmt, loop_.summary->cells));
+    llvm::append_range(code, leave);
+    return code;
+  }
+
+  [[nodiscard]] bool is_handed_out(const carry::Node* store) const {
+    const auto has_it = [&](const carry::Table& table) {
+      return std::ranges::count(table.updates, store, &carry::Table::Update::store) != 0;
+    };
+    return llvm::any_of(plan_.tables, has_it) ||
+           llvm::any_of(plan_.walks, [&](const carry::Walk& walk) {
+             return walk.has_excess && llvm::is_contained(walk.stores, store);
+           });
+  }
+
+  ir::Statements iteration_with_plain_stores() {
+    SliceWriter slice = writer();
+    ir::Statements stores;
+    for (const carry::Node* node : plan_.iteration.flow->body) {
+      if (!node->is(carry::Node::Kind::Store) || is_handed_out(node)) continue;
+      const ir::Stmt* store = make_.store(make_.deref(slice.value_of(*node->operands[1])),
+                                          slice.value_of(*node->operands[0]));
+      stores.push_back(node->condition != nullptr
+                           ? make_.branch(slice.value_of(*node->condition), {store})
+                           : store);
+    }
+    for (const carry::Cell* cell : plan_.cells)
+      stores.push_back(keep_in_share(cell, slice.value_of(*cell->end)));
+    for (const carry::Cell& cell : plan_.iteration.cells) {
+      if (!shares_.contains(&cell))
+        stores.push_back(assign(place_of(make_, *cell.cell), slice.value_of(*cell.end)));
+    }
+    llvm::append_range(slice.code, stores);
+    return slice.code;
+  }
+
+  // As far as the window that its updates may reach, within its part of a block's memory.
+  [[nodiscard]] std::int64_t cached_elements(const carry::Table& table) const {
+    constexpr std::int64_t kCacheBytes = 32 * 1024;
+    const std::int64_t most =
+        kCacheBytes / std::ssize(plan_.tables) / std::max<std::int64_t>(table.element_bytes, 4);
+    std::int64_t elements = 0;
+    for_each_access(loop_.accesses, [&](const Footprint& access) {
+      if (access.base->bases != table.base->term->bases) return;
+      const bool is_fixed =
+          access.offset != nullptr && access.offset->is_constant() && access.bytes->is_constant();
+      elements = std::max(
+          elements,
+          is_fixed ? (access.offset->value + access.bytes->value) / table.element_bytes : most);
+    });
+    return std::clamp<std::int64_t>(elements, 1, most);
   }
 
   // Long enough that the states cost little beside the data, and that joining them does.
@@ -125,7 +235,7 @@ class CarryBuilder {
     for (const carry::Stage& stage : std::span(plan_.stages).first(number + 1)) {
       for (const carry::System& system : stage) {
         for (const carry::Cell* cell : system.cells)
-          stores.push_back(assign(own(cell), slice.value_of(*cell->end)));
+          stores.push_back(keep_in_share(cell, slice.value_of(*cell->end)));
       }
     }
     code.advance = slice.code;
@@ -201,8 +311,48 @@ class CarryBuilder {
           term.mask = hand_out(name + "_mask", mask->type, mask);
       }
     }
+    const auto write = [&](const carry::Node& store, ir::Node value) {
+      const ir::Type* flag = make_.types().boolean();
+      const ir::Node is_made =
+          store.condition != nullptr ? slice.value_of(*store.condition) : make_.integer(flag, 1);
+      return CarryLayout::Write{
+          hand_out("is_written", flag, is_made),
+          hand_out("address", address_type(), address_in(slice.value_of(*store.operands[1]))),
+          hand_out("written", plain(*value->type), value)};
+    };
+    for (const auto& [number, count] : plan_.store_counts) {
+      const carry::Walk& walk = plan_.walks[number];
+      const ir::Variable* limit = hand_out("limit", address_type(), limit_of(walk, count, slice));
+      for (const carry::Node* store : walk.stores)
+        layout_.stores.emplace_back(write(*store, slice.value_of(*store->operands[0]))).limit =
+            limit;
+    }
+    for (auto [table, laid] : llvm::zip(plan_.tables, layout_.tables)) {
+      stores.push_back(assign(make_.deref(make_.load(laid.start)), address_in(table.base->model)));
+      for (const auto& [store, term, subtracts] : table.updates) {
+        const ir::Type* type = make_.types().filled_with(
+            make_.types().integer(table.element_bytes, false), store->bytes());
+        ir::Node value = type->is(ir::TypeKind::Vector)
+                             ? make_.bit_cast(slice.value_of(*term), type)
+                             : make_.convert(slice.value_of(*term), type);
+        if (subtracts) value = make_.promoted(ir::Op::Sub, make_.with_bits(type, 0), value);
+        laid.updates.push_back(write(*store, value));
+      }
+    }
     llvm::append_range(slice.code, stores);
     return slice.code;
+  }
+
+  // Where the iteration leaves the position, unless no later one stores.
+  ir::Node limit_of(const carry::Walk& walk, const carry::Cell& count, SliceWriter& slice) {
+    ir::Node end = address_in(slice.value_of(*walk.position->end));
+    if (walk.base != nullptr) {
+      end = make_.binary(ir::Op::Add, address_in(slice.value_of(*walk.base)),
+                         make_.binary(ir::Op::Mul, end, make_.number(address_type(), walk.scale)));
+    }
+    const ir::Node is_last = make_.binary(ir::Op::Equal, slice.value_of(*count.end),
+                                          make_.load(shares_.at(&count).later));
+    return make_.conditional(is_last, make_.with_bits(address_type(), -1), end);
   }
 
   const ParallelLoop& loop_;

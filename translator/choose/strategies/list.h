@@ -5,11 +5,11 @@
 
 namespace avx2cuda::choose {
 
-extern const Strategy kUnblock, kNest, kShape, kStrips, kMap, kReduction, kProbe, kPromotion,
-    kDelay, kTrim, kInterchange, kCarry, kRounds;
+extern const Strategy kUnblock, kNest, kShape, kStrips, kTables, kMap, kReduction, kProbe,
+    kPromotion, kDelay, kTrim, kInterchange, kCarry, kRounds;
 
 inline constexpr const Strategy* kStrategies[] = {
-    &kUnblock,   &kNest,  &kShape, &kStrips,      &kMap,   &kReduction, &kProbe,
-    &kPromotion, &kDelay, &kTrim,  &kInterchange, &kCarry, &kRounds};
+    &kUnblock, &kNest,      &kShape, &kStrips, &kTables,      &kMap,   &kReduction,
+    &kProbe,   &kPromotion, &kDelay, &kTrim,   &kInterchange, &kCarry, &kRounds};
 
 }  // namespace avx2cuda::choose

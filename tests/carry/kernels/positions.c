@@ -1,0 +1,50 @@
+#include "common.h"
+
+KERNEL(left_pack, uint32_t) {
+  int count = 0;
+  int i = 0;
+  for (; i + 8 <= n; i += 8) {
+    const __m256i x = _mm256_loadu_si256((const __m256i*)(a + i));
+    const unsigned mask = _mm256_movemask_ps(_mm256_castsi256_ps(x));
+    const uint64_t wanted = _pdep_u64(mask, 0x0101010101010101) * 0xff;
+    const __m128i order = _mm_cvtsi64_si128((long long)_pext_u64(0x0706050403020100, wanted));
+    _mm256_storeu_si256((__m256i*)(out + count),
+                        _mm256_permutevar8x32_epi32(x, _mm256_cvtepu8_epi32(order)));
+    count += _mm_popcnt_u32(mask);
+  }
+  for (; i < n; ++i) {
+    if (a[i] >> 31) out[count++] = a[i];
+  }
+  totals[0] = count;
+}
+
+// Few iterations store, and the last of those leaves its excess behind.
+KERNEL(rare_runs, uint8_t) {
+  static const uint8_t kLengths[4] = {0, 3, 16, 9};
+  uint8_t* next = out;
+  for (int i = 0; i + 16 <= n; i += 16) {
+    if (b[i] < 240) continue;
+    _mm_storeu_si128((__m128i*)next, _mm_loadu_si128((const __m128i*)(a + i)));
+    next += kLengths[b[i] & 3];
+  }
+  totals[0] = (uint8_t)(next - out);
+}
+
+KERNEL(index_list, uint32_t) {
+  uint32_t* next = out;
+  for (int i = 0; i + 8 <= n; i += 8) {
+    const __m256i x = _mm256_loadu_si256((const __m256i*)(a + i));
+    const __m256i y = _mm256_loadu_si256((const __m256i*)(b + i));
+    for (int mask = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(x, y))); mask != 0;
+         mask &= mask - 1)
+      *next++ = i + __builtin_ctz(mask);
+  }
+  totals[0] = (uint32_t)(next - out);
+}
+
+// It reads at a running position.
+KERNEL(expand, uint16_t) {
+  size_t taken = 0;
+  for (int i = 0; i < n; ++i) out[i] = b[i] & 1 ? a[taken++] : 0;
+  totals[0] = (uint16_t)taken;
+}

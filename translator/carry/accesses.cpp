@@ -1,0 +1,48 @@
+#include "carry/accesses.h"
+
+#include <set>
+
+namespace avx2cuda::carry {
+namespace {
+
+bool is_pointer(const Node* node) { return node->type->is(ir::TypeKind::Pointer); }
+
+analysis::TermList roots_of(const Node& access, const dataflow::Iteration& iteration) {
+  analysis::TermList roots;
+  std::set<const Node*> seen;
+  for (std::vector pending = {&access}; !pending.empty();) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    if (!seen.insert(node).second) continue;
+    if (node->term != nullptr) unite(roots, node->term->bases);
+    const auto cell = std::ranges::find(iteration.cells, node, &Cell::start);
+    if (cell != iteration.cells.end()) unite(roots, cell->cell->carried->bases);
+    if (node->is(Node::Kind::Compute) && !node->is_in_constant &&
+        llvm::none_of(node->operands, is_pointer) && !node->operands.empty())
+      throw dataflow::Declined{"it makes a pointer of an integer", node->location};
+    llvm::copy_if(node->operands, std::back_inserter(pending), is_pointer);
+  }
+  return roots;
+}
+
+}  // namespace
+
+std::vector<Access> accesses_of(const dataflow::Iteration& iteration) {
+  std::vector<Access> accesses;
+  for (const Node* node : iteration.flow->body) {
+    if (!node->is(Node::Kind::Load) && !node->is(Node::Kind::Store)) continue;
+    const bool is_whole = node->is(Node::Kind::Store) || node->model->is_place();
+    accesses.push_back(
+        {node, is_whole ? node->operands.back() : nullptr, roots_of(*node, iteration)});
+  }
+  return accesses;
+}
+
+const Node* base_of(const Node& pointer) {
+  if (pointer.is(Node::Kind::Input)) return &pointer;
+  const bool moves = pointer.is(Node::Kind::Compute) && !pointer.operands.empty() &&
+                     is_pointer(pointer.operands[0]);
+  return moves ? base_of(*pointer.operands[0]) : nullptr;
+}
+
+}  // namespace avx2cuda::carry

@@ -1,0 +1,24 @@
+// What each call must check for a loop with carried values.
+#pragma once
+
+#include "carry/plan.h"
+#include "choose/strategy.h"
+
+namespace avx2cuda::choose {
+
+struct CarryFootprints {
+  // Of one iteration, as a run records them. The first iteration stands for all in tables and
+  // walks.
+  Footprints all{};
+  Footprints checked{};  // Resolved, with the site's checks, and without the tables.
+  Footprints requirements{};
+  std::map<const LoopCell*, const Term*> final_positions{};
+};
+
+// Those that are written, and where iterations seem to meet.
+TermList crowded_roots(const Site& site);
+
+// Throws dataflow::Declined.
+CarryFootprints footprints_with(const Site& site, const carry::Plan& plan);
+
+}  // namespace avx2cuda::choose
