@@ -73,6 +73,11 @@ target_include_directories(reuse_samples_test_cases PRIVATE .)
 set_target_properties(samples_test_cases reuse_samples_test_cases PROPERTIES
                       UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
+avx2cuda_add_ports(carried_default SOURCES carried/carried.cpp LANES auto FLAGS -O2
+                   OPTIONS --require-parallel)
+avx2cuda_add_port_test(carried_samples_test SOURCES carried/carried_test.cpp PORTS carried_default)
+target_include_directories(carried_samples_test_cases PRIVATE .)
+
 # scripts/demo builds the same program by hand, as a user would.
 avx2cuda_add_library(demo_port SOURCES inverse4x4/inverse.cpp BACKEND emulator)
 add_executable(inverse_demo demo.cpp)

@@ -64,36 +64,38 @@ Outcome run_on(const std::string& code, std::vector<std::string> command) {
   return workspace.tool(command);
 }
 
-constexpr const char* kSum = R"(float f(const float* x, int n) {
-  float sum = 0;
+constexpr const char* kProduct = R"(float f(const float* x, int n) {
+  float product = 1;
   for (int i = 0; i < n; ++i)
-    sum += x[i];
-  return sum;
+    product *= x[i];
+  return product;
 })";
 
 TEST(RequireParallel, MakesOneGroupAnError) {
-  const Outcome outcome = run_on(kSum, {"translate", "-o", "out", "--require-parallel"});
+  const Outcome outcome = run_on(kProduct, {"translate", "-o", "out", "--require-parallel"});
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err,
-              AllOf(HasSubstr("k.c:5:"), HasSubstr("error: 'sum'"), HasSubstr("--reassociate")));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("k.c:5:"), HasSubstr("error: 'product'"),
+                                 HasSubstr("--reassociate")));
 }
 
 TEST(RequireParallel, IsMetByReassociatingOrByABatch) {
-  EXPECT_EQ(run_on(kSum, {"translate", "-o", "out", "--require-parallel", "--reassociate"}).status,
-            0);
-  EXPECT_EQ(run_on(kSum, {"translate", "-o", "out", "--require-parallel", "--batch", "x=n"}).status,
-            0);
+  EXPECT_EQ(
+      run_on(kProduct, {"translate", "-o", "out", "--require-parallel", "--reassociate"}).status,
+      0);
+  EXPECT_EQ(
+      run_on(kProduct, {"translate", "-o", "out", "--require-parallel", "--batch", "x=n"}).status,
+      0);
 }
 
-TEST(Scan, SuggestsReassociatingASumInMemory) {
+TEST(Scan, SuggestsReassociatingAProductInMemory) {
   const auto scan = [](const std::string& type) {
     return run_on("void f(" + type +
-                      "* sum, const short* x, int n) {\n"
-                      "  for (int i = 0; i < n; ++i) *sum += x[i];\n}",
+                      "* all, const short* x, int n) {\n"
+                      "  for (int i = 0; i < n; ++i) *all *= x[i];\n}",
                   {"scan"})
         .out;
   };
-  EXPECT_THAT(scan("float"), AllOf(HasSubstr("f: serial"), HasSubstr("'*sum' accumulates")));
+  EXPECT_THAT(scan("float"), AllOf(HasSubstr("f: serial"), HasSubstr("'*all' accumulates")));
   EXPECT_THAT(scan("long"), HasSubstr("f: parallel"));
 }
 

@@ -1,5 +1,6 @@
 #include "random_kernels/loops.h"
 
+#include "random_kernels/carries.h"
 #include "random_kernels/pass.h"
 #include "random_kernels/programs.h"
 #include "random_kernels/reuse.h"
@@ -80,7 +81,8 @@ Source random_kernel(std::uint64_t seed) {
   Scope scope{"out"};
   const bool is_program = seed % 5 < 2;
   const bool has_reuse = seed >= kFirstSeedWithReuse;
-  std::string sections = has_reuse
+  std::string sections = seed >= kFirstSeedWithCarries ? code_with_carries(shared, element)
+                         : has_reuse
                              ? code_with_reuse(shared, element)
                              : (is_program ? part_of_program : section)(shared, scope, element);
   if (!has_reuse && dice.one_in(4))

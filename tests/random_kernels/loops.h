@@ -16,6 +16,8 @@ struct Source {
 };
 
 inline constexpr std::uint64_t kFirstSeedWithReuse = 1'000'000;
+// These must be translated without --reassociate.
+inline constexpr std::uint64_t kFirstSeedWithCarries = 2'000'000;
 
 // The seed alone decides the text.
 Source random_kernel(std::uint64_t seed);

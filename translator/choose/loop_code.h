@@ -18,6 +18,7 @@ struct CarryLayout {
     std::uint64_t chains = 0;
     std::size_t steps = 0;
     std::vector<std::string> form{};
+    std::uint64_t terms_first = 0;
   };
   // All but `mask` and `factor` are set.
   struct SumTerm {

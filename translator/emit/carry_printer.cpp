@@ -46,8 +46,9 @@ class CarryPrinter {
     for (const CarryLayout::Bank& bank : layout_.banks) {
       const std::string form =
           bank.form.empty() ? "0" : "avx2cuda::" + llvm::join(bank.form, " | avx2cuda::");
-      arguments.push_back(llvm::formatv("avx2cuda::SumBank<{0}, {1}, {2}, {3}>",
-                                        bank.element->spelling, bank.chains, bank.steps, form));
+      arguments.push_back(llvm::formatv("avx2cuda::SumBank<{0}, {1}, {2}, {3}, {4}U>",
+                                        bank.element->spelling, bank.chains, bank.steps, form,
+                                        bank.terms_first));
     }
     return join(arguments);
   }

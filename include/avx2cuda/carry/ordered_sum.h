@@ -13,10 +13,9 @@
 namespace avx2cuda {
 
 // How the chains of a bank take in a term.
-inline constexpr unsigned kFused = 1;      // times a factor, rounded once
-inline constexpr unsigned kSquares = 2;    // which is the term itself
-inline constexpr unsigned kSkips = 4;      // some steps leave the sum alone
-inline constexpr unsigned kTermFirst = 8;  // of two NaNs, the term's survives
+inline constexpr unsigned kFused = 1;    // times a factor, rounded once
+inline constexpr unsigned kSquares = 2;  // which is the term itself
+inline constexpr unsigned kSkips = 4;    // some steps leave the sum alone
 
 namespace detail {
 
@@ -51,6 +50,12 @@ struct alignas(16) Stride {
 
   Bits lowest, highest;  // the sums for which it holds
   Bits from_even, from_odd;
+};
+
+// Of two NaNs, the first operand's survives.
+struct OperandOrder {
+  int steps;                  // of an iteration
+  std::uint64_t terms_first;  // a bit for each; set for those that are fused
 };
 
 // A bank's arrays, in bytes from the running sums. Each has a row for each chain. The rough sums
@@ -116,6 +121,7 @@ struct OrderedSum {
 
   char* memory;
   SumLayout layout;
+  OperandOrder order;
   std::int64_t steps;
   unsigned modes;
   Pass pass = Pass::Stitch;
@@ -241,8 +247,6 @@ struct OrderedSum {
       if ((Form & kSkips) != 0 && to_bits(term) == kSkipped<T>) return sum;
       if constexpr ((Form & kFused) != 0) {
         return fp::fma<Arithmetic>(term, factor, sum);
-      } else if constexpr ((Form & kTermFirst) != 0) {
-        return fp::add<Arithmetic>(term, sum);
       } else {
         return fp::add<Arithmetic>(sum, term);
       }
@@ -295,7 +299,7 @@ struct OrderedSum {
         return true;
       }
       if (magnitude(sum) >= kExponentBits<T> + kQuietBit<T>) {
-        if ((Form & (kFused | kTermFirst)) == 0) return true;
+        if (all_.order.terms_first == 0) return true;
       } else if (magnitude(sum) != kExponentBits<T>) {
         return false;
       }
@@ -315,7 +319,18 @@ struct OrderedSum {
     }
 
     AVX2CUDA_DEVICE T carefully(T sum, std::int64_t first, std::int64_t end) const {
-      for (std::int64_t at = first; at < end; ++at) sum = with<G>(sum, terms_[at], factors_[at]);
+      int step = static_cast<int>(first % all_.order.steps);
+      for (std::int64_t at = first; at < end;
+           ++at, step = step + 1 < all_.order.steps ? step + 1 : 0) {
+        const T term = terms_[at];
+        if ((Form & kSkips) != 0 && to_bits(term) == kSkipped<T>) continue;
+        const bool is_term_first = (all_.order.terms_first >> step & 1) != 0;
+        if ((Form & kFused) != 0 && is_term_first) {
+          sum = fp::fma<G>(term, factors_[at], sum);
+        } else {
+          sum = fp::add<G>(is_term_first ? term : sum, is_term_first ? sum : term);
+        }
+      }
       return sum;
     }
 

@@ -16,13 +16,14 @@ namespace avx2cuda {
 inline namespace AVX2CUDA_BACKEND {
 
 // Chains that take so many terms in each iteration, in the same way.
-template <class T, int Chains, int Steps, unsigned Form>
+template <class T, int Chains, int Steps, unsigned Form, std::uint64_t TermsFirst>
 struct SumBank {
   template <class G>
   using Sum = detail::OrderedSum<T, Form, G>;
   using Element = T;
   static constexpr unsigned kForm = Form;
   static constexpr int kSteps = Steps;
+  static constexpr std::uint64_t kTermsFirst = TermsFirst;
 
   static AVX2CUDA_HOST_DEVICE constexpr detail::SumLayout layout(std::int64_t slab) {
     return detail::SumLayout::of<T, Form>(Chains, slab * Steps);
@@ -165,8 +166,11 @@ struct SumBanks {
   AVX2CUDA_HOST_DEVICE void add_up([[maybe_unused]] const Order& order) const {
     if constexpr (Number < kBanks) {
       using Sum = typename Bank<Number>::template Sum<typename Order::Group>;
-      const Sum sum{start_of(BankNumber<Number>()), Bank<Number>::layout(slab),
-                    order.iterations * Bank<Number>::kSteps, order.modes};
+      const Sum sum{start_of(BankNumber<Number>()),
+                    Bank<Number>::layout(slab),
+                    {Bank<Number>::kSteps, Bank<Number>::kTermsFirst},
+                    order.iterations * Bank<Number>::kSteps,
+                    order.modes};
       sum.run(order.passes);
       add_up<Number + 1>(order);
     }

@@ -381,7 +381,7 @@ template <class Body>
 inline constexpr std::size_t kMostPartialBytes<Body, std::void_t<typename Body::Partial>> =
     sizeof(typename Body::Partial) * Body::G::lanes * kMaxTiles;
 template <class Body>
-inline constexpr std::size_t kMostPartialBytes<Body, std::void_t<typename Body::State>> =
+inline constexpr std::size_t kMostPartialBytes<Body, std::enable_if_t<(Body::leaf > 0)>> =
     Carrier<Body>::room_on_device().bytes;
 
 template <class Body>

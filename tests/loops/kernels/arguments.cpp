@@ -95,7 +95,7 @@ void look_up(float* out, const int* indices, int n, const float* table, int size
 int keep_negative(float* packed, const float* samples, int n) {
   int kept = 0;
   for (int i = 0; i < n; ++i) {
-    if (_mm_movemask_ps(_mm_load_ss(samples + i)) != 0) packed[kept++] = samples[i];
+    if (_mm_movemask_ps(_mm_load_ss(samples + i)) != 0 && kept < n) packed[kept++] = samples[i];
   }
   return kept;
 }

@@ -1,6 +1,6 @@
 #include "common.h"
 
-// expect: serial loop-carried-value 'sum' --reassociate
+// expect: parallel
 float ordered_sum(PARAMETERS) {
   __m256 sum = _mm256_set1_ps(0.1f);
   for (long i = 0; i + 8 <= n; i += 8)
@@ -8,7 +8,7 @@ float ordered_sum(PARAMETERS) {
   return sum_of(sum);
 }
 
-// expect: serial loop-carried-value 'total' --batch
+// expect: parallel
 void prefix_sum(PARAMETERS) {
   __m256i total = _mm256_setzero_si256();
   for (long i = 0; i + 8 <= n; i += 8) {
@@ -89,7 +89,7 @@ again:
   goto again;
 }
 
-// expect: serial loop-carried-value 'kept' unknown-extent 'out' --extent
+// expect: parallel
 long compaction(PARAMETERS) {
   long kept = 0;
   for (long i = 0; i + 8 <= n; i += 8) {

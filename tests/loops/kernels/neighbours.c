@@ -39,7 +39,7 @@ void delayed_before_a_tail(PARAMETERS) {
   for (; i < n; ++i) out[i] = last;
 }
 
-// expect: serial loop-carried-value 'previous'
+// expect: parallel
 void delayed_in_place(PARAMETERS) {
   __m256 previous = _mm256_setzero_ps();
   for (long i = 0; i + 8 <= n; i += 8) {
@@ -49,7 +49,7 @@ void delayed_in_place(PARAMETERS) {
   }
 }
 
-// expect: serial loop-carried-value
+// expect: parallel
 void delayed_twice(PARAMETERS) {
   __m256 previous = _mm256_setzero_ps(), older = previous;
   for (long i = 0; i + 8 <= n; i += 8) {
@@ -60,7 +60,7 @@ void delayed_twice(PARAMETERS) {
 }
 
 // Loading the value again would count it again.
-// expect: serial loop-carried-value 'previous'
+// expect: parallel
 long delayed_and_counted(PARAMETERS) {
   long total = 0, previous = 0;
   for (long i = 0; i + 8 <= n; i += 8) {

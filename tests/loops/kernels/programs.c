@@ -364,7 +364,7 @@ PROGRAM(run_packed_between_loops) {
   for (int i = 0; i < job->n * job->m; ++i) out[i] = in[i] * in[i];
   int kept = 0;
   for (int i = 0; i < m; ++i) {
-    if (in[i] > 0) out[kept++] = in[i];
+    if (in[i] > 0 && kept < m) out[kept++] = in[i];
   }
   for (int i = 0; i < job->n * job->m; ++i) out[i] += in[i];
   return kept;

@@ -15,9 +15,8 @@ void total(const int* x, int* out, long n) {
 }
 
 // CHECK-LABEL: call float_total:
-// CHECK-NEXT: loop at line [[@LINE+5]]: one group
+// CHECK-NEXT: loop at line [[@LINE+4]]: carry
 // CHECK: not reduction: 'sum' accumulates floating-point numbers in an order that only
-// CHECK-NOT: in parallel
 void float_total(const float* x, float* out, long n) {
   __m256 sum = _mm256_setzero_ps();
   for (long i = 0; i < n; i += 8) sum = _mm256_add_ps(sum, _mm256_loadu_ps(x + i));

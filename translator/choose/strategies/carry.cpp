@@ -23,14 +23,13 @@ std::string hindrance_to_passes(const Site& site) {
 
 Verdict near_miss(const Site& site, const dataflow::Declined& declined) {
   Verdict verdict = Verdict::no(declined.cause);
-  verdict.objection = site.independence.objection;
-  const bool is_near = declined.location.file == site.stmt.location.file;
-  const std::string place = is_near ? " at line " + std::to_string(declined.location.line) : "";
-  if (verdict.objection && verdict.objection->id == "loop-carried-value") {
-    verdict.objection->remedy = "what prevents a parallel form is that" + place +
-                                (is_near ? ", " : " ") + declined.cause + "; " +
-                                verdict.objection->remedy;
-  }
+  std::optional<ir::Diagnostic> objection = site.independence.objection;
+  if (!objection || objection->id != "loop-carried-value") return verdict;
+  const std::string place = declined.location.file == site.stmt.location.file
+                                ? "at line " + std::to_string(declined.location.line) + ", "
+                                : "";
+  objection->remedy = place + declined.cause + "; " + objection->remedy;
+  verdict.objection = objection;
   return verdict;
 }
 

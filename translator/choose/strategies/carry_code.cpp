@@ -272,7 +272,8 @@ class CarryBuilder {
            return step.factor == step.term && !step.subtracts;
          }));
     note("kSkips", llvm::any_of(steps, [](const auto& step) { return !step.conditions.empty(); }));
-    note("kTermFirst", llvm::all_of(steps, std::mem_fn(&carry::SumStep::is_term_first)));
+    for (const auto& [k, step] : llvm::enumerate(steps))
+      bank.terms_first |= std::uint64_t{step.is_term_first} << k;
     return bank;
   }
 
@@ -288,7 +289,7 @@ class CarryBuilder {
       const CarryLayout::Bank wanted = bank_for(sum);
       auto bank = llvm::find_if(layout_.banks, [&](const CarryLayout::Bank& each) {
         return each.element == wanted.element && each.steps == wanted.steps &&
-               each.form == wanted.form;
+               each.form == wanted.form && each.terms_first == wanted.terms_first;
       });
       if (bank == layout_.banks.end()) bank = layout_.banks.insert(bank, wanted);
       const ir::Type* type = plain(*sum.cell->start->type);

@@ -1,0 +1,98 @@
+#include "carried.h"
+
+#include <immintrin.h>
+
+#include "../horizontal.h"
+
+static inline __m256i load_integers(const void* from) {
+  return _mm256_loadu_si256(static_cast<const __m256i*>(from));
+}
+
+float ordered_dot(const float* a, const float* b, std::size_t n) {
+  __m256 sum0 = _mm256_setzero_ps(), sum1 = sum0, sum2 = sum0, sum3 = sum0;
+  for (std::size_t i = 0; i < n; i += 32) {
+    sum0 = _mm256_fmadd_ps(_mm256_loadu_ps(a + i), _mm256_loadu_ps(b + i), sum0);
+    sum1 = _mm256_fmadd_ps(_mm256_loadu_ps(a + i + 8), _mm256_loadu_ps(b + i + 8), sum1);
+    sum2 = _mm256_fmadd_ps(_mm256_loadu_ps(a + i + 16), _mm256_loadu_ps(b + i + 16), sum2);
+    sum3 = _mm256_fmadd_ps(_mm256_loadu_ps(a + i + 24), _mm256_loadu_ps(b + i + 24), sum3);
+  }
+  return sum_of(_mm256_add_ps(_mm256_add_ps(sum0, sum1), _mm256_add_ps(sum2, sum3)));
+}
+
+double sum_of_squares(const double* x, std::size_t n) {
+  __m256d sum = _mm256_setzero_pd();
+  for (std::size_t i = 0; i < n; i += 4) {
+    const __m256d v = _mm256_loadu_pd(x + i);
+    sum = _mm256_fmadd_pd(v, v, sum);
+  }
+  const __m128d pair = _mm_add_pd(_mm256_castpd256_pd128(sum), _mm256_extractf128_pd(sum, 1));
+  return _mm_cvtsd_f64(_mm_hadd_pd(pair, pair));
+}
+
+void prefix_sum(const std::uint32_t* in, std::uint32_t* out, std::size_t n) {
+  __m256i carry = _mm256_setzero_si256();
+  for (std::size_t i = 0; i < n; i += 8) {
+    __m256i x = load_integers(in + i);
+    x = _mm256_add_epi32(x, _mm256_slli_si256(x, 4));
+    x = _mm256_add_epi32(x, _mm256_slli_si256(x, 8));
+    const __m256i low_total = _mm256_shuffle_epi32(_mm256_permute2x128_si256(x, x, 0x08), 0xff);
+    x = _mm256_add_epi32(_mm256_add_epi32(x, low_total), carry);
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i), x);
+    carry = _mm256_permutevar8x32_epi32(x, _mm256_set1_epi32(7));
+  }
+}
+
+// For each mask, the positions of its bits, a nibble each.
+struct PackingTable {
+  constexpr PackingTable() {
+    for (unsigned mask = 0; mask < 256; ++mask) {
+      for (unsigned bit = 8; bit-- > 0;) {
+        if (mask >> bit & 1) orders[mask] = orders[mask] << 4 | bit;
+      }
+    }
+  }
+
+  std::uint32_t orders[256] = {};
+};
+
+std::size_t keep_above(const float* in, float* out, std::size_t n, float threshold) {
+  static constexpr PackingTable kPacking;
+  const __m256i nibbles = _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28);
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < n; i += 8) {
+    const __m256 x = _mm256_loadu_ps(in + i);
+    const int mask = _mm256_movemask_ps(_mm256_cmp_ps(x, _mm256_set1_ps(threshold), _CMP_GT_OQ));
+    const __m256i order = _mm256_set1_epi32(static_cast<int>(kPacking.orders[mask]));
+    _mm256_storeu_ps(out + count, _mm256_permutevar8x32_ps(x, _mm256_srlv_epi32(order, nibbles)));
+    count += _mm_popcnt_u32(mask);
+  }
+  return count;
+}
+
+void count_bytes(const std::uint8_t* bytes, std::size_t n, std::uint32_t* counts) {
+  for (std::size_t i = 0; i < n; i += 16) {
+    const __m128i block = _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes + i));
+    const std::uint64_t low = _mm_cvtsi128_si64(block), high = _mm_extract_epi64(block, 1);
+    for (int shift = 0; shift < 64; shift += 8) {
+      ++counts[low >> shift & 255];
+      ++counts[high >> shift & 255];
+    }
+  }
+}
+
+std::uint32_t crc32c(const std::uint64_t* words, std::size_t n) {
+  std::uint64_t crc = 0xffffffff;
+  for (std::size_t i = 0; i < n; ++i) crc = _mm_crc32_u64(crc, words[i]);
+  return ~static_cast<std::uint32_t>(crc);
+}
+
+std::uint32_t fletcher(const std::uint32_t* words, std::size_t n) {
+  __m256i first = _mm256_setzero_si256(), second = first;
+  for (std::size_t i = 0; i < n; i += 8) {
+    first = _mm256_add_epi32(first, load_integers(words + i));
+    second = _mm256_add_epi32(second, first);
+  }
+  __m128i all = _mm_xor_si128(_mm256_castsi256_si128(second), _mm256_extracti128_si256(second, 1));
+  all = _mm_xor_si128(all, _mm_srli_si128(all, 8));
+  return _mm_cvtsi128_si32(all) ^ _mm_extract_epi32(all, 1);
+}

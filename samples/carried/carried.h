@@ -1,0 +1,20 @@
+// Loops whose iterations hand values on. Each takes a length that is a multiple of 32.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+float ordered_dot(const float* a, const float* b, std::size_t n);
+double sum_of_squares(const double* x, std::size_t n);
+
+void prefix_sum(const std::uint32_t* in, std::uint32_t* out, std::size_t n);
+
+// `out` has room for n values. It gives their count.
+std::size_t keep_above(const float* in, float* out, std::size_t n, float threshold);
+
+// Adds to 256 counts.
+void count_bytes(const std::uint8_t* bytes, std::size_t n, std::uint32_t* counts);
+
+std::uint32_t crc32c(const std::uint64_t* words, std::size_t n);
+// Of eight interleaved streams.
+std::uint32_t fletcher(const std::uint32_t* words, std::size_t n);

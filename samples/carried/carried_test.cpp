@@ -1,0 +1,89 @@
+// Each port against the AVX original, bit for bit, and the original against a plain formula.
+#include "carried/carried.h"
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "carried_lauto_cuda.h"
+#include "checks.h"
+
+namespace samples {
+namespace {
+
+template <class T>
+std::vector<T> random_bits(std::size_t n) {
+  std::vector<T> values(n);
+  std::ranges::generate(
+      values, [random = std::mt19937_64(n)]() mutable { return static_cast<T>(random()); });
+  return values;
+}
+
+using Carried = testing::TestWithParam<std::size_t>;
+
+TEST_P(Carried, FloatSumsKeepTheirOrder) {
+  const std::size_t n = GetParam();
+  const auto a = random_values<float>(n, -1, 1);
+  const auto b = random_values<float>(n, 0, 1);
+  const std::vector<double> wide(a.begin(), a.end());
+  const float dot = ordered_dot(a.data(), b.data(), n);
+  EXPECT_EQ(ordered_dot_lauto(a.data(), b.data(), n), dot);
+  EXPECT_NEAR(dot, std::inner_product(wide.begin(), wide.end(), b.begin(), 0.0), 0x1p-20 * n);
+  const double squares = sum_of_squares(wide.data(), n);
+  EXPECT_EQ(sum_of_squares_lauto(wide.data(), n), squares);
+  EXPECT_NEAR(squares, std::inner_product(wide.begin(), wide.end(), wide.begin(), 0.0),
+              0x1p-40 * n);
+}
+
+TEST_P(Carried, PrefixSumIsAScan) {
+  const auto in = random_bits<std::uint32_t>(GetParam());
+  auto formula = in;
+  std::inclusive_scan(in.begin(), in.end(), formula.begin());
+  for (const auto function : {prefix_sum, prefix_sum_lauto}) {
+    auto out = in;
+    function(out.data(), out.data(), out.size());
+    EXPECT_EQ(out, formula);
+  }
+}
+
+TEST_P(Carried, LeftPackingLeavesTheSameExcess) {
+  const std::size_t n = GetParam();
+  const auto in = random_values<float>(n, -1, 1);
+  std::vector<float> formula, expected(n), actual(n);
+  std::ranges::copy_if(in, std::back_inserter(formula), [](float x) { return x > 0.25f; });
+  EXPECT_EQ(keep_above(in.data(), expected.data(), n, 0.25f), formula.size());
+  EXPECT_EQ(keep_above_lauto(in.data(), actual.data(), n, 0.25f), formula.size());
+  EXPECT_EQ(actual, expected);
+  EXPECT_TRUE(std::equal(formula.begin(), formula.end(), expected.begin()));
+}
+
+TEST_P(Carried, HistogramAddsToItsCounts) {
+  const auto bytes = random_bits<std::uint8_t>(GetParam());
+  std::vector<std::uint32_t> formula(256, 5);
+  for (const std::uint8_t byte : bytes) ++formula[byte];
+  for (const auto function : {count_bytes, count_bytes_lauto}) {
+    std::vector<std::uint32_t> counts(256, 5);
+    function(bytes.data(), bytes.size(), counts.data());
+    EXPECT_EQ(counts, formula);
+  }
+}
+
+TEST_P(Carried, ChecksumsAreThoseOfTheirDefinitions) {
+  const std::size_t n = GetParam();
+  const auto wide = random_bits<std::uint64_t>(n);
+  std::uint32_t crc = ~0U;
+  for (std::size_t bit = 0; bit < 64 * n; ++bit)
+    crc = crc >> 1 ^ ((crc ^ wide[bit / 64] >> bit % 64) & 1) * 0x82f63b78;
+  for (const auto function : {crc32c, crc32c_lauto}) EXPECT_EQ(function(wide.data(), n), ~crc);
+
+  const auto words = random_bits<std::uint32_t>(n);
+  std::uint32_t streams[8] = {};
+  for (std::size_t i = 0; i < n; ++i) streams[i % 8] += words[i] * (n / 8 - i / 8);
+  for (const auto function : {fletcher, fletcher_lauto})
+    EXPECT_EQ(function(words.data(), n), std::reduce(streams, streams + 8, 0U, std::bit_xor()));
+}
+
+INSTANTIATE_TEST_SUITE_P(, Carried, testing::Values(0, 32, 4128, 300000));
+
+}  // namespace
+}  // namespace samples
