@@ -60,7 +60,7 @@ struct IterationPass : CarryPass<Body> {
     const Body& body = this->entered();
     typename Body::State end{};
     if constexpr (Body::clips) end = this->tree.end();
-    typename Body::State state = this->tree.start_of(leaf, Body::stages);
+    auto state = this->tree.template start_of<typename Tables::B, Body::stages>(body, slab, leaf);
     slab.template for_each_in<Body::leaf>(leaf, [&](std::int64_t i) AVX2CUDA_INLINED {
       if constexpr (Body::records)
         body.record(state, end, i, this->sums.at(i - slab.first), tables);
@@ -75,18 +75,18 @@ struct IterationPass : CarryPass<Body> {
 
 template <class Body>
 struct EndPass : CarryPass<Body> {
-  static constexpr bool loads_in_loop = true;
-
-  AVX2CUDA_DEVICE void operator()(std::int64_t /*group*/) const {
+  AVX2CUDA_DEVICE void operator()(std::int64_t group) const {
     const Body& body = this->entered();
-    const std::int64_t leaf = slab.leaves(Body::leaf) - 1;
-    typename Body::State state = this->tree.start_of(leaf, Body::stages);
+    const std::int64_t leaf = first_leaf + group;
+    auto state =
+        this->tree.template start_of<Block<typename Body::G, 1>, Body::stages>(body, slab, leaf);
     slab.template for_each_in<Body::leaf>(
         leaf, [&](std::int64_t i) AVX2CUDA_INLINED { body.advance(state, Body::stages - 1, i); });
-    this->tree.end() = state;
+    if (leaf + 1 == slab.leaves(Body::leaf)) this->tree.end() = state;
   }
 
   Slab slab;
+  std::int64_t first_leaf;
 };
 
 template <class Body>
@@ -135,15 +135,22 @@ class Carrier {
   void run(std::int64_t begin, std::int64_t end, const Passes& passes) const {
     for (std::int64_t first = begin; first < end; first += slab_) {
       const detail::Slab slab{first, end - first < slab_ ? end - first : slab_};
-      parts_.tree.scan(parts_.body, slab, passes);
       const std::int64_t leaves = slab.leaves(Body::leaf);
-      const std::int64_t skipped = Body::has_effects || Body::Sums::kBanks > 0 ? 0 : leaves - 1;
-      const detail::IterationPass<Body> iterations{parts_, slab, skipped};
-      if constexpr (Body::clips) passes(detail::EndPass<Body>{parts_, slab}, 1);
-      if constexpr (Body::table_words > 0 && Passes::kHasBlocks) {
-        passes.in_blocks(detail::TablePass<Body, decltype(iterations)>{iterations, leaves});
+      const std::int64_t last_warp = (leaves - 1) / Tree::kWarpGroups;
+      const detail::InWarps<Passes> in_warps{passes};
+      detail::scan_slab(parts_.body, parts_.tree, slab, passes);
+      if constexpr (Body::clips)
+        in_warps(detail::EndPass<Body>{parts_, slab, last_warp * Tree::kWarpGroups}, 1);
+      const std::int64_t skipped =
+          Body::has_effects || Body::records || Body::stages == 0 ? 0 : last_warp;
+      const detail::IterationPass<Body> iterations{parts_, slab, skipped * Tree::kWarpGroups};
+      if constexpr (Body::table_words > 0 && Passes::kHasSharedMemory) {
+        passes.in_blocks(detail::TablePass<Body, decltype(iterations)>{
+            iterations, (last_warp + 1) * Tree::kWarpGroups});
+      } else if constexpr (Body::stages > 0) {
+        in_warps(iterations, last_warp + 1 - skipped);
       } else {
-        passes(iterations, leaves - skipped);
+        passes(iterations, leaves);
       }
       parts_.sums.add_up(detail::SumOrder<Passes, detail::SumGroup<typename Body::G>>{
           passes, detail::modes_of(parts_.body), slab.count});
@@ -163,8 +170,8 @@ class Carrier {
   static AVX2CUDA_HOST_DEVICE constexpr detail::CarryRoom room_within(std::int64_t count,
                                                                       std::int64_t bytes) {
     const std::int64_t granules = detail::parts_of(count > 0 ? count : 1, kGranule);
-    std::int64_t most = detail::kMostLeaves * Body::leaf / kGranule;
-    if (Body::stages == 0) most = granules;
+    const std::int64_t most =
+        Body::stages == 0 ? granules : (std::int64_t{Body::leaf} << detail::kScanLevels) / kGranule;
     std::int64_t slabs = detail::parts_of(granules, most);
     for (;; slabs += 1 + slabs / 8) {
       const std::int64_t slab = detail::parts_of(granules, slabs) * kGranule;

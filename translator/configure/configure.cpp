@@ -151,9 +151,11 @@ void choose_math(const Kernel& kernel, floats::Math chosen, floats::Reaches& rea
 void choose_layout(Terms& terms, const Kernel& kernel, unsigned lanes, Settings& settings) {
   const choose::ParallelLoop& loop = *kernel.loop;
   const Workload& workload = loop.summary->body.workload;
-  const LaneChoice choice = lanes != 0
-                                ? LaneChoice{lanes, "--lanes says so"}
-                                : choose_lanes(terms, workload, loop.accesses, loop.summary->depth);
+  const bool hands_out_terms = kernel.carry && !kernel.carry->sums.empty();
+  const LaneChoice choice =
+      lanes != 0        ? LaneChoice{lanes, "--lanes says so"}
+      : hands_out_terms ? LaneChoice{1, "neighbouring iterations store neighbouring terms of a sum"}
+                        : choose_lanes(terms, workload, loop.accesses, loop.summary->depth);
   settings.lanes = choice.lanes;
   settings.reason = choice.reason;
   settings.loads_in_loop = loads_in_loop(loop.accesses) && !kernel.keeps_shares();

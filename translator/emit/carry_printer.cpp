@@ -18,16 +18,18 @@ class CarryPrinter {
   std::string print(const std::string& shares) {
     const std::string counter = body_.counters();
     const bool records = !layout_.handed_out().empty();
-    std::string text = llvm::formatv(
-        "struct State {{\n{0}};\nstatic constexpr int leaf = {1}, stages = {2};\n"
-        "static constexpr int64_t data_bytes = {3};\n"
-        "static constexpr bool has_effects = {4}, is_indivisible = {5};\n"
-        "static constexpr bool records = {7}, clips = {8};\nstatic constexpr int table_words = "
-        "{9};\n"
-        "using Sums = avx2cuda::SumBanks<{6}>;\n\n",
-        shares, layout_.leaf, layout_.stages.size(), layout_.data_bytes, layout_.has_effects,
-        layout_.is_indivisible, banks(), records, !layout_.stores.empty(),
-        table_words(layout_.tables.size()));
+    std::string text = "struct State {\n" + shares + "};\n";
+    text += llvm::formatv(
+        "static constexpr int leaf = {0}, stages = {1}, table_words = {2};\nstatic constexpr "
+        "int64_t data_bytes = {3};\n",
+        layout_.leaf, layout_.stages.size(), table_words(layout_.tables.size()),
+        layout_.data_bytes);
+    text += llvm::formatv(
+        "static constexpr bool has_effects = {0}, is_indivisible = {1}, joins_slowly = {2}, "
+        "records = {3}, clips = {4};\n",
+        layout_.has_effects, layout_.is_indivisible, layout_.joins_slowly, records,
+        !layout_.stores.empty());
+    text += "using Sums = avx2cuda::SumBanks<" + banks() + ">;\n\n";
     text += device_function("State start(" + counter + ")",
                             "State partial{};\n" + call(Kernel::kStart) + "return partial;\n");
     text +=
@@ -71,10 +73,9 @@ class CarryPrinter {
         text += llvm::formatv("to.{0} = from.{0};\n", share->name);
       return text;
     });
-    std::string text = llvm::formatv(
-        "static constexpr bool joins_slowly = {0};\n"
-        "static AVX2CUDA_DEVICE void take(State& to, const State& from, int stage) {{\n{1}}\n",
-        layout_.joins_slowly, copies);
+    std::string text =
+        "static AVX2CUDA_DEVICE void take(State& to, const State& from, int stage) {\n" + copies +
+        "}\n";
     text += device_function("void reset(State& partial, int stage)", part(0));
     text += device_function("void advance(State& partial, int stage, " + counter + ")", part(1));
     return text + device_function(

@@ -261,8 +261,8 @@ struct OrderedSum {
 
     template <bool IsUnrolled, class Visit>
     AVX2CUDA_DEVICE void for_each_term(std::int64_t chunk, const Visit& visit) const {
-      const auto take = [&](int first) AVX2CUDA_INLINED {
-        const std::int64_t at = chunk * kChunkTerms + first;
+      const auto take = [&](int batch) AVX2CUDA_INLINED {
+        const std::int64_t at = chunk * kChunkTerms + batch * kBatch;
         T terms[kBatch];
         T factors[kBatch];
         load_batch(terms, terms_ + at);
@@ -270,13 +270,7 @@ struct OrderedSum {
         AVX2CUDA_UNROLL
         for (int k = 0; k < kBatch; ++k) visit(terms[k], factors[k]);
       };
-      if constexpr (IsUnrolled) {
-        AVX2CUDA_UNROLL
-        for (int first = 0; first < kChunkTerms; first += kBatch) take(first);
-      } else {
-        AVX2CUDA_ROLLED
-        for (int first = 0; first < kChunkTerms; first += kBatch) take(first);
-      }
+      repeat<kChunkTerms / kBatch, IsUnrolled>(take);
     }
 
     static AVX2CUDA_DEVICE void load_batch(T* to, const T* from) {

@@ -71,6 +71,8 @@ AVX2CUDA_DEVICE void for_own_elements(std::uint64_t address, const Vec<Element, 
 
 template <class G>
 struct GlobalTables {
+  using B = Block<G, 1>;
+
   template <class T, Update How, int FirstWord, int Cached, class Value>
   AVX2CUDA_DEVICE void update(Table<T, How, FirstWord, Cached> /*table*/, std::uint64_t /*start*/,
                               std::uint64_t address, const Value& value) const {
@@ -82,6 +84,8 @@ struct GlobalTables {
 
 template <class G, int Words, int Threads>
 struct CachedTables {
+  using B = Block<G, Threads / 32>;
+
   template <class T, Update How, int FirstWord, int Cached, class Value>
   AVX2CUDA_DEVICE void update(Table<T, How, FirstWord, Cached> /*table*/, std::uint64_t start,
                               std::uint64_t address, const Value& value) const {
@@ -150,7 +154,7 @@ struct TablePass {
   }
 
   Iterations iterations;
-  std::int64_t leaves;
+  std::int64_t leaves;  // of whole warps
 };
 
 }  // namespace AVX2CUDA_BACKEND

@@ -1,12 +1,9 @@
-// The tree that joins a scan's leaves. The translator computes a matrix for each of its levels.
+// A node of a scan's tree at level k has 2^k leaves. The translator computes a matrix for each
+// level.
 #pragma once
-
-#include <cstdint>
 
 namespace avx2cuda::detail {
 
-inline constexpr int kFanOut = 32;
-inline constexpr int kLevels = 4;
-inline constexpr std::int64_t kMostLeaves = std::int64_t{kFanOut} * kFanOut * kFanOut * kFanOut;
+inline constexpr int kScanLevels = 22;
 
 }  // namespace avx2cuda::detail

@@ -179,11 +179,11 @@ class DeviceGrid {
     launch_finish(body, shape, site_.partials, nullptr);
   }
 
- private:
   void note_groups(std::int64_t groups) const {
     site_.max_groups = plain_indexing::maximum(site_.max_groups, groups);
   }
 
+ private:
   LaunchSite& site_;
 };
 

@@ -77,7 +77,14 @@ class DeviceLauncher {
 
  private:
   struct Passes {
-    static constexpr bool kHasBlocks = false;
+    static constexpr bool kHasSharedMemory = false;
+
+#if !AVX2CUDA_GPU
+    template <class Pass>
+    void in_blocks(const Pass& pass) const {
+      grid.note_groups(pass.launch(nullptr));
+    }
+#endif
 
     template <class Pass>
     AVX2CUDA_DEVICE void operator()(const Pass& pass, std::int64_t groups) const {

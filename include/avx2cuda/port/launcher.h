@@ -185,7 +185,7 @@ class Launcher {
 
  private:
   struct Passes {
-    static constexpr bool kHasBlocks = true;
+    static constexpr bool kHasSharedMemory = true;
 
     template <class Pass>
     void in_blocks(const Pass& pass) const {

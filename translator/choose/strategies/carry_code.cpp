@@ -207,19 +207,18 @@ class CarryBuilder {
     return std::clamp<std::int64_t>(elements, 1, most);
   }
 
-  // Long enough that the states cost little beside the data, and that joining them does.
+  // Longer leaves need fewer joins, and shorter ones keep a warp's accesses closer together.
   void choose_leaf() {
-    constexpr std::int64_t kLeafBytes = 256;
+    constexpr std::uint64_t kLeafBytes = 128;
     if (plan_.stages.empty()) return;
-    std::int64_t bytes = kLeafBytes;
-    for (const carry::Cell* cell : plan_.cells) bytes += 8 * cell->start->bytes();
     for (const carry::Stage& stage : plan_.stages) {
       for (const carry::System& system : stage) layout_.joins_slowly |= system.algebra.width == 1;
     }
-    if (layout_.joins_slowly) bytes *= 4;
-    const std::int64_t iterations = bytes / std::max<std::int64_t>(layout_.data_bytes, 1);
-    layout_.leaf = std::clamp<std::int64_t>(
-        static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(iterations))), 2, 256);
+    const std::uint64_t iterations =
+        std::bit_floor(kLeafBytes / std::max<std::uint64_t>(layout_.data_bytes, 1));
+    layout_.leaf = std::clamp<std::int64_t>(static_cast<std::int64_t>(iterations), 1,
+                                            layout_.data_bytes == 0 ? 32 : 8);
+    if (layout_.joins_slowly) layout_.leaf *= 4;
   }
 
   CarryCode::Stage stage_code(std::size_t number, const ir::Variable& level) {

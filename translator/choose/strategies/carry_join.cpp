@@ -36,8 +36,7 @@ class SystemCode {
 
   ir::Statements joined(std::int64_t leaf, const ir::Variable& level) {
     std::vector<Matrix> powers = {power(algebra_, system_.matrix, leaf)};
-    while (powers.size() < detail::kLevels)
-      powers.push_back(power(algebra_, powers.back(), detail::kFanOut));
+    while (powers.size() < detail::kScanLevels) powers.push_back(power(algebra_, powers.back(), 2));
     ir::Statements code;
     for (View& view : views_) {
       const ir::Node own = make_.load(make_.deref(make_.load(view.share.own)));
@@ -48,12 +47,14 @@ class SystemCode {
       for (const View& view : views_) llvm::append_range(code, by_tables(view, powers, level));
       return code;
     }
-    ir::Statements rest = applied(powers.back());
-    for (std::size_t k = powers.size() - 1; k-- > 0;) {
+    // Other algebras have no coefficient that leaves a word out.
+    const bool has_factors = algebra_.kind == Algebra::Kind::Add;
+    ir::Statements rest = applied(std::span(powers).last(has_factors ? powers.size() : 1), level);
+    for (std::size_t k = powers.size() - 1; !has_factors && k-- > 0;) {
       if (powers[k] == powers[k + 1]) continue;
       rest = {make_.branch(
           make_.binary(ir::Op::LessEqual, make_.load(&level), make_.integer(level.type, k)),
-          applied(powers[k]), rest)};
+          applied({&powers[k], 1}, level), rest)};
     }
     llvm::append_range(code, rest);
     return code;
@@ -184,54 +185,76 @@ class SystemCode {
     return make_.convert(make_.binary(ir::Op::Mul, make_.convert(a, wide), b), a->type);
   }
 
-  ir::Statements applied(const Matrix& matrix) {
+  // Entry `index` of a table, where each entry has the words of a vector or one word.
+  ir::Node looked_up(const std::vector<std::vector<std::uint64_t>>& entries, ir::Node index) {
+    const bool is_uniform =
+        llvm::all_of(entries, [](const auto& words) { return llvm::all_equal(words); });
+    const ir::Type* whole = make_.types().filled_with(word_, entries[0].size() * word_->size);
+    ir::Nodes values;
+    for (const auto& entry : entries) {
+      ir::Nodes words;
+      for (const std::uint64_t word : entry) words.push_back(make_.integer(word_, word));
+      values.push_back(is_uniform ? words[0] : make_.aggregate(whole, words));
+    }
+    ir::Node value = values[0];
+    if (!llvm::all_equal(entries)) {
+      const ir::Type* type = make_.types().array_of(value->type, values.size());
+      const ir::Variable variable{.name = make_.program().names.global("powers"),
+                                  .type = type,
+                                  .location = make_.here,
+                                  .is_const = true};
+      const ir::Constant* table =
+          make_.program().make(ir::Constant{variable, make_.aggregate(type, values)});
+      value = make_.load(make_.index(make_.decay(make_.global(table)), index));
+    }
+    return is_uniform && whole != word_ ? make_.node(ir::ExprKind::Splat, whole, {value}) : value;
+  }
+
+  // One matrix, or one for each level.
+  ir::Statements applied(std::span<const Matrix> matrices, const ir::Variable& level) {
     ir::Statements code;
     for (const View& view : views_) {
       ir::Node sum = value_of(view, view.share.later)[0];
-      for (const Diagonal& diagonal : diagonals_of(view, {&matrix, 1})) {
-        ir::Nodes factors;
-        for (const auto [k, word] : llvm::enumerate(diagonal))
-          factors.push_back(make_.integer(word_, word ? matrix[view.first + k].at(*word) : 1));
+      for (const Diagonal& diagonal : diagonals_of(view, matrices)) {
+        std::vector<std::vector<std::uint64_t>> factors;
+        bool are_ones = true;
+        for (const Matrix& matrix : matrices) {
+          auto& own = factors.emplace_back();
+          for (const auto [k, word] : llvm::enumerate(diagonal)) {
+            const carry::Row& row = matrix[view.first + k];
+            own.push_back(!word ? 1 : row.contains(*word) ? row.at(*word) : 0);
+            are_ones &= own.back() == 1;
+          }
+        }
         const ir::Node term = gathered(view, diagonal)[0];
-        const bool are_ones =
-            llvm::all_of(factors, [](ir::Node factor) { return factor->bits == 1; });
-        sum = plus(sum, are_ones ? term : times(term, from_words(view, factors)[0]), code);
+        sum =
+            plus(sum, are_ones ? term : times(term, looked_up(factors, make_.load(&level))), code);
       }
       code.push_back(store(view, {sum}));
     }
     return code;
   }
 
-  // For each level and bit of the diagonal's words: what that bit adds to each part of the view.
-  ir::Nodes tables_for(const View& view, const Diagonal& diagonal,
-                       const std::vector<Matrix>& powers) {
-    std::vector<ir::Nodes> entries(view.is_vector() ? 1 : view.words);
-    for (const Matrix& matrix : powers) {
-      std::vector masks(word_atoms_, std::vector<std::uint64_t>(view.words));
-      for (unsigned row = 0; row < view.words * word_atoms_; ++row) {
-        for (const auto& [column, one] : matrix[(view.first * word_atoms_) + row]) {
-          if (diagonal[row / word_atoms_] == column / word_atoms_)
-            masks[column % word_atoms_][row / word_atoms_] |= one << row % word_atoms_;
+  // What a bit of the diagonal's words adds to each part of the view. `entry` counts by level and
+  // bit.
+  Value effect_of_bit(const View& view, const Diagonal& diagonal, const std::vector<Matrix>& powers,
+                      ir::Node entry) {
+    const unsigned part_words = view.is_vector() ? view.words : 1;
+    Value parts;
+    for (unsigned first = 0; first < view.words; first += part_words) {
+      std::vector masks(powers.size() * word_atoms_, std::vector<std::uint64_t>(part_words));
+      for (const auto& [level, matrix] : llvm::enumerate(powers)) {
+        for (unsigned row = 0; row < part_words * word_atoms_; ++row) {
+          for (const auto& [column, one] : matrix[((view.first + first) * word_atoms_) + row]) {
+            if (diagonal[first + (row / word_atoms_)] == column / word_atoms_)
+              masks[(level * word_atoms_) + (column % word_atoms_)][row / word_atoms_] |=
+                  one << row % word_atoms_;
+          }
         }
       }
-      for (const auto& of_bit : masks) {
-        ir::Nodes words;
-        for (const std::uint64_t mask : of_bit) words.push_back(make_.integer(word_, mask));
-        for (auto [table, entry] : llvm::zip(entries, from_words(view, words)))
-          table.push_back(entry);
-      }
+      parts.push_back(looked_up(masks, entry));
     }
-    ir::Nodes tables;
-    for (const ir::Nodes& table : entries) {
-      const ir::Type* type = make_.types().array_of(table[0]->type, table.size());
-      const ir::Variable variable{.name = make_.program().names.global("bit_powers"),
-                                  .type = type,
-                                  .location = make_.here,
-                                  .is_const = true};
-      tables.push_back(
-          make_.global(make_.program().make(ir::Constant{variable, make_.aggregate(type, table)})));
-    }
-    return tables;
+    return parts;
   }
 
   ir::Statements by_tables(const View& view, const std::vector<Matrix>& powers,
@@ -255,13 +278,12 @@ class SystemCode {
     ir::Statements body;
     for (const Diagonal& diagonal : diagonals_of(view, powers)) {
       const Value sources = held("bits", gathered(view, diagonal));
-      for (const auto [sum, source, table] :
-           llvm::zip(sums, sources, tables_for(view, diagonal, powers))) {
+      for (const auto [sum, source, effect] :
+           llvm::zip(sums, sources, effect_of_bit(view, diagonal, powers, entry))) {
         const ir::Node one = make_.with_bits(sum->type, 1);
         const ir::Node is_set = make_.promoted(Op::Sub, make_.with_bits(sum->type, 0),
                                                make_.promoted(Op::And, make_.load(source), one));
-        const ir::Node term =
-            make_.promoted(Op::And, is_set, make_.load(make_.index(make_.decay(table), entry)));
+        const ir::Node term = make_.promoted(Op::And, is_set, effect);
         body.push_back(make_.store(sum, make_.promoted(Op::Xor, make_.load(sum), term)));
         body.push_back(make_.store(source, make_.promoted(Op::Shr, make_.load(source), one)));
       }
