@@ -5,7 +5,8 @@
 //
 //   struct State;                       what an iteration hands on; each lane holds its own
 //   State start(int64_t) const;         as the loop begins
-//   void operator()(State&, int64_t i) const;   the iteration
+//   void whole(State&, int64_t i) const;        the iteration
+//   void operator()(State&, int64_t i) const;   the same, without the writes that it hands out
 //   void finish(State) const;           touches only the frame
 //   has_effects                         whether an iteration does more than change the state
 //   is_indivisible                      whether it may write outside its own footprint
@@ -38,6 +39,19 @@ template <class Body>
 struct CarryPass : BodyPass<Body> {
   ScanTree<Body> tree;
   typename Body::Sums sums;
+};
+
+template <class Body>
+struct InOrderPass : BodyPass<Body> {
+  AVX2CUDA_DEVICE void operator()(std::int64_t /*group*/) const {
+    const Body& body = this->entered();
+    typename Body::State state = body.start(0);
+    AVX2CUDA_ROLLED
+    for (std::int64_t i = 0; i < count; ++i) body.whole(state, i);
+    body.finish(state);
+  }
+
+  std::int64_t count;
 };
 
 template <class Body>
@@ -127,12 +141,13 @@ class Carrier {
                {static_cast<char*>(scratch), room.slab},
                {static_cast<char*>(scratch) + Tree::bytes_for(room.slab), room.slab}} {}
 
-  AVX2CUDA_EITHER_SIDE(Passes) void start(const Passes& passes) const {
-    passes(detail::StartPass<Body>{parts_}, 1);
-  }
-
+  // Runs some of the loop's iterations, after all those before them.
   AVX2CUDA_EITHER_SIDE(Passes)
-  void run(std::int64_t begin, std::int64_t end, const Passes& passes) const {
+  void run(std::int64_t begin, std::int64_t end, std::int64_t count, const Passes& passes) const {
+    const bool starts = begin == 0 && (end > 0 || count <= 0);
+    if (starts && count <= kFewIterations)
+      return passes(detail::InOrderPass<Body>{{parts_.body}, count}, 1);
+    if (starts) passes(detail::StartPass<Body>{parts_}, 1);
     for (std::int64_t first = begin; first < end; first += slab_) {
       const detail::Slab slab{first, end - first < slab_ ? end - first : slab_};
       const std::int64_t leaves = slab.leaves(Body::leaf);
@@ -157,12 +172,14 @@ class Carrier {
     }
   }
 
-  AVX2CUDA_EITHER_SIDE(Passes) void finish(const Passes& passes) const {
-    passes(detail::FinishPass<Body>{parts_}, 1);
+  AVX2CUDA_EITHER_SIDE(Passes) void finish(std::int64_t count, const Passes& passes) const {
+    if (count > kFewIterations) passes(detail::FinishPass<Body>{parts_}, 1);
   }
 
  private:
   using Tree = detail::ScanTree<Body>;
+  // One group runs so many in less time than the passes take to launch.
+  static constexpr std::int64_t kFewIterations = 32;
   static constexpr std::int64_t kFewBytes = std::int64_t{4} << 20;
   static constexpr std::int64_t kMostBytes = std::int64_t{1} << 29;
 

@@ -15,10 +15,12 @@
 
 #define FLOAT_KERNELS(X) X(dot) X(moments) X(sums_by_sign) X(masked_norm)
 #define INTEGER_KERNELS(X) \
-  X(prefix_sum) X(byte_deltas) X(peak_of_sums) X(fletcher_and_hash) X(checksum) X(noise)
+  X(prefix_sum)            \
+  X(byte_deltas) X(peak_of_sums) X(fletcher_and_hash) X(checksum) X(varying_factors) X(noise)
 #define PLACING_KERNELS(X) \
   X(left_pack)             \
-  X(rare_runs) X(index_list) X(expand) X(histogram) X(local_histograms) X(vectors_in_memory)
+  X(rare_runs)             \
+  X(index_list) X(varints) X(expand) X(histogram) X(local_histograms) X(vectors_in_memory)
 
 #define DECLARE(name) extern "C" DECLARE_ORIGINAL(run_##name);
 FLOAT_KERNELS(DECLARE)
@@ -189,7 +191,7 @@ class AnyCarry : public Carry {};
 class AtFixedPlaces : public Carry {};
 
 TEST_P(AnyCarry, TakesAnySize) {
-  for (const int n : {-1, 0, 1, 8, 33, 257, 2048, 2056, 20011}) check({n});
+  for (const int n : {-1, 0, 1, 8, 33, 257, 1100, 2048, 2056, 20011}) check({n});
   expect_spread();
 }
 

@@ -17,7 +17,6 @@ describe_library() {
       # Maps. The rest could take minutes: an index in a float is parallel only while it is exact.
       timed='.status == "parallel" and all(.diagnostics[]; .severity != "warning") and
         (.name | test("index_m|polar|dot_prod|accumulator|stddev|noise_floor|sum_of") | not)'
-      options=(--reassociate)
       flags+=(-DLV_HAVE_{GENERIC,SSE,SSE2,SSE3,SSSE3,SSE4_1,SSE4_2,AVX,AVX2,FMA,64})
       ;;
     cglm) source=$root/tests/libraries/cglm_loops.c choice=(--function 'cglm_*') ;;

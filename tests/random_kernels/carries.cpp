@@ -106,6 +106,8 @@ class CarryShapes {
         "($0, $1)";
     const std::vector<std::string> operations = dice_.pick<std::vector<std::string>>(
         {{"@add_epi" + size + "($0, $1)", "@sub_epi" + size + "($0, $1)"},
+         {"@xor_si#($0, $1)"},
+         {"@add_epi32($0, $1)", "@mullo_epi32($0, @set1_epi32(s))"},
          {"@add_epi32($0, $1)", "@slli_epi32($0, $2)", "@mullo_epi32($0, @set1_epi32(69069 + $2))"},
          {"@xor_si#($0, $1)", "@xor_si#($0, @slli_epi32($1, $2))",
           "@xor_si#($0, @srli_epi64($1, $2))", "@srai_epi16($0, $2)"},
@@ -127,7 +129,7 @@ class CarryShapes {
   void scalar_recurrence() {
     const std::vector<std::string> operations = dice_.pick<std::vector<std::string>>(
         {{"((uint64_t)$0 + $1)", "((unsigned)$0 - $1)", "($0 * 1099511628211u)",
-          "((unsigned)$0 << $2)", "(~$0)"},
+          "((unsigned)$0 << $2)", "(~$0)", "($0 * (s + 2u))"},
          {"($0 ^ $1)", "($0 ^ $1 >> $2)", "($0 ^ (uint64_t)$1 << $2)", "_mm_crc32_u32($0, $1)",
           "_mm_crc32_u8($0, $1)", "($0 & 0xf0f7)",
           "((unsigned)$0 << $2 | (unsigned)$0 >> (32 - $2))"},

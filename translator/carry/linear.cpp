@@ -17,6 +17,16 @@ Atom mixture(const Node& node, const Atoms& inputs) {
   return llvm::all_of(inputs, std::mem_fn(&Atom::is_free)) ? Atom{} : Atom{.obstacle = &node};
 }
 
+// Of the elements of a comparison's mask, all of whose bytes are alike; else 0.
+unsigned mask_bits(const Node& mask) {
+  if (!mask.is(Node::Kind::Compute)) return 0;
+  if (mask.model->kind == ir::ExprKind::BitCast) return mask_bits(*mask.operands[0]);
+  const ir::IntrinsicInfo* info = mask.model->intrinsic;
+  return info != nullptr && info->meaning.kind == ir::Meaning::Kind::Compare
+             ? 8 * info->meaning.bytes
+             : 0;
+}
+
 bool is_checksum(const Node& node) {
   return node.is(Node::Kind::Compute) && node.model->intrinsic != nullptr &&
          node.model->intrinsic->name.find("crc32") != std::string_view::npos;
@@ -61,9 +71,20 @@ Atoms LinearForms::independent(const Node& node) {
 
 Atom LinearForms::sum_of(const Atom& a, const Atom& b, std::uint64_t factor) const {
   if (a.obstacle != nullptr || b.obstacle != nullptr) return a.obstacle != nullptr ? a : b;
-  Atom sum{.row = a.row, .is_zero = a.is_zero && b.is_zero};
+  Atom sum{.row = a.row, .is_zero = a.is_zero && b.is_zero, .varying = a.varying};
+  sum.varying.insert(b.varying.begin(), b.varying.end());
   add_multiple(algebra_, sum.row, b.row, factor);
   return sum;
+}
+
+Atom LinearForms::with_any_coefficients(const Atom& a, const Atom& b) {
+  Atom any;
+  for (const Atom* each : {&a, &b}) {
+    if (each->obstacle != nullptr) return *each;
+    any.varying.insert(each->varying.begin(), each->varying.end());
+    for (const auto& [column, coefficient] : each->row) any.varying.insert(column);
+  }
+  return any;
 }
 
 Atoms LinearForms::moved(const Node& node, const ByteSources& sources) {
@@ -174,7 +195,7 @@ Atom LinearForms::wrapping(const Node& node, const Arithmetic& how, std::size_t 
     return sum_of(a, b, how.operation == Operation::Sub ? -1 : 1);
   if (const auto factor = constant_atom(*how.b, k)) return sum_of({}, a, *factor);
   if (const auto factor = constant_atom(*how.a, k)) return sum_of({}, b, *factor);
-  return mixture(node, {a, b});
+  return a.is_free() || b.is_free() ? with_any_coefficients(a, b) : mixture(node, {a, b});
 }
 
 Atom LinearForms::combined(const Node& node, const Arithmetic& how, std::size_t k) {
@@ -185,9 +206,13 @@ Atom LinearForms::combined(const Node& node, const Arithmetic& how, std::size_t 
   if (how.operation == Blend && !reach_.includes(*how.choice)) {
     const Atom& a = of(*how.a)[k];
     const Atom& b = of(*how.b)[k];
-    const bool is_whole = !how.choice->type->is(ir::TypeKind::Vector) || element >= width;
-    const bool are_alike = a.obstacle == nullptr && b.obstacle == nullptr && a.row == b.row;
-    return is_whole && are_alike ? Atom{a.row} : mixture(node, {a, b});
+    const bool is_whole = !how.choice->type->is(ir::TypeKind::Vector) ||
+                          std::max(element, mask_bits(*how.choice)) >= width;
+    if (!is_whole) return mixture(node, {a, b});
+    if (a.row == b.row && a.varying.empty() && b.varying.empty() && a.obstacle == nullptr &&
+        b.obstacle == nullptr)
+      return {a.row};
+    return algebra_.kind == Kind::Add ? with_any_coefficients(a, b) : mixture(node, {a, b});
   }
   if (!how.element.is_float && element >= width && k * width % element == 0) {
     if (algebra_.kind == Kind::Add &&
@@ -220,7 +245,7 @@ Atoms LinearForms::evaluate(const Node& node) {
       node.operands[0]->type->is(ir::TypeKind::Pointer) &&
       (node.operands.size() == 1 || !reach_.includes(*node.operands[1])))
     return of(*node.operands[0]);
-  if (is_checksum(node) && algebra_.kind == Kind::Xor) return checksum(node);
+  if (is_checksum(node) && algebra_.width == 1) return checksum(node);
   const Arithmetic how = arithmetic_of(node);
   Atoms atoms;
   if (how.operation == Operation::Shl || how.operation == Operation::Shr) atoms = shifted(how);

@@ -10,11 +10,14 @@ namespace avx2cuda::carry {
 
 // As many bits of a value as the algebra is wide.
 struct Atom {
-  Row row{};  // Empty if it owes nothing to the cells.
+  Row row{};  // Its constant coefficients.
   bool is_zero = false;
+  std::set<unsigned> varying{};    // Further columns, whose coefficients are data.
   const Node* obstacle = nullptr;  // At which it stopped being linear, if it has.
 
-  [[nodiscard]] bool is_free() const { return row.empty() && obstacle == nullptr; }
+  [[nodiscard]] bool is_free() const {
+    return row.empty() && varying.empty() && obstacle == nullptr;
+  }
 };
 
 using Atoms = std::vector<Atom>;
@@ -37,6 +40,7 @@ class LinearForms {
   Atom wrapping(const Node& node, const Arithmetic& how, std::size_t k);
   Atom combined(const Node& node, const Arithmetic& how, std::size_t k);
   [[nodiscard]] Atom sum_of(const Atom& a, const Atom& b, std::uint64_t factor = 1) const;
+  static Atom with_any_coefficients(const Atom& a, const Atom& b);
   std::optional<std::uint64_t> constant_atom(const Node& node, std::size_t k);
 
   Algebra algebra_;

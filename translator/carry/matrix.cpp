@@ -6,8 +6,8 @@ namespace avx2cuda::carry {
 namespace {
 
 std::uint64_t plus(Algebra algebra, std::uint64_t a, std::uint64_t b) {
-  const bool wraps = algebra.kind == Algebra::Kind::Add || algebra.kind == Algebra::Kind::Xor;
-  return wraps ? (a + b) & llvm::maxUIntN(algebra.width) : a | b;
+  if (algebra.kind == Algebra::Kind::Add) return (a + b) & llvm::maxUIntN(algebra.width);
+  return algebra.kind == Algebra::Kind::Xor ? a ^ b : a | b;
 }
 
 Matrix squared(Algebra algebra, const Matrix& matrix) {

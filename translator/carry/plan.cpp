@@ -10,7 +10,9 @@ using analysis::LoopCell;
 using analysis::LoopSummary;
 using dataflow::Declined;
 
-constexpr std::size_t kMostStages = 3;  // Each is one more pass over the data.
+constexpr std::size_t kMostStages = 5;  // Each is one more pass over the data.
+constexpr const char* kNeither =
+    " is neither a float sum nor an integer recurrence that can be split";
 constexpr std::size_t kMostColumns = 1024;
 
 std::string quoted(const Cell& cell) { return "'" + cell.start->name + "'"; }
@@ -44,7 +46,7 @@ Cells carried_cells(const dataflow::Iteration& iteration, const LoopSummary& sum
 std::vector<Algebra> all_algebras() {
   using enum Algebra::Kind;
   std::vector<Algebra> algebras;
-  for (const Algebra::Kind kind : {Add, Max, Min, Or, And}) {
+  for (const Algebra::Kind kind : {Add, Xor, Max, Min, Or, And}) {
     for (const unsigned width : {32, 64, 16, 8}) {
       algebras.push_back({kind, width, false});
       if (kind == Max || kind == Min) algebras.push_back({kind, width, true});
@@ -64,8 +66,17 @@ bool suits(const ir::Type& type, Algebra algebra) {
 
 class StageFinder {
  public:
-  StageFinder(const Cells& unsolved, Moves& moves)
-      : unsolved_(unsolved), left_(unsolved), reach_(unsolved), moves_(moves) {}
+  StageFinder(const dataflow::Dataflow& flow, const Cells& unsolved, Moves& moves)
+      : unsolved_(unsolved), reach_(unsolved), moves_(moves) {
+    // A pass runs from a made-up state, from which it must load nothing.
+    std::set<const Node*> loads;
+    for (const Node* node : flow.body) {
+      if (node->is(Node::Kind::Load) && reach_.includes(*node)) loads.insert(node);
+    }
+    Reach loaded(loads);
+    for (const Cell* cell : unsolved)
+      (loaded.includes(*cell->end) ? barred_ : left_).push_back(cell);
+  }
 
   Stage find() {
     Stage stage;
@@ -76,6 +87,14 @@ class StageFinder {
                     [&](const Cell* cell) { return llvm::is_contained(system.cells, cell); });
       stage.push_back(std::move(system));
     }
+    for (const unsigned width : {32, 64, 16, 8}) {
+      std::erase_if(left_, [&](const Cell* cell) {
+        const bool holds = is_only_scaled(*cell, {.width = width});
+        if (holds) stage.push_back({.algebra = {.width = width}, .cells = {cell}});
+        return holds;
+      });
+    }
+    llvm::append_range(left_, barred_);
     return stage;
   }
 
@@ -83,19 +102,30 @@ class StageFinder {
 
   // Of the algebra that got furthest.
   [[nodiscard]] Declined complaint(const dataflow::Dataflow& flow) const {
-    Declined declined{quoted(*left_[0]) + " is neither a sum nor linear in its last value",
-                      left_[0]->end->location};
+    Declined declined{quoted(*left_[0]) + kNeither, left_[0]->end->location};
     for (const Node& node : flow.nodes) {
       const auto found = obstacles_.find(&node);
       if (found != obstacles_.end() && node.is(Node::Kind::Compute)) {
-        declined = {quoted(*found->second) + " is neither a sum nor linear in its last value",
-                    node.location};
+        declined = {quoted(*found->second) + kNeither, node.location};
       }
     }
     return declined;
   }
 
  private:
+  bool is_only_scaled(const Cell& cell, Algebra algebra) {
+    if (!suits(*cell.start->type, algebra) || cell.start->type->is(ir::TypeKind::Pointer))
+      return false;
+    LinearForms forms(algebra, unsolved_, reach_, moves_);
+    for (const auto& [start, end] : llvm::zip(forms.of(*cell.start), forms.of(*cell.end))) {
+      const auto is_own = [&](unsigned column) { return start.row.contains(column); };
+      if (end.obstacle != nullptr || !llvm::all_of(end.varying, is_own) ||
+          !llvm::all_of(llvm::make_first_range(end.row), is_own))
+        return false;
+    }
+    return true;
+  }
+
   System largest_system(Algebra algebra) {
     System system{.algebra = algebra};
     llvm::copy_if(left_, std::back_inserter(system.cells),
@@ -111,18 +141,22 @@ class StageFinder {
     const auto strays = [&](const Cell* cell) {
       return llvm::any_of(forms.of(*cell->end), [&](const Atom& atom) {
         if (atom.obstacle != nullptr) obstacles_.try_emplace(atom.obstacle, cell);
-        return atom.obstacle != nullptr || llvm::any_of(atom.row, [&](const auto& entry) {
+        return atom.obstacle != nullptr || !atom.varying.empty() ||
+               llvm::any_of(atom.row, [&](const auto& entry) {
                  return !llvm::is_contained(members, owners[entry.first]);
                });
       });
     };
     while (std::erase_if(system.cells, strays) != 0) members = system.cells;
 
+    system.cells.clear();
     std::map<unsigned, unsigned> columns;
     for (const auto [column, owner] : llvm::enumerate(owners)) {
       if (llvm::is_contained(members, owner)) columns.emplace(column, columns.size());
     }
-    for (const Cell* cell : members) {
+    for (const Cell* cell : unsolved_) {
+      if (!llvm::is_contained(members, cell)) continue;
+      system.cells.push_back(cell);
       for (const Atom& atom : forms.of(*cell->end)) {
         Row& row = system.matrix.emplace_back();
         for (const auto& [column, coefficient] : atom.row) row[columns.at(column)] = coefficient;
@@ -133,10 +167,40 @@ class StageFinder {
 
   const Cells& unsolved_;
   Cells left_;
+  Cells barred_;
   Reach reach_;
   Moves& moves_;
   std::map<const Node*, const Cell*> obstacles_;
 };
+
+// What an iteration makes of a value, less what it makes of zero.
+Cell gain_of(dataflow::Maker& maker, const System& system) {
+  const Cell& cell = *system.cells[0];
+  ir::Types& types = maker.make.types();
+  const ir::Type* type =
+      types.filled_with(types.integer(system.algebra.width / 8, false), cell.start->bytes());
+  Reach reach(system.cells);
+  const auto end_from = [&](Node* start) {
+    std::map<const Node*, Node*> copies = {{cell.start, maker.bit_cast(start, cell.start->type)}};
+    const std::function<Node*(Node*)> copy = [&](Node* node) {
+      if (!reach.includes(*node)) return node;
+      if (!copies.contains(node)) {
+        dataflow::Nodes operands;
+        for (Node* operand : node->operands) operands.push_back(copy(operand));
+        copies[node] = maker.compute(node->model, operands);
+      }
+      return copies[node];
+    };
+    const ir::Type* wide = type->size < 4 ? types.integer(4, false) : type;
+    return maker.convert(maker.bit_cast(copy(cell.end), type), wide);
+  };
+  Node* gain =
+      maker.add({.kind = Node::Kind::Carried, .type = type, .name = cell.start->name + "_gain"});
+  Node* scaled = end_from(gain);
+  Node* difference = maker.compute(ir::ExprKind::Binary, scaled->type,
+                                   {scaled, end_from(maker.zero(type))}, ir::Op::Sub);
+  return {.start = gain, .end = maker.convert(difference, type)};
+}
 
 Cell store_count(dataflow::Maker& maker, const Walk& walk) {
   const ir::Type* type = maker.make.types().integer(8, false);
@@ -163,6 +227,18 @@ std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& 
   for (const auto& [k, walk] : llvm::enumerate(plan->walks)) {
     std::erase(crowded, walk.root);
     if (walk.has_excess) plan->cells.push_back(&(plan->store_counts[k] = store_count(maker, walk)));
+  }
+  for (const Access& access : accesses_of(plan->iteration)) {
+    if (!access.writes() || !access.reaches(crowded)) continue;
+    for (const Cell* cell : plan->cells) {
+      if (cell->start->type->is(ir::TypeKind::Vector) ||
+          !Reach(Cells{cell}).includes(*access.pointer))
+        continue;
+      if (!Reach(Cells{cell}).includes(*access.node->operands[0]))
+        throw Declined{"it stores at " + quoted(*cell) +
+                           ", which does more than move forward by a bounded step",
+                       access.node->location};
+    }
   }
   plan->tables = find_tables(plan->iteration, crowded);
   for (const Cell* cell : plan->cells) {
@@ -192,10 +268,15 @@ std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& 
     if (plan->stages.size() == kMostStages)
       throw Declined{quoted(*unsolved[0]) + " rests on too long a line of other carried values",
                      unsolved[0]->end->location};
-    StageFinder finder(unsolved, moves);
+    StageFinder finder(*plan->iteration.flow, unsolved, moves);
     plan->stages.push_back(finder.find());
     if (plan->stages.back().empty()) throw finder.complaint(*plan->iteration.flow);
     unsolved = Cells(finder.left());
+    for (System& system : plan->stages.back()) {
+      if (!system.matrix.empty()) continue;
+      system.gain = &plan->gains.emplace_back(gain_of(maker, system));
+      plan->cells.push_back(system.gain);
+    }
   }
   return plan;
 }

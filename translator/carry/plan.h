@@ -1,6 +1,8 @@
 // How the values that a loop carries can be found without running it in order.
 #pragma once
 
+#include <deque>
+
 #include "carry/matrix.h"
 #include "carry/sums.h"
 #include "carry/tables.h"
@@ -13,6 +15,11 @@ struct System {
   Algebra algebra{};
   Cells cells{};
   Matrix matrix{};  // Over their atoms, in order.
+  // If there is one, A is data instead, and there is one cell. Each element is only multiplied, and
+  // this holds by how much so far.
+  const Cell* gain = nullptr;
+
+  [[nodiscard]] Cells with_gain() const { return gain != nullptr ? Cells{cells[0], gain} : cells; }
 };
 
 // Its systems owe nothing to each other, or to later stages.
@@ -27,6 +34,7 @@ struct Plan {
   std::vector<Table> tables{};
   // By the walks that have excess: how many stores they have made. These cells are no variable's.
   std::map<std::size_t, Cell> store_counts{};
+  std::deque<Cell> gains{};  // Nor are these.
 };
 
 // `code` is one iteration. Iterations seem to meet at the `crowded` roots. Throws

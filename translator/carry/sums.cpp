@@ -1,6 +1,7 @@
 #include "carry/sums.h"
 
 #include "carry/arithmetic.h"
+#include "ir/intrinsic.h"
 
 namespace avx2cuda::carry {
 namespace {
@@ -26,6 +27,9 @@ class ChainFinder {
     if (&node == cell_.start) return std::vector<SumStep>();
     if (!node.is(Node::Kind::Compute) || node.bytes() != cell_.start->bytes()) return std::nullopt;
     if (node.model->kind == ir::ExprKind::BitCast) return steps_to(*node.operands[0]);
+    const ir::IntrinsicInfo* info = node.model->intrinsic;
+    if (info != nullptr && info->meaning.kind == ir::Meaning::Kind::Accumulate)
+      return unevenly(node, *info);
     const Arithmetic how = arithmetic_of(node);
     if (how.element.bytes != element_.bytes || !is_apart(how.factor) || !is_apart(how.choice))
       return std::nullopt;
@@ -42,6 +46,21 @@ class ChainFinder {
                         .subtracts = subtracts,
                         .is_term_first = is_swapped || how.factor != nullptr});
     }
+    return steps;
+  }
+
+  // `addsub`, and `add` or `sub` on the first element.
+  Steps unevenly(const Node& node, const ir::IntrinsicInfo& info) {
+    const Node* term = node.operands[1];
+    if (info.meaning.bytes != element_.bytes || !is_apart(term)) return std::nullopt;
+    Steps steps = steps_to(*node.operands[0]);
+    if (!steps) return steps;
+    const bool alternates = info.name.find("addsub") != std::string_view::npos;
+    const bool subtracts = info.name.find("sub") != std::string_view::npos;
+    steps->push_back({.term = term,
+                      .subtracts = subtracts,
+                      .left_out = alternates ? std::uint8_t{0xaa} : std::uint8_t{0xfe}});
+    if (alternates) steps->push_back({.term = term, .left_out = 0x55});
     return steps;
   }
 

@@ -21,6 +21,9 @@ struct SumStep {
   bool subtracts = false;
   bool is_term_first = false;  // Among the operands.
   std::vector<Condition> conditions{};
+  std::uint8_t left_out = 0;  // A bit for each element that does not take the term.
+
+  [[nodiscard]] bool may_be_skipped() const { return !conditions.empty() || left_out != 0; }
 
   bool operator==(const SumStep&) const = default;
 };

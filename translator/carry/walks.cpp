@@ -36,6 +36,13 @@ bool follows_from(const Facts& facts, const Node* flag, bool holds) {
                       [&](const Node* part) { return follows_from(facts, part, true); });
 }
 
+bool excludes(const Facts& facts, const Node* flag) {
+  Facts own;
+  add_fact(own, flag, true);
+  return llvm::any_of(
+      own, [&](const auto& fact) { return follows_from(facts, fact.first, !fact.second); });
+}
+
 // base + scale * anchor + offset. An anchor is the position's start, a choice or a step by data.
 struct Place {
   const Node* anchor = nullptr;
@@ -165,8 +172,9 @@ class Position {
     const Node& other = *in[is_first ? 1 : 0];
     if (node.model->op == ir::Op::Add) return moved(node, own, range_times(other, 1));
     if (node.model->op == ir::Op::Sub && is_first) return moved(node, own, range_times(other, -1));
-    return node.model->op == ir::Op::Mul ? scaled(place_of(own), range_times(other, 1))
-                                         : std::nullopt;
+    const bool may_wrap = node.bytes() < 8 && !node.type->is_signed;
+    return node.model->op == ir::Op::Mul && !may_wrap ? scaled(place_of(own), range_times(other, 1))
+                                                      : std::nullopt;
   }
 
   const Cell& cell_;
@@ -195,11 +203,13 @@ class StoreChecker {
   // The last store that is made then reaches furthest, and covers all past the end.
   bool are_alike_and_ascending() {
     for (const auto& [k, store] : llvm::enumerate(stores_)) {
-      const bool is_last = k + 1 == stores_.size();
-      Place next = is_last ? end_ : stores_[k + 1].place;
-      if (!is_last) next.offset /= scale_;
-      if (store.node->bytes() != stores_[0].node->bytes() || !lies_after(store, next, 0))
+      if (store.node->bytes() != stores_[0].node->bytes() || !lies_after(store, end_, 0))
         return false;
+      for (const Store& later : llvm::drop_begin(stores_, k + 1)) {
+        if (!lies_after(store, {later.place.anchor, later.place.offset / scale_}, 0,
+                        later.node->condition))
+          return false;
+      }
     }
     return true;
   }
@@ -207,9 +217,12 @@ class StoreChecker {
   bool fill_all() { return are_filled({end_, {0, 0}}, {}); }
 
  private:
-  bool lies_after(const Store& store, const Place& place, std::int64_t gap) {
+  bool lies_after(const Store& store, const Place& place, std::int64_t gap,
+                  const Node* condition = nullptr) {
     Facts facts;
     add_fact(facts, store.node->condition, true);
+    if (excludes(facts, condition)) return true;
+    add_fact(facts, condition, true);
     const std::optional<Range> distance = position_.distance(store.place.anchor, place, facts);
     return distance && distance->low * scale_ >= store.place.offset + gap;
   }

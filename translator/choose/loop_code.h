@@ -55,6 +55,7 @@ struct CarryLayout {
   bool has_effects = false;
   bool is_indivisible = false;
   bool joins_slowly = false;
+  bool hands_out_writes = false;        // The loop's `iteration` then lacks them.
   std::vector<ir::Variables> stages{};  // Their shares.
   std::vector<Bank> banks{};
   std::vector<Sum> sums{};
@@ -75,7 +76,8 @@ struct CarryCode {
 
   CarryLayout layout{};
   ir::Statements start{};
-  ir::Statements record{};  // Each `later` is the state in which the slab ends.
+  ir::Statements whole_iteration{};  // If the loop's is not.
+  ir::Statements record{};           // Each `later` is the state in which the slab ends.
   std::vector<Stage> stages{};
   const ir::Variable* level = nullptr;
 };

@@ -144,6 +144,8 @@ Range Bounds::of_call(const Node& node) {
   if (calls(node, Meaning::Popcount, "popcount")) return {0, ones_in(operand)};
   if (calls(node, Meaning::TrailingZeros, "ctz") || calls(node, Meaning::LeadingZeros, "clz"))
     return {0, operand.type->bits()};
+  if (calls(node, "bzhi") && range_of(*node.operands[1]).within({0, 31}))
+    return {0, (std::int64_t{1} << range_of(*node.operands[1]).high) - 1};
   if (calls(node, Meaning::Signs, "signs"))
     return {0, (std::int64_t{1} << operand.bytes() / node.model->intrinsic->meaning.bytes) - 1};
   return {};
@@ -156,8 +158,15 @@ Range Bounds::of_operator(const Node& node) {
   if (op == Op::And && std::max(a.low, b.low) >= 0)
     return {0, std::min(a.low >= 0 ? a.high : INT64_MAX, b.low >= 0 ? b.high : INT64_MAX)};
   if (op == Op::Shr && a.low >= 0 && b.within({0, 63})) return {0, a.high >> b.low};
+  if (op == Op::Shr && !node.type->is_signed && b.within({1, 63}))
+    return {0, INT64_MAX >> (b.low - 1)};
+  if (op == Op::Div && a.low >= 0 && b.low > 0) return {a.low / b.high, a.high / b.low};
+  if (ir::is_comparison(op) && a.low >= 0 && b.low >= 0 &&
+      ((op == Op::GreaterEqual && a.high < b.low) || (op == Op::LessEqual && a.low > b.high)))
+    return {0, 0};
   if (op == Op::NotEqual && is_number(*node.operands[1], 0))
     return {0, ones_in(*node.operands[0]) > 0 ? 1 : 0};
+  if (op == Op::Greater && a.low >= 0 && b.low >= 0 && a.high <= b.low) return {0, 0};
   if (!a.within(kModerate) || !b.within(kModerate)) return {};
   const bool are_natural = a.low >= 0 && b.low >= 0;
   switch (op) {
@@ -173,7 +182,11 @@ Range Bounds::of_operator(const Node& node) {
       return are_natural && b.high < 32 ? Range{a.low << b.low, a.high << b.high} : Range{};
     case Op::Or:
     case Op::Xor:
-      return are_natural ? Range{0, a.high + b.high} : Range{};
+      return are_natural
+                 ? Range{0, (std::int64_t{1}
+                             << std::bit_width(static_cast<std::uint64_t>(a.high | b.high))) -
+                                1}
+                 : Range{};
     case Op::Less:
       return {0, a.low < b.high ? 1 : 0};
     case Op::Greater:

@@ -17,6 +17,10 @@ constexpr std::int64_t kAlwaysUnrolled = 4;
 constexpr std::int64_t kMostUnrolled = 64;
 constexpr std::size_t kMostDepths = 6;
 
+Declined long_inner_loop() {
+  return {"an inner loop may run more than " + std::to_string(kMostUnrolled) + " times"};
+}
+
 bool has_varying_loop(const analysis::LoopSummary& summary) {
   return llvm::any_of(summary.body.footprints, [&](const analysis::Footprint& each) {
     return each.count != nullptr && each.count->counts_at(summary.depth);
@@ -74,7 +78,7 @@ void Evaluator::run_loop(const ir::Stmt& loop) {
   if (count->term->is_constant() &&
       count->term->value <= (must_unroll ? kMostUnrolled : kAlwaysUnrolled))
     return unroll(loop, *iteration, count->term->value);
-  if (is_iteration_) throw Declined{"it holds a long loop"};
+  if (is_iteration_) throw long_inner_loop();
   roll(loop, *iteration, summary, count->term);
 }
 
@@ -97,7 +101,7 @@ void Evaluator::unroll(const ir::Stmt& loop, const ir::Statements& iteration,
 void Evaluator::unroll_to_bound(const ir::Stmt& loop, const ir::Statements& iteration,
                                 std::int64_t done) {
   const auto go_on = [&] {
-    if (done == kMostUnrolled) throw Declined{"it holds a long loop"};
+    if (done == kMostUnrolled) throw long_inner_loop();
     run(iteration);
     unroll_to_bound(loop, iteration, done + 1);
     return Object();

@@ -34,6 +34,8 @@ class CarryPrinter {
                             "State partial{};\n" + call(Kernel::kStart) + "return partial;\n");
     text +=
         device_function("void operator()(State& partial, " + counter + ")", call(Kernel::kBody));
+    text += device_function("void whole(State& partial, " + counter + ")",
+                            call(layout_.hands_out_writes ? kernel_.functions.size() - 1 : 0));
     text += device_function("void finish(State partial)", call(Kernel::kFinish));
     if (!layout_.stages.empty()) text += "\n" + stage_members(counter);
     if (records) text += "\n" + record_members(counter);

@@ -104,6 +104,14 @@ class Outliner {
       add_function("_advance" + ending, as_iteration(stage.advance));
       add_function("_join" + ending, with_later(stage.join));
     }
+    if (!code.carry->whole_iteration.empty()) {
+      add_function("_whole", [&](FunctionWriter& writer) {
+        for (const Action& action : planned.actions) {
+          if (action.kind == Action::Kind::Iteration) writer.run(code.carry->whole_iteration);
+          if (action.kind != Action::Kind::Iteration) add(action, writer);
+        }
+      });
+    }
     return kernel;
   }
 

@@ -54,7 +54,8 @@ struct Reuse {
 struct Kernel {
   // The positions of the functions of a kernel whose groups keep shares.
   enum Part : std::uint8_t { kBody, kIdentity, kCombine, kFinish };
-  // If it has a `carry`, these stand between the body and the finish. Each stage then adds three.
+  // If it has a `carry`, these stand between the body and the finish. Each stage then adds three,
+  // and a loop that hands out writes ends with its whole iteration.
   enum CarryPart : std::uint8_t {
     kStart = kIdentity,
     kRecord = kCombine,

@@ -31,11 +31,14 @@ AVX2CUDA_DEVICE void update_atomically(T* place, T value) {
     const auto address = reinterpret_cast<std::uintptr_t>(place);
     auto* const word = reinterpret_cast<unsigned*>(address & ~std::uintptr_t{3});
     const unsigned shift = 8 * (address & 3);
-    const unsigned mask = unsigned{static_cast<T>(-1)} << shift;
-    if constexpr (How != Update::Add) return update_atomically<How>(word, unsigned{value} << shift);
-    for (unsigned seen = 0, old = 1; seen != old;) {
-      old = seen;
-      seen = atomicCAS(word, old, (old & ~mask) | ((old + (unsigned{value} << shift)) & mask));
+    if constexpr (How == Update::Add) {
+      const unsigned mask = unsigned{static_cast<T>(-1)} << shift;
+      for (unsigned seen = 0, old = 1; seen != old;) {
+        old = seen;
+        seen = atomicCAS(word, old, (old & ~mask) | ((old + (unsigned{value} << shift)) & mask));
+      }
+    } else {
+      update_atomically<How>(word, unsigned{value} << shift);
     }
   } else {
     auto* const wide = reinterpret_cast<CachedAs<T>*>(place);

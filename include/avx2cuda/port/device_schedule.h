@@ -70,9 +70,8 @@ class DeviceLauncher {
         in_mode(body), Carrier<Body>::room_on_device(),
         DeviceGrid::global(reinterpret_cast<std::int64_t>(site_.partials)));
     const Passes passes{grid_};
-    carrier.start(passes);
-    carrier.run(0, count_, passes);
-    carrier.finish(passes);
+    carrier.run(0, count_, count_, passes);
+    carrier.finish(count_, passes);
   }
 
  private:

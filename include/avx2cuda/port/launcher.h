@@ -177,9 +177,8 @@ class Launcher {
     detail::in_callers_mode(body, [&](const auto& chosen) {
       const Carrier<std::decay_t<decltype(chosen)>> carrier(chosen, room, site_.partials);
       const Passes passes{site_};
-      if (site_.begin == 0 && (site_.end > 0 || site_.count <= 0)) carrier.start(passes);
-      carrier.run(site_.begin, site_.end, passes);
-      if (site_.finish) carrier.finish(passes);
+      carrier.run(site_.begin, site_.end, site_.count, passes);
+      if (site_.finish) carrier.finish(site_.count, passes);
     });
   }
 

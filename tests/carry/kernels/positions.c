@@ -42,6 +42,16 @@ KERNEL(index_list, uint32_t) {
   totals[0] = (uint32_t)(next - out);
 }
 
+KERNEL(varints, uint8_t) {
+  size_t length = 0;
+  for (int i = 0; i + 5 <= n; i += 5) {
+    uint32_t value = (uint32_t)(a[i] * a[i + 1] * a[i + 2]) << 8 >> (b[i] & 31);
+    for (; value >= 128; value >>= 7) out[length++] = (uint8_t)(value | 128);
+    out[length++] = (uint8_t)value;
+  }
+  totals[0] = (uint8_t)length;
+}
+
 // It reads at a running position.
 KERNEL(expand, uint16_t) {
   size_t taken = 0;

@@ -66,6 +66,20 @@ KERNEL(checksum, uint64_t) {
   totals[0] = crc;
 }
 
+// Its multiplier is data, and so are the places at which the sums start again.
+KERNEL(varying_factors, uint32_t) {
+  const uint32_t base = b[0] | 1;
+  uint32_t hash = totals[0];
+  __m256i sums = load(totals + 8);
+  for (int i = 0; i + 8 <= n; i += 8) {
+    hash = hash * base + a[i];
+    const __m256i restarts = _mm256_cmpgt_epi32(load(b + i), _mm256_set1_epi32(0x7ff00000));
+    sums = _mm256_blendv_epi8(_mm256_add_epi32(sums, load(a + i)), load(a + i), restarts);
+    store(out + i, sums);
+  }
+  totals[0] = hash;
+}
+
 // A float sum of what two generators give.
 KERNEL(noise, uint32_t) {
   __m256i older = load(totals);

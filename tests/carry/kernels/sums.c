@@ -25,7 +25,7 @@ KERNEL(moments, float) {
   for (; n >= 8; n -= 8, a += 8, b += 8, out += 8) {
     const __m128 low = _mm_loadu_ps(a);
     const __m128 high = _mm_loadu_ps(a + 4);
-    sum = _mm_sub_ps(_mm_add_ps(sum, low), _mm_loadu_ps(b));
+    sum = _mm_sub_ss(_mm_addsub_ps(sum, low), _mm_loadu_ps(b));
     squares = less_square(less_square(squares, _mm_loadu_ps(b)), _mm_loadu_ps(b + 4));
     negatives += _mm_popcnt_u32(_mm_movemask_ps(low));
     _mm256_storeu_ps(out, _mm256_setr_m128(high, low));

@@ -15,7 +15,7 @@ void running_sum(const unsigned* x, unsigned* before, long n) {
 }
 
 // CHECK-LABEL: call decay:
-// CHECK: not carry: 'level' is neither a sum nor linear in its last value
+// CHECK: not carry: 'level' is neither a float sum nor an integer recurrence
 void decay(float* x, long n) {
   __m128 level = _mm_setzero_ps();
   for (long i = 0; i < n; i += 4) {

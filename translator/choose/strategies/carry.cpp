@@ -24,7 +24,7 @@ std::string hindrance_to_passes(const Site& site) {
 Verdict near_miss(const Site& site, const dataflow::Declined& declined) {
   Verdict verdict = Verdict::no(declined.cause);
   std::optional<ir::Diagnostic> objection = site.independence.objection;
-  if (!objection || objection->id != "loop-carried-value") return verdict;
+  if (!objection || objection->id == "loop-carried-memory") return verdict;
   const std::string place = declined.location.file == site.stmt.location.file
                                 ? "at line " + std::to_string(declined.location.line) + ", "
                                 : "";

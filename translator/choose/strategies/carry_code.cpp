@@ -61,6 +61,7 @@ class CarryBuilder {
     }
     const bool hands_out_writes = !plan_.tables.empty() || !plan_.store_counts.empty();
     code.iteration = hands_out_writes ? iteration_with_plain_stores() : source_iteration();
+    layout_.hands_out_writes = hands_out_writes;
     layout_.is_indivisible = !plan_.tables.empty() || !plan_.walks.empty();
 
     const auto is_private = [&](const LoopCell& cell) {
@@ -71,6 +72,7 @@ class CarryBuilder {
         loop_.summary->body.writes_memory || llvm::any_of(loop_.summary->cells, is_private);
     CarryCode& carry = code.carry.emplace();
     carry.start = start;
+    if (hands_out_writes) carry.whole_iteration = source_iteration();
     carry.level = make_.variable("level", make_.types().integer(4, true));
     choose_leaf();
     for (std::size_t stage = 0; stage < plan_.stages.size(); ++stage)
@@ -143,6 +145,7 @@ class CarryBuilder {
     ir::Statements code;
     ir::Statements leave;
     for (const carry::Cell* cell : plan_.cells) {
+      if (cell->cell == nullptr) continue;
       const ir::Node place = place_of(make_, *cell->cell);
       const ir::Variable* value = make_.variable(cell->start->name + "_after", place->type);
       leave.push_back(make_.declare(value, make_.load(place)));
@@ -225,7 +228,7 @@ class CarryBuilder {
     CarryCode::Stage code;
     ir::Variables& shares = layout_.stages.emplace_back();
     for (const carry::System& system : plan_.stages[number]) {
-      for (const carry::Cell* cell : system.cells) shares.push_back(shares_.at(cell).own);
+      for (const carry::Cell* cell : system.with_gain()) shares.push_back(shares_.at(cell).own);
       llvm::append_range(code.reset, neutral_state(make_, system, shares_));
       llvm::append_range(code.join, joined_states(make_, system, shares_, layout_.leaf, level));
     }
@@ -233,7 +236,7 @@ class CarryBuilder {
     ir::Statements stores;
     for (const carry::Stage& stage : std::span(plan_.stages).first(number + 1)) {
       for (const carry::System& system : stage) {
-        for (const carry::Cell* cell : system.cells)
+        for (const carry::Cell* cell : system.with_gain())
           stores.push_back(keep_in_share(cell, slice.value_of(*cell->end)));
       }
     }
@@ -247,6 +250,12 @@ class CarryBuilder {
     const ir::Type* type = type_of(make_, {.bytes = Element::of(sum).bytes, .is_signed = true},
                                    analysis::size_of(sum));
     ir::Node all = nullptr;
+    if (step.left_out != 0) {
+      ir::Nodes elements;
+      for (std::uint64_t k = 0; k < type->count; ++k)
+        elements.push_back(make_.number(type->element, (step.left_out >> k & 1) - 1));
+      all = make_.aggregate(type, elements);
+    }
     for (const auto& [node, holds] : step.conditions) {
       const ir::Node value = slice.value_of(*node);
       ir::Node mask =
@@ -270,7 +279,7 @@ class CarryBuilder {
     note("kSquares", llvm::all_of(steps, [](const auto& step) {
            return step.factor == step.term && !step.subtracts;
          }));
-    note("kSkips", llvm::any_of(steps, [](const auto& step) { return !step.conditions.empty(); }));
+    note("kSkips", llvm::any_of(steps, std::mem_fn(&carry::SumStep::may_be_skipped)));
     for (const auto& [k, step] : llvm::enumerate(steps))
       bank.terms_first |= std::uint64_t{step.is_term_first} << k;
     return bank;

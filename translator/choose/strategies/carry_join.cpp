@@ -20,7 +20,7 @@ class SystemCode {
     for (const carry::Cell* cell : system.cells) bytes = std::min(bytes, cell->start->bytes());
     word_ = make.types().integer(bytes, algebra_.is_signed);
     word_atoms_ = word_->bits() / algebra_.width;
-    for (const carry::Cell* cell : system.cells) {
+    for (const carry::Cell* cell : system.with_gain()) {
       const auto words = static_cast<unsigned>(cell->start->bytes() / bytes);
       views_.push_back({shares.at(cell), words_, words});
       words_ += words;
@@ -29,8 +29,11 @@ class SystemCode {
 
   ir::Statements neutral_state() {
     ir::Statements code;
-    for (const View& view : views_)
-      code.push_back(store(view, std::vector(view.words, make_.integer(word_, neutral()))));
+    for (const View& view : views_) {
+      const bool is_gain = system_.gain != nullptr && &view == &views_.back();
+      code.push_back(
+          store(view, std::vector(view.words, make_.integer(word_, is_gain ? 1 : neutral()))));
+    }
     return code;
   }
 
@@ -43,12 +46,23 @@ class SystemCode {
       view.earlier = make_.variable("earlier", own->type);
       code.push_back(make_.declare(view.earlier, own));
     }
+    if (system_.gain != nullptr) {
+      const ir::Node gain = value_of(views_[1], views_[1].share.later)[0];
+      const auto scaled = [&](const View& view) {
+        return times(value_of(view, view.earlier)[0], gain);
+      };
+      code.push_back(store(views_[0], {plus(scaled(views_[0]),
+                                            value_of(views_[0], views_[0].share.later)[0], code)}));
+      code.push_back(store(views_[1], {scaled(views_[1])}));
+      return code;
+    }
     if (algebra_.width == 1) {
       for (const View& view : views_) llvm::append_range(code, by_tables(view, powers, level));
       return code;
     }
     // Other algebras have no coefficient that leaves a word out.
-    const bool has_factors = algebra_.kind == Algebra::Kind::Add;
+    const bool has_factors =
+        algebra_.kind == Algebra::Kind::Add || algebra_.kind == Algebra::Kind::Xor;
     ir::Statements rest = applied(std::span(powers).last(has_factors ? powers.size() : 1), level);
     for (std::size_t k = powers.size() - 1; !has_factors && k-- > 0;) {
       if (powers[k] == powers[k + 1]) continue;
@@ -165,9 +179,10 @@ class SystemCode {
   ir::Node plus(ir::Node a, ir::Node b, ir::Statements& code) {
     using enum Algebra::Kind;
     if (algebra_.kind != Min && algebra_.kind != Max) {
-      const ir::Op op = algebra_.kind == Add  ? ir::Op::Add
-                        : algebra_.kind == Or ? ir::Op::Or
-                                              : ir::Op::And;
+      const ir::Op op = algebra_.kind == Add   ? ir::Op::Add
+                        : algebra_.kind == Xor ? ir::Op::Xor
+                        : algebra_.kind == Or  ? ir::Op::Or
+                                               : ir::Op::And;
       return make_.promoted(op, a, b);
     }
     for (ir::Node* operand : {&a, &b}) {
