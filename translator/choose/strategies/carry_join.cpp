@@ -140,7 +140,7 @@ class SystemCode {
     return make_.store(place, make_.bit_cast(whole, place->type));
   }
 
-  Value gathered(const View& view, const Diagonal& diagonal) {
+  Value gathered(const View& view, const Diagonal& diagonal, ir::Statements& code) {
     for (const View& source : views_) {
       const auto is_straight = [&](const auto& each) {
         return each.value() == source.first + each.index();
@@ -149,12 +149,18 @@ class SystemCode {
           llvm::all_of(llvm::enumerate(diagonal), is_straight))
         return value_of(source, source.earlier);
     }
+    // Each may take a shuffle, which nvcc would not merge with others.
+    std::map<unsigned, const ir::Variable*> fetched;
     ir::Nodes words;
     for (const std::optional<unsigned> word : diagonal) {
-      const View& source = *llvm::find_if(
-          views_, [&](const View& each) { return word.value_or(0) < each.first + each.words; });
-      words.push_back(word ? word_of(source, source.earlier, *word - source.first)
-                           : make_.integer(word_, neutral()));
+      if (word && !fetched.contains(*word)) {
+        const View& source = *llvm::find_if(
+            views_, [&](const View& each) { return *word < each.first + each.words; });
+        fetched[*word] = make_.variable("word", word_);
+        code.push_back(
+            make_.declare(fetched[*word], word_of(source, source.earlier, *word - source.first)));
+      }
+      words.push_back(word ? make_.load(fetched[*word]) : make_.integer(word_, neutral()));
     }
     return from_words(view, words);
   }
@@ -241,7 +247,7 @@ class SystemCode {
             are_ones &= own.back() == 1;
           }
         }
-        const ir::Node term = gathered(view, diagonal)[0];
+        const ir::Node term = gathered(view, diagonal, code)[0];
         sum =
             plus(sum, are_ones ? term : times(term, looked_up(factors, make_.load(&level))), code);
       }
@@ -292,7 +298,7 @@ class SystemCode {
         make_.binary(Op::Add, make_.binary(Op::Mul, make_.load(&level), width), make_.load(bit));
     ir::Statements body;
     for (const Diagonal& diagonal : diagonals_of(view, powers)) {
-      const Value sources = held("bits", gathered(view, diagonal));
+      const Value sources = held("bits", gathered(view, diagonal, code));
       for (const auto [sum, source, effect] :
            llvm::zip(sums, sources, effect_of_bit(view, diagonal, powers, entry))) {
         const ir::Node one = make_.with_bits(sum->type, 1);
