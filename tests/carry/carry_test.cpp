@@ -13,7 +13,7 @@
 
 #include "carry_ports.h"
 
-#define FLOAT_KERNELS(X) X(dot) X(moments) X(sums_by_sign) X(masked_norm)
+#define FLOAT_KERNELS(X) X(dot) X(moments) X(sums_by_sign) X(running_extremes) X(masked_norm)
 #define INTEGER_KERNELS(X) \
   X(prefix_sum)            \
   X(byte_deltas) X(peak_of_sums) X(fletcher_and_hash) X(checksum) X(varying_factors) X(noise)

@@ -18,11 +18,12 @@ class CarryShapes {
   std::string loop() {
     for (int left = dice_.pick({1, 1, 2}); left-- > 0;) {
       const bool has_floats = scalar_.element == Element::Float;
-      (this->*dice_.pick(
-                  {&CarryShapes::vector_recurrence, &CarryShapes::scalar_recurrence,
-                   &CarryShapes::position,
-                   has_floats ? &CarryShapes::float_sum : &CarryShapes::table,
-                   has_floats ? &CarryShapes::float_sum : &CarryShapes::vector_recurrence}))();
+      (this->*dice_.pick({&CarryShapes::vector_recurrence, &CarryShapes::scalar_recurrence,
+                          &CarryShapes::position,
+                          has_floats ? &CarryShapes::float_sum : &CarryShapes::table,
+                          has_floats
+                              ? dice_.pick({&CarryShapes::float_sum, &CarryShapes::float_extreme})
+                              : &CarryShapes::vector_recurrence}))();
     }
     const std::string head =
         dice_.pick({"for (int i = 0; i < count; ++i)", "for (int i = 0; i < count; ++i)",
@@ -171,6 +172,24 @@ class CarryShapes {
       body_ += fill("$0$1 = $2;\n", {dice_.one_in(5) ? "if " + condition() + " " : "", sum, next});
     }
     after_ += fill(dialect.store, {"out", place_in_out(), sum}) + "\n";
+  }
+
+  void float_extreme() {
+    const Dialect& dialect = dice_.one_in(3) ? scalar_ : vector_;
+    const std::string best = name("best");
+    const std::string choice = dice_.pick(dialect.extremes);
+    const bool is_first = dice_.one_in(2);
+    before_ +=
+        fill("$0 $1 = $2;\n", {dialect.type, best, fill(dialect.load, {"b", place_in_out()})});
+    for (int left = dice_.pick({1, 1, 2}); left-- > 0;) {
+      const std::string rival = fill(dialect.load, {dice_.pick({"a", "b"}), "x"});
+      body_ += best + " = " +
+               (is_first != dice_.one_in(10) ? fill(choice, {best, rival})
+                                             : fill(choice, {rival, best})) +
+               ";\n";
+    }
+    after_ += fill(dialect.store, {"out", place_in_out(), best}) + "\n";
+    if (!std::exchange(uses_c_, true)) body_ += fill(dialect.store, {"c", "x", best}) + "\n";
   }
 
   void position() {

@@ -1,7 +1,7 @@
 #include "carry/plan.h"
 
 #include "carry/linear.h"
-#include "dataflow/maker.h"
+#include "carry/made_up_cells.h"
 
 namespace avx2cuda::carry {
 namespace {
@@ -94,6 +94,11 @@ class StageFinder {
         return holds;
       });
     }
+    std::erase_if(left_, [&](const Cell* cell) {
+      const std::optional<Extreme> extreme = find_extreme(*cell, reach_);
+      if (extreme) stage.push_back({.cells = {cell}, .extreme = extreme});
+      return extreme.has_value();
+    });
     llvm::append_range(left_, barred_);
     return stage;
   }
@@ -173,47 +178,6 @@ class StageFinder {
   std::map<const Node*, const Cell*> obstacles_;
 };
 
-// What an iteration makes of a value, less what it makes of zero.
-Cell gain_of(dataflow::Maker& maker, const System& system) {
-  const Cell& cell = *system.cells[0];
-  ir::Types& types = maker.make.types();
-  const ir::Type* type =
-      types.filled_with(types.integer(system.algebra.width / 8, false), cell.start->bytes());
-  Reach reach(system.cells);
-  const auto end_from = [&](Node* start) {
-    std::map<const Node*, Node*> copies = {{cell.start, maker.bit_cast(start, cell.start->type)}};
-    const std::function<Node*(Node*)> copy = [&](Node* node) {
-      if (!reach.includes(*node)) return node;
-      if (!copies.contains(node)) {
-        dataflow::Nodes operands;
-        for (Node* operand : node->operands) operands.push_back(copy(operand));
-        copies[node] = maker.compute(node->model, operands);
-      }
-      return copies[node];
-    };
-    const ir::Type* wide = type->size < 4 ? types.integer(4, false) : type;
-    return maker.convert(maker.bit_cast(copy(cell.end), type), wide);
-  };
-  Node* gain =
-      maker.add({.kind = Node::Kind::Carried, .type = type, .name = cell.start->name + "_gain"});
-  Node* scaled = end_from(gain);
-  Node* difference = maker.compute(ir::ExprKind::Binary, scaled->type,
-                                   {scaled, end_from(maker.zero(type))}, ir::Op::Sub);
-  return {.start = gain, .end = maker.convert(difference, type)};
-}
-
-Cell store_count(dataflow::Maker& maker, const Walk& walk) {
-  const ir::Type* type = maker.make.types().integer(8, false);
-  Cell cell{.start = maker.add({.kind = Node::Kind::Carried, .type = type, .name = "stores"})};
-  cell.end = cell.start;
-  for (const Node* store : walk.stores) {
-    Node* made =
-        store->condition != nullptr ? maker.convert(store->condition, type) : maker.number(type, 1);
-    cell.end = maker.compute(ir::ExprKind::Binary, type, {cell.end, made}, ir::Op::Add);
-  }
-  return cell;
-}
-
 }  // namespace
 
 std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& terms,
@@ -273,8 +237,9 @@ std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& 
     if (plan->stages.back().empty()) throw finder.complaint(*plan->iteration.flow);
     unsolved = Cells(finder.left());
     for (System& system : plan->stages.back()) {
-      if (!system.matrix.empty()) continue;
-      system.gain = &plan->gains.emplace_back(gain_of(maker, system));
+      if (!system.matrix.empty() || (system.extreme && !system.extreme->restarts)) continue;
+      system.gain = &plan->gains.emplace_back(system.extreme ? memory_of(maker, *system.extreme)
+                                                             : gain_of(maker, system));
       plan->cells.push_back(system.gain);
     }
   }

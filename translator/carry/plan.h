@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "carry/extremes.h"
 #include "carry/matrix.h"
 #include "carry/sums.h"
 #include "carry/tables.h"
@@ -18,6 +19,8 @@ struct System {
   // If there is one, A is data instead, and there is one cell. Each element is only multiplied, and
   // this holds by how much so far.
   const Cell* gain = nullptr;
+  // Or the one cell is a float extreme. Its gain has all bits set until it restarts.
+  std::optional<Extreme> extreme{};
 
   [[nodiscard]] Cells with_gain() const { return gain != nullptr ? Cells{cells[0], gain} : cells; }
 };

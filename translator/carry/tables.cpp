@@ -80,7 +80,8 @@ class TableFinder {
     if (!llvm::is_contained({Operation::Add, Operation::Or, Operation::Xor}, operation) ||
         how.b == nullptr || how.element.is_float || store.node->type->is(ir::TypeKind::Bool) ||
         (is_vector && bytes < 16) || how.a->type->is(ir::TypeKind::Vector) != is_vector ||
-        load.node->bytes() != bytes || load.node->condition != store.node->condition ||
+        load.node->bytes() != bytes ||
+        (load.node->condition != nullptr && load.node->condition != store.node->condition) ||
         !are_alike(uncast(load.pointer), uncast(store.pointer)))
       return false;
     const bool is_swapped = stored_part(how.a, bytes) != load.node;

@@ -143,13 +143,18 @@ Node* Evaluator::load_single(Node* pointer, const ir::Type* type) {
     return maker_.add({.kind = Kind::Load, .type = type, .term = at});
   ir::Types& types = make_.types();
   const ir::Type* loose = is_aligned_ ? type : types.with_alignment(type, 1);
-  return maker_.add({.kind = Kind::Load,
-                     .type = type,
-                     .term = at,
-                     .model = make_.node(ExprKind::Deref, loose),
-                     .operands = {maker_.bit_cast(pointer, types.pointer_to(loose, true))},
-                     .condition = condition_,
-                     .is_in_constant = pointer->is_in_constant});
+  const bool is_in_constant = pointer->is_in_constant;
+  pointer = maker_.bit_cast(pointer, types.pointer_to(loose, true));
+  if (const auto earlier = loaded_.find(pointer); earlier != loaded_.end()) return earlier->second;
+  Node* load = maker_.add({.kind = Kind::Load,
+                           .type = type,
+                           .term = at,
+                           .model = make_.node(ExprKind::Deref, loose),
+                           .operands = {pointer},
+                           .condition = condition_,
+                           .is_in_constant = is_in_constant});
+  if (is_iteration_ && condition_ == nullptr) loaded_[pointer] = load;
+  return load;
 }
 
 void Evaluator::store(Node* pointer, const ir::Type& type, const Object& value) {
@@ -161,6 +166,7 @@ void Evaluator::store(Node* pointer, const ir::Type& type, const Object& value) 
     }
     return local->first->write({local->second, size}, value);
   }
+  loaded_.clear();
   std::int64_t stored = 0;
   for (const analysis::Leaf& leaf : analysis::leaves_of(type)) {
     Node* at = displaced(pointer, leaf.bytes.offset);

@@ -86,7 +86,8 @@ class Evaluator {
   bool has_laps_ = false;
   // In an iteration of a source's loop, addresses are values like any other, and no loop stays one.
   bool is_iteration_ = false;
-  bool is_aligned_ = false;  // The access at hand is, as its type requires.
+  std::map<const Node*, Node*> loaded_;  // Since the last store, by pointer, under no condition.
+  bool is_aligned_ = false;              // The access at hand is, as its type requires.
 };
 
 // A local variable has no address any more. Throws Declined if a node needs one.

@@ -45,6 +45,20 @@ KERNEL(sums_by_sign, float) {
   totals[1] = below;
 }
 
+// A NaN makes `highest` start again, and leaves `lowest` as it is.
+KERNEL(running_extremes, float) {
+  __m256 highest = _mm256_loadu_ps(totals);
+  float lowest = totals[8];
+  float sum = 0;
+  for (int i = 0; i + 8 <= n; i += 8) {
+    highest = _mm256_max_ps(highest, _mm256_loadu_ps(a + i));
+    if (a[i] < lowest) lowest = a[i];
+    sum += lowest;
+    _mm256_storeu_ps(out + i, highest);
+  }
+  totals[0] = sum;
+}
+
 KERNEL(masked_norm, double) {
   __m256d sum = _mm256_setzero_pd();
   for (int i = 0; i < n / 4; ++i) {

@@ -2,7 +2,9 @@
 
 #include "analysis/executor/executor.h"
 #include "analysis/loops/induction.h"
+#include "analysis/loops/positions.h"
 #include "analysis/loops/reduction.h"
+#include "analysis/loops/sampling.h"
 #include "analysis/terms/values.h"
 #include "ir/jumps.h"
 
@@ -362,6 +364,9 @@ void Executor::skip_iterations(const LoopSummary& summary) {
 void Executor::record_loop(const ir::Location& location, const LoopSummary& summary) {
   Effects effects = summary.body;
   effects.footprints = footprints_of(summary, location, state.guard);
+  if (summary.count != nullptr && summary.count->is_known() && is_short(summary.count) &&
+      !summary.body.footprints.empty())
+    effects.footprints.back().children = with_bounded_positions(terms_, summary);
   effects.observed = outer_inputs(summary, effects.observed);
   if (!effects.failures.empty()) effects.failures = {terms_.truth(terms_.opaque({}))};
   effects.workload.has_loop = true;

@@ -16,4 +16,10 @@ ir::Statements neutral_state(ir::Builder& make, const carry::System& system, con
 ir::Statements joined_states(ir::Builder& make, const carry::System& system, const Shares& shares,
                              std::int64_t leaf, const ir::Variable& level);
 
+// The same two, for a system that is an extreme.
+ir::Statements neutral_extreme(ir::Builder& make, const carry::System& system,
+                               const Shares& shares);
+ir::Statements joined_extremes(ir::Builder& make, const carry::System& system,
+                               const Shares& shares);
+
 }  // namespace avx2cuda::choose

@@ -328,11 +328,13 @@ class SystemCode {
 }  // namespace
 
 ir::Statements neutral_state(ir::Builder& make, const carry::System& system, const Shares& shares) {
+  if (system.extreme) return neutral_extreme(make, system, shares);
   return SystemCode(make, system, shares).neutral_state();
 }
 
 ir::Statements joined_states(ir::Builder& make, const carry::System& system, const Shares& shares,
                              std::int64_t leaf, const ir::Variable& level) {
+  if (system.extreme) return joined_extremes(make, system, shares);
   return SystemCode(make, system, shares).joined(leaf, level);
 }
 
