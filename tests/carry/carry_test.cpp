@@ -1,17 +1,16 @@
 // Loops that carry values, against the CPU.
 #include <avx2cuda/host.h>
 #include <gmock/gmock.h>
-#include <sys/mman.h>
 #include <xmmintrin.h>
 
 #include <array>
 #include <cmath>
 #include <cstring>
-#include <fstream>
 #include <memory>
 #include <random>
 
 #include "carry_ports.h"
+#include "support/trace.h"
 
 #define FLOAT_KERNELS(X) X(dot) X(moments) X(sums_by_sign) X(running_extremes) X(masked_norm)
 #define INTEGER_KERNELS(X) \
@@ -29,19 +28,6 @@ PLACING_KERNELS(DECLARE)
 
 namespace avx2cuda::test {
 namespace {
-
-const std::string kTracePath = [] {
-  const std::string path = "/proc/self/fd/" + std::to_string(memfd_create("trace", 0));
-  setenv("AVX2CUDA_TRACE", path.c_str(), 1);
-  return path;
-}();
-
-std::string last_trace() {
-  std::string last;
-  std::ifstream file(kTracePath);
-  for (std::string line; std::getline(file, line);) last = line;
-  return last;
-}
 
 using Bytes = std::vector<std::uint8_t>;
 using Buffers = std::array<Bytes, 4>;
@@ -152,8 +138,8 @@ class Carry : public testing::TestWithParam<Kernel> {
   }
 
   static void expect_spread() {
-    EXPECT_THAT(last_trace(), testing::HasSubstr(R"("fallbacks": [])"));
-    EXPECT_THAT(last_trace(), testing::Not(testing::HasSubstr(R"("max_groups": 1,)")));
+    EXPECT_THAT(last_trace_line(), testing::HasSubstr(R"("fallbacks": [])"));
+    EXPECT_THAT(last_trace_line(), testing::Not(testing::HasSubstr(R"("max_groups": 1,)")));
   }
 
  private:

@@ -3,11 +3,9 @@
 
 #include <avx2cuda/host.h>
 #include <gmock/gmock.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstring>
-#include <fstream>
 #include <memory>
 #include <numeric>
 #include <random>
@@ -15,6 +13,7 @@
 
 #include "program_ports.h"
 #include "support/port_test.h"
+#include "support/trace.h"
 
 namespace avx2cuda::test {
 namespace {
@@ -22,12 +21,6 @@ namespace {
 constexpr int kWidth = 64;
 constexpr int kRows = 300;
 constexpr int kCells = kWidth * kRows;
-
-const std::string kTracePath = [] {
-  const std::string path = "/proc/self/fd/" + std::to_string(memfd_create("trace", 0));
-  setenv("AVX2CUDA_TRACE", path.c_str(), 1);
-  return path;
-}();
 
 struct Trace {
   long launches = 0;
@@ -37,9 +30,7 @@ struct Trace {
 };
 
 Trace last_trace() {
-  std::string last;
-  std::ifstream file(kTracePath);
-  for (std::string line; std::getline(file, line);) last = line;
+  const std::string last = last_trace_line();
   const auto after = [&](const std::string& key) {
     return last.substr(last.find(key) + key.size() + 3);
   };

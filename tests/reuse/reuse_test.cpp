@@ -2,17 +2,16 @@
 // that a sanitizer sees any byte that is read beyond it.
 #include <avx2cuda/host.h>
 #include <gmock/gmock.h>
-#include <sys/mman.h>
 
 #include <array>
 #include <cmath>
 #include <cstring>
-#include <fstream>
 #include <functional>
 #include <memory>
 #include <random>
 
 #include "block_ports.h"
+#include "support/trace.h"
 
 #define DECLARE(name) extern "C" DECLARE_ORIGINAL(name)
 DECLARE(run_panels);
@@ -28,16 +27,8 @@ DECLARE(run_rows_of_doubles);
 namespace avx2cuda::test {
 namespace {
 
-const std::string kTracePath = [] {
-  const std::string path = "/proc/self/fd/" + std::to_string(memfd_create("trace", 0));
-  setenv("AVX2CUDA_TRACE", path.c_str(), 1);
-  return path;
-}();
-
 long last_traced(const std::string& key) {
-  std::string last;
-  std::ifstream file(kTracePath);
-  for (std::string line; std::getline(file, line);) last = line;
+  const std::string last = last_trace_line();
   return std::stol(last.substr(last.find('"' + key + '"') + key.size() + 4));
 }
 
