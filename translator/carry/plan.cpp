@@ -154,14 +154,11 @@ class StageFinder {
     };
     while (std::erase_if(system.cells, strays) != 0) members = system.cells;
 
-    system.cells.clear();
     std::map<unsigned, unsigned> columns;
     for (const auto [column, owner] : llvm::enumerate(owners)) {
       if (llvm::is_contained(members, owner)) columns.emplace(column, columns.size());
     }
-    for (const Cell* cell : unsolved_) {
-      if (!llvm::is_contained(members, cell)) continue;
-      system.cells.push_back(cell);
+    for (const Cell* cell : members) {
       for (const Atom& atom : forms.of(*cell->end)) {
         Row& row = system.matrix.emplace_back();
         for (const auto& [column, coefficient] : atom.row) row[columns.at(column)] = coefficient;

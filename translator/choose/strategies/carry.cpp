@@ -1,5 +1,6 @@
-// Loops that hand values from one iteration to the next: scans, linear recurrences and float sums
-// in their order. Passes that store nothing find those values first. See <avx2cuda/carry.h>.
+// Loops that hand values from one iteration to the next: scans, linear recurrences, float sums in
+// their order and running positions. Passes that store nothing find those values first. Histograms
+// run the same way. See <avx2cuda/carry.h>.
 #include <llvm/ADT/STLExtras.h>
 
 #include "carry/plan.h"

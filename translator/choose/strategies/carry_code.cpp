@@ -59,9 +59,8 @@ class CarryBuilder {
           {share, table.element_bytes, name_of(table.operation), cached_elements(table)});
       start.push_back(assign(make_.deref(make_.load(share)), address_in(table.base->model)));
     }
-    const bool hands_out_writes = !plan_.tables.empty() || !plan_.store_counts.empty();
-    code.iteration = hands_out_writes ? iteration_with_plain_stores() : source_iteration();
-    layout_.hands_out_writes = hands_out_writes;
+    layout_.hands_out_writes = !plan_.tables.empty() || !plan_.store_counts.empty();
+    code.iteration = layout_.hands_out_writes ? iteration_with_plain_stores() : source_iteration();
     layout_.is_indivisible = !plan_.tables.empty() || !plan_.walks.empty();
 
     const auto is_private = [&](const LoopCell& cell) {
@@ -72,7 +71,7 @@ class CarryBuilder {
         loop_.summary->body.writes_memory || llvm::any_of(loop_.summary->cells, is_private);
     CarryCode& carry = code.carry.emplace();
     carry.start = start;
-    if (hands_out_writes) carry.whole_iteration = source_iteration();
+    if (layout_.hands_out_writes) carry.whole_iteration = source_iteration();
     carry.level = make_.variable("level", make_.types().integer(4, true));
     choose_leaf();
     for (std::size_t stage = 0; stage < plan_.stages.size(); ++stage)
