@@ -180,7 +180,7 @@ class Carrier {
   using Tree = detail::ScanTree<Body>;
   // One group runs so many in less time than the passes take to launch.
   static constexpr std::int64_t kFewIterations = 32;
-  static constexpr std::int64_t kFewBytes = std::int64_t{4} << 20;
+  static constexpr std::int64_t kFewBytes = detail::kFewScratchBytes;
   static constexpr std::int64_t kMostBytes = std::int64_t{1} << 29;
 
   // Slabs are of one size, so that the last is not a sliver.

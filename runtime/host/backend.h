@@ -33,6 +33,8 @@ class Backend {
 
   virtual MemoryKind kind_of(Address address) = 0;
   virtual Range allocation(Address address) = 0;  // empty if it cannot be told
+  // The part of that around the address which has memory behind it, at least as far as `wanted`.
+  virtual Range mapped(Address address, Range /*wanted*/) { return allocation(address); }
   // True if a kernel that is given a plain host address gets the host's bytes, not a fault.
   virtual bool reaches_plain_memory() = 0;
 

@@ -10,6 +10,7 @@
 #include "host/argument_checks.h"
 #include "host/failure.h"
 #include "host/safe_read.h"
+#include "host/search_windows.h"
 #include "host/staged_call.h"
 #include "host/trace.h"
 #include "host/undo_log.h"
@@ -35,6 +36,10 @@ class RunningCall : public Machine {
   bool is_survey() const override { return false; }
   Range allocation(std::uintptr_t address) override {
     return call_.backend.allocation(static_cast<Address>(address));
+  }
+
+  Range mapped(std::uintptr_t address, Range wanted) override {
+    return call_.backend.mapped(static_cast<Address>(address), wanted);
   }
 
   void refuse(const FallenLoop& loop) override {
@@ -92,6 +97,9 @@ class WaitingCall final : public RunningCall {
 
   bool can_wait() const override { return true; }
   bool is_plain(std::uintptr_t address) override { return kind_of(address) == MemoryKind::Plain; }
+  bool can_read(std::uintptr_t address) override {
+    return is_plausible(static_cast<Address>(address)) && is_readable(static_cast<Address>(address));
+  }
   bool is_on_device(std::uintptr_t address) override {
     return address == 0 || kind_of(address) == MemoryKind::Device;
   }
@@ -234,19 +242,33 @@ class WaitingCall final : public RunningCall {
     return buffer.data();
   }
 
-  // A paged step runs by itself, when the host's memory is up to date.
+  // Some steps run by themselves, when the host's memory is up to date.
   void launch_all(Then then) {
     if (queue_.verdict != Verdict::Parallel) return launch(queue_.whole.is_paged, then);
-    if (std::ranges::none_of(queue_.steps, &Step::is_paged)) return launch(false, then);
+    if (std::ranges::none_of(queue_.steps, &Step::runs_alone)) return launch(false, then);
     const Queue whole = queue_;
     const std::size_t count = whole.steps.size();
     for (std::size_t first = 0, end = 1; first < count; first = end++) {
       const Step& step = whole.steps[first];
-      while (end < count && !step.is_paged && !whole.steps[end].is_paged) ++end;
+      while (end < count && !step.runs_alone() && !whole.steps[end].runs_alone()) ++end;
       take_steps(whole, first, end, queue_);
-      if (!step.is_paged || step.launches) launch(step.is_paged, end == count ? then : Then::GoOn);
+      if (step.found_at) {
+        search(*step.found_at);
+      } else if (!step.is_paged || step.launches) {
+        launch(step.is_paged, end == count ? then : Then::GoOn);
+      }
     }
     if (then == Then::Return) call_.backend.wait();
+  }
+
+  void search(std::size_t found_at) {
+    begin_launches(Then::GoOn);
+    workspace_.residence.move_out(workspace_.station);
+    search_in_windows(call_, request_, workspace_.station, lease_.crew(), [&] {
+      std::int64_t first = 0;
+      read_frame(found_at, &first, sizeof first);
+      return first;
+    });
   }
 
   void begin_launches(Then then) {
@@ -325,17 +347,20 @@ class EnqueuedCall final : public RunningCall {
 
  private:
   void prepare_schedule(KnownAllocations& allocations) {
-    for (int root = 0;
-         root < std::min<std::ptrdiff_t>(std::ssize(queue_.roots), KnownAllocations::kMost);
-         ++root) {
-      const Range bytes =
-          workspace_.placement.roots[root].used ? allocation(queue_.roots[root].address) : Range{};
-      allocations.begin[root] = bytes.begin;
-      allocations.end[root] = bytes.end;
-    }
     LaunchSite site;
     call_.port.enqueue_schedule(site, allocations);
     queue_.partial_bytes = site.partial_bytes;
+    for (int root = 0;
+         root < std::min<std::ptrdiff_t>(std::ssize(queue_.roots), KnownAllocations::kMost);
+         ++root) {
+      if (!workspace_.placement.roots[root].used) continue;
+      const Range bytes = allocation(queue_.roots[root].address);
+      allocations.begin[root] = bytes.begin;
+      allocations.end[root] = bytes.end;
+      const Range safe = site.searches ? mapped(queue_.roots[root].address, bytes) : Range{};
+      allocations.mapped_begin[root] = safe.begin;
+      allocations.mapped_end[root] = safe.end;
+    }
   }
 
   // One block holds the frame, the partial results so far, a result that nobody wants and the gate.

@@ -197,6 +197,28 @@ class CudaBackend final : public Backend {
     if (driver().get_pointer_attributes(2, names, values, address) != CUDA_SUCCESS) return {};
     return {static_cast<Address>(begin), static_cast<Address>(begin + bytes)};
   }
+  // A range from cuMemAddressReserve is mapped piece by piece, and may have holes.
+  Range mapped(Address address, Range wanted) override {
+    const Range all = allocation(address);
+    if (all.empty() || process().find(address).kind != BlockKind::None) return all;
+    const auto mapping = [&](Address inside) {
+      CUdeviceptr begin = 0;
+      std::size_t bytes = 0;
+      CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
+                                     CU_POINTER_ATTRIBUTE_MAPPING_SIZE};
+      void* values[] = {&begin, &bytes};
+      driver().get_pointer_attributes(2, names, values, inside);
+      const Range found{static_cast<Address>(begin), static_cast<Address>(begin + bytes)};
+      return found.overlaps({inside, inside + 1}) ? found : Range{};
+    };
+    Range found = mapping(address);
+    wanted = common(wanted, all);
+    for (Range more = found; !more.empty() && found.end < wanted.end;)
+      found = covering(found, more = mapping(found.end));
+    for (Range more = found; !more.empty() && found.begin > wanted.begin;)
+      found = covering(found, more = mapping(found.begin - 1));
+    return common(found, all);
+  }
   bool reaches_plain_memory() override { return device_has(cudaDevAttrPageableMemoryAccess); }
 
   std::byte* allocate(Space space, std::int64_t bytes) override {

@@ -14,7 +14,7 @@ constexpr int kMostDirectRuns = 16;
 
 void Layout::arrange(const Call& call, const LaunchRequest& request) {
   gather_pieces(call, request);
-  find_regions(call);
+  find_regions(call, call.port.result_is_pointer && request.part == Part::Everything);
   assign_offsets(call);
 }
 
@@ -43,10 +43,10 @@ void Layout::gather_pieces(const Call& call, const LaunchRequest& request) {
   }
 }
 
-void Layout::find_regions(const Call& call) {
+void Layout::find_regions(const Call& call, bool returns_pointer) {
   const std::vector<Root>& roots = call.queue.roots;
   // A pointer just outside what it reaches joins its region, and so keeps its order among the rest.
-  const std::int64_t reach = call.port.result_is_pointer ? 1024 * kMiB : kPageBytes;
+  const std::int64_t reach = returns_pointer ? 1024 * kMiB : kPageBytes;
   leader_hulls_.assign(roots.size(), {});
   for (const Piece& piece : pieces_) {
     const RootPlacement& place = call.placement.roots[piece.root];

@@ -77,7 +77,7 @@ class Layout {
   };
 
   void gather_pieces(const Call& call, const LaunchRequest& request);
-  void find_regions(const Call& call);
+  void find_regions(const Call& call, bool returns_pointer);
   void assign_offsets(const Call& call);
   void collect_bytes(const Call& call);
   Directions direct_copies(const Call& call, const Region& region) const;

@@ -129,7 +129,7 @@ class StagedCall {
 
   // Steps that run apart see the same data at different addresses, so no pointer may outlive one.
   bool can_stream() const {
-    return call_.queue.verdict == Verdict::Parallel && !call_.port.result_is_pointer &&
+    return request_.part == Part::Everything && call_.queue.verdict == Verdict::Parallel && !call_.port.result_is_pointer &&
            !call_.queue.frame_holds_pointers && !call_.placement.clipped;
   }
 

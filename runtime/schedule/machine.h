@@ -29,6 +29,9 @@ class Machine {
 
   virtual bool is_survey() const { return true; }
   virtual bool is_plain(std::uintptr_t /*address*/) { return false; }
+  virtual bool can_read(std::uintptr_t /*plain_address*/) { return false; }
+  // As much of `wanted` as kernels can read on from the address, within its allocation.
+  virtual Range mapped(std::uintptr_t /*address*/, Range /*wanted*/) { return {}; }
   virtual bool is_on_device(std::uintptr_t /*address*/) { return true; }
   // What can be read of the page that holds the address.
   virtual View view(std::uintptr_t /*address*/) { return {}; }

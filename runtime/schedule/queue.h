@@ -131,6 +131,10 @@ struct Step {
   bool is_guarded = false;  // it reads its strays through windows
   bool is_paged = false;    // it gets the caller's addresses, and fetches what it needs
   bool is_watched = false;  // it is paged, and its writes are compared with the queue's `watched`
+  // It is a search that the host runs in growing chunks, by the result at this place in the frame.
+  std::optional<std::size_t> found_at{};
+
+  bool runs_alone() const { return is_paged || found_at; }
 };
 
 enum class Verdict {

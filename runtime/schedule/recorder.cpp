@@ -9,6 +9,7 @@
 #include "schedule/inspection.h"
 #include "schedule/machine.h"
 #include "schedule/order.h"
+#include "schedule/read_ahead.h"
 #include "schedule/unforeseen.h"
 
 namespace avx2cuda::detail {
@@ -25,6 +26,7 @@ constexpr Setback kStalePeek{"the call may overwrite a size or a pointer that it
 constexpr Setback kCannotWait{"an _async call cannot read sizes or pointers that lie in memory"};
 constexpr Setback kCannotFetch{"it needs a kernel's result while a pointer to a copy is in use"};
 
+constexpr const char* kCannotReadAhead = "nothing shows how far it can read ahead";
 constexpr const char* kFewLongRows = "its rows are few and long";
 
 // The GPU starts on these while the host goes on.
@@ -129,6 +131,8 @@ class QueueRecorder final : public Recorder {
 
   std::uint64_t fetch(std::size_t offset, int bytes) override {
     needs_to_wait();
+    // A survey searches nothing, and leaves the whole loop to the step that resumes it.
+    if (machine_.is_survey() && offset == last_found_at_) return 0;
     std::uint64_t number = 0;
     if (footprint_.verdict() == Verdict::Parallel && launch_early(true)) {
       machine_.read_frame(offset, &number, bytes);
@@ -208,6 +212,9 @@ class QueueRecorder final : public Recorder {
       if (step.launches && !can_page(launches.run, launches.closure))
         footprint_.spoil(Verdict::Dependent, *cause);
     }
+    if (std::exchange(ends_soon_, false) && would_copy_much(step) &&
+        can_page(launches.run, launches.closure))
+      step.is_paged = needs_pages_ = true;
     if (step.is_watched) launch_watched(step, launches);
   }
 
@@ -254,6 +261,26 @@ class QueueRecorder final : public Recorder {
                      !step.rests_on_promise && step.order.kind == Order::Kind::AtOnce &&
                      !site.is_indivisible;
     step.granule = site.granule;
+  }
+
+  void search(const char* where, const Index& most, FunctionRef<void(const Index&)> footprint,
+              const Launches& launches) override {
+    if (queue_.runs_on_device) return;
+    LaunchSite site{.arguments = arguments_, .arguments_in_bodies = arguments_};
+    launches.run(launches.closure, site);
+    queue_.partial_bytes = std::max(queue_.partial_bytes, site.partial_bytes);
+    has_looked_at_memory_ = queue_.keeps_pinned_in_place = true;
+    last_found_at_ = site.found_at;
+
+    Footprint::Code code{where, std::max<std::int64_t>(value(most), 0), footprint, Promise::None};
+    const ReadAhead ahead =
+        machine_.is_survey() ? ReadAhead{} : read_ahead(footprint_, code, queue_, machine_);
+    if (ahead.is_barred) note_fallen_loop({kCannotReadAhead, where}, false);
+    code.count = ahead.iterations;
+    Step& step = add_step(code, launches, nullptr);
+    step.launches = true;
+    if (ahead.reads_plain || (site.is_eager && machine_.can_wait() && code.count > 0))
+      step.found_at = site.found_at;
   }
 
   void check(FunctionRef<void()> footprint) override {
@@ -313,6 +340,7 @@ class QueueRecorder final : public Recorder {
     }
   }
   void stores_address() override { footprint_.store_address(); }
+  void ends_soon() override { ends_soon_ = true; }
 
   void loop(const Index& count, FunctionRef<void(const Index&)> body, bool independent) override {
     footprint_.loop(count, body, independent);
@@ -509,6 +537,14 @@ class QueueRecorder final : public Recorder {
     });
   }
 
+  bool would_copy_much(const Step& step) {
+    constexpr std::int64_t kFewBytes = 256 * 1024;
+    return std::ranges::any_of(queue_.pieces_of(step), [&](const Piece& piece) {
+      return piece.maybe && hull(piece).size() > kFewBytes &&
+             is_plain(machine_, queue_.roots[piece.root]);
+    });
+  }
+
   bool can_page(decltype(Launches::run) run, const void* closure) const {
     LaunchSite site{.arguments = arguments_, .arguments_in_bodies = arguments_};
     run(closure, site);
@@ -566,7 +602,9 @@ class QueueRecorder final : public Recorder {
   std::vector<std::pair<int, Range>> spans_;  // of the step that is being recorded
   std::size_t max_steps_;
   std::size_t full_queue_ = kFullQueue;
+  std::optional<std::size_t> last_found_at_;
   int untrusted_rounds_ = 0;
+  bool ends_soon_ = false;  // the step that is being recorded
   bool peeks_past_loaded_writes_ = false;
   bool has_looked_at_memory_ = false;
   bool needs_pages_ = false;  // some step did, whatever has become of it

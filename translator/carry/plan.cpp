@@ -21,6 +21,17 @@ bool is_observed(const LoopCell& cell, const LoopSummary& summary) {
   return llvm::is_contained(summary.body.observed, cell.carried);
 }
 
+Cells with_inputs(const dataflow::Iteration& iteration, Cells cells) {
+  for (std::size_t done = 0; done < cells.size(); ++done) {
+    for (const Cell& other : iteration.cells) {
+      if (!llvm::is_contained(cells, &other) && Reach(Cells{&other}).includes(*cells[done]->end))
+        cells.push_back(&other);
+    }
+  }
+  llvm::sort(cells);
+  return cells;
+}
+
 // Those whose values from earlier iterations matter.
 Cells carried_cells(const dataflow::Iteration& iteration, const LoopSummary& summary) {
   Cells cells;
@@ -33,14 +44,7 @@ Cells carried_cells(const dataflow::Iteration& iteration, const LoopSummary& sum
                      cell.location};
     cells.push_back(&*own);
   }
-  for (std::size_t done = 0; done < cells.size(); ++done) {
-    for (const Cell& other : iteration.cells) {
-      if (!llvm::is_contained(cells, &other) && Reach(Cells{&other}).includes(*cells[done]->end))
-        cells.push_back(&other);
-    }
-  }
-  llvm::sort(cells);
-  return cells;
+  return with_inputs(iteration, cells);
 }
 
 std::vector<Algebra> all_algebras() {
@@ -175,6 +179,25 @@ class StageFinder {
   std::map<const Node*, const Cell*> obstacles_;
 };
 
+void add_stages(dataflow::Maker& maker, Cells unsolved, Plan& plan) {
+  Moves moves(maker.terms);
+  while (!unsolved.empty()) {
+    if (plan.stages.size() == kMostStages)
+      throw Declined{quoted(*unsolved[0]) + " rests on too long a line of other carried values",
+                     unsolved[0]->end->location};
+    StageFinder finder(*plan.iteration.flow, unsolved, moves);
+    plan.stages.push_back(finder.find());
+    if (plan.stages.back().empty()) throw finder.complaint(*plan.iteration.flow);
+    unsolved = Cells(finder.left());
+    for (System& system : plan.stages.back()) {
+      if (!system.matrix.empty() || (system.extreme && !system.extreme->restarts)) continue;
+      system.gain = &plan.gains.emplace_back(system.extreme ? memory_of(maker, *system.extreme)
+                                                             : gain_of(maker, system));
+      plan.cells.push_back(system.gain);
+    }
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& terms,
@@ -224,22 +247,32 @@ std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& 
                      cell->cell->location};
     plan->sums.push_back(*sum);
   }
-  Moves moves(terms);
-  while (!unsolved.empty()) {
-    if (plan->stages.size() == kMostStages)
-      throw Declined{quoted(*unsolved[0]) + " rests on too long a line of other carried values",
-                     unsolved[0]->end->location};
-    StageFinder finder(*plan->iteration.flow, unsolved, moves);
-    plan->stages.push_back(finder.find());
-    if (plan->stages.back().empty()) throw finder.complaint(*plan->iteration.flow);
-    unsolved = Cells(finder.left());
-    for (System& system : plan->stages.back()) {
-      if (!system.matrix.empty() || (system.extreme && !system.extreme->restarts)) continue;
-      system.gain = &plan->gains.emplace_back(system.extreme ? memory_of(maker, *system.extreme)
-                                                             : gain_of(maker, system));
-      plan->cells.push_back(system.gain);
-    }
+  add_stages(maker, unsolved, *plan);
+  return plan;
+}
+
+std::shared_ptr<const Plan> plan_test(ir::Program& program, analysis::Terms& terms,
+                                      const ir::Stmt& code, const LoopSummary& summary,
+                                      const ir::Variable& goes_on) {
+  const auto plan = std::make_shared<Plan>();
+  plan->iteration = dataflow::evaluate_iteration(program, terms, code, summary);
+  plan->goes_on = &*llvm::find_if(plan->iteration.cells, [&](const Cell& cell) {
+    return cell.cell->variable == &goes_on;
+  });
+  const Cells needed = with_inputs(plan->iteration, {plan->goes_on});
+  for (const Access& access : accesses_of(plan->iteration)) {
+    Reach reach(std::set{access.node});
+    if (llvm::any_of(needed, [&](const Cell* cell) { return reach.includes(*cell->end); }))
+      unite(plan->tested_roots, access.roots);
   }
+  std::ranges::remove_copy(needed, std::back_inserter(plan->cells), plan->goes_on);
+  for (const Cell* cell : plan->cells) {
+    if (cell->start->type->is(ir::TypeKind::Pointer))
+      throw Declined{"its exit depends on " + quoted(*cell) + ", which data moves",
+                     cell->cell->location};
+  }
+  dataflow::Maker maker(program, terms, *plan->iteration.flow);
+  add_stages(maker, plan->cells, *plan);
   return plan;
 }
 

@@ -38,6 +38,9 @@ struct Plan {
   // By the walks that have excess: how many stores they have made. These cells are no variable's.
   std::map<std::size_t, Cell> store_counts{};
   std::deque<Cell> gains{};  // Nor are these.
+  // Of a search: the cell that it is after, and the roots through which that is loaded.
+  const Cell* goes_on = nullptr;
+  analysis::TermList tested_roots{};
 };
 
 // `code` is one iteration. Iterations seem to meet at the `crowded` roots. Throws
@@ -45,5 +48,10 @@ struct Plan {
 std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& terms,
                                          const ir::Stmt& code, const analysis::LoopSummary& summary,
                                          analysis::TermList crowded);
+
+// The same for only those values which the last of `goes_on` rests on.
+std::shared_ptr<const Plan> plan_test(ir::Program& program, analysis::Terms& terms,
+                                      const ir::Stmt& code, const analysis::LoopSummary& summary,
+                                      const ir::Variable& goes_on);
 
 }  // namespace avx2cuda::carry

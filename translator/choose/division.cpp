@@ -66,13 +66,15 @@ class Divider {
     return open_kernel_.emplace(launch.kernel);
   }
 
+  Step& open_step() {
+    return *std::ranges::find(steps_.rbegin(), steps_.rend(), Step::Kind::Serial, &Step::kind);
+  }
+
   // They belong to the nest, or else to the open serial step.
   void add_footprints(const Footprints& footprints, const Inspection& inspection = {}) {
     if (nest_) return llvm::append_range(nest_->footprints, footprints);
-    const auto step =
-        std::ranges::find(steps_.rbegin(), steps_.rend(), Step::Kind::Serial, &Step::kind);
-    llvm::append_range(step->footprints, marked_as_inspected(footprints, inspection.roots));
-    llvm::append_range(step->inspection, inspection.footprints);
+    llvm::append_range(open_step().footprints, marked_as_inspected(footprints, inspection.roots));
+    llvm::append_range(open_step().inspection, inspection.footprints);
   }
 
   // Ends the open kernel.
@@ -130,6 +132,7 @@ class Divider {
       llvm::append_range(route.needs, routes_.guards);
     }
     if (!effects.footprints.empty()) add_footprints(effects.footprints, run.inspection);
+    if (run.ends_soon && route.home) open_step().ends_soon = true;
     const Route* made = routes_.add(std::move(route));
     if (effects.writes_memory || made->action.can_fail) wanted_.push_back(made);
     routes_.define_results(made, run.results, run.after);
@@ -219,10 +222,12 @@ class Divider {
   void add(const Loop& loop) {
     const LoopSummary& summary = *loop->summary;
     const std::size_t mark = routes_.mark();
+    give_settled_inputs(*loop);
     for (const LoopCell& cell : summary.cells)
       advance(loop, cell, terms_.counter(summary.depth), summary.iteration_start);
     const Route* iteration = loop->build != nullptr ? add_iteration(loop) : add_nest(loop);
     const Routes::Definitions at_start = routes_.return_to(mark);
+    if (loop->search) return add_result(*loop->search, iteration);
     const Route* totals = loop->reductions.empty() ? nullptr : add_totals(loop, iteration);
 
     std::vector<Result> accumulators;
@@ -247,6 +252,34 @@ class Divider {
       }
     }
     if (totals != nullptr) routes_.define_results(totals, accumulators, loop->after);
+  }
+
+  // A branch on data may have settled what would otherwise come through the frame.
+  void give_settled_inputs(const ParallelLoop& loop) {
+    const LoopSummary& summary = *loop.summary;
+    if (nest_ || routes_.guards.empty()) return;
+    const ir::Variables changed = variables_of(summary.cells);
+    for (const ir::Variable* variable : summary.body.variables_read(summary.began)) {
+      const Route* route = routes_.definition(variable);
+      if (route != nullptr && !route->is_free && !llvm::is_contained(changed, variable))
+        routes_.give(variable, summary.iteration_start);
+    }
+  }
+
+  void add_result(const Search& search, const Route* iteration) {
+    Route load = routes_.load(search.complete, search.after);
+    Action found = load.action;
+    found.kind = Kind::Found;
+    load.stores = {wanted_.emplace_back(routes_.add({.action = found, .home = iteration->home}))};
+    routes_.define(search.complete, routes_.add(std::move(load)));
+    steps_.back().searches = true;
+    steps_.back().launches[0].field = found.field;
+    if (search.fetched == nullptr) return;
+    steps_.push_back({.kind = Step::Kind::Fetch,
+                      .location = steps_.back().location,
+                      .field = found.field,
+                      .searches = true,
+                      .variables = {{search.fetched, search.complete->name}}});
   }
 
   void advance(const Loop& loop, const LoopCell& cell, const Term* iterations, const State& state) {

@@ -38,14 +38,18 @@ Node Workshop::amount(const Term* term, const ir::Type* type) {
 }
 
 // Integers advance as unsigned ones, which wrap as the original's do.
-const ir::Stmt* Workshop::advance(const LoopCell& counter, const Term* iterations) {
+const ir::Stmt* Workshop::advance(const LoopCell& counter, const Term* iterations, Node factor) {
   const Node place = place_of(make, counter);
   const ir::Type* index = make.types().integer(8, true);
+  const auto moved = [&](const Term* distance, const ir::Type* type) {
+    if (factor == nullptr) return amount(distance, type);
+    return make.convert(make.binary(ir::Op::Mul, amount(distance, index), factor), type);
+  };
   if (counter.type->is(ir::TypeKind::Pointer)) {
     const ir::Type* bytes = make.types().pointer_to(make.types().integer(1, false), false);
     return make.store(place,
                       make.pointer_add(make.convert(make.load(place), bytes),
-                                       amount(distance_after(terms, counter, iterations), index)));
+                                       moved(distance_after(terms, counter, iterations), index)));
   }
   const analysis::Element element{.bytes = counter.element.bytes,
                                   .is_float = counter.element.is_float};
@@ -59,7 +63,7 @@ const ir::Stmt* Workshop::advance(const LoopCell& counter, const Term* iteration
     Node& lane = amounts[step];
     if (lane == nullptr) {
       lane = make.convert(
-          amount(terms.multiply(step, iterations), element.is_float ? index : scalar), scalar);
+          moved(terms.multiply(step, iterations), element.is_float ? index : scalar), scalar);
     }
     lanes.push_back(lane);
   }
@@ -70,6 +74,33 @@ const ir::Stmt* Workshop::advance(const LoopCell& counter, const Term* iteration
   }
   const Node sum = make.promoted(ir::Op::Add, make.bit_cast(make.load(place), type), distance);
   return make.store(place, make.bit_cast(sum, place->type));
+}
+
+LoopCode::Share LoopCode::add_share(ir::Builder& make, const std::string& name,
+                                    const ir::Type* type) {
+  return shares.emplace_back(reference_to(make, name + "_share", type),
+                             make.variable(name + "_rest", type));
+}
+
+const ir::Variable* reference_to(ir::Builder& make, const std::string& name, const ir::Type* type) {
+  ir::Variable* variable = make.variable(name, make.types().pointer_to(type, false));
+  variable->is_reference = true;
+  return variable;
+}
+
+std::int64_t data_bytes_of(Terms& terms, const ParallelLoop& loop) {
+  const unsigned depth = loop.summary->depth;
+  std::map<const Term*, std::int64_t> by_base;
+  for_each_access(loop.accesses, [&](const Footprint& access) {
+    if (access.offset == nullptr || !access.offset->counts_at(depth)) return;
+    const Term* stride = stride_of(terms, access, depth);
+    const Term* size = stride->is_constant() ? stride : access.bytes;
+    if (size->is_constant() && size->range.within({-(1 << 20), 1 << 20}))
+      by_base[access.base] = std::max(by_base[access.base], std::abs(size->value));
+  });
+  std::int64_t bytes = 0;
+  for (const auto& [base, size] : by_base) bytes += size;
+  return bytes;
 }
 
 const ir::Type* type_of(ir::Builder& make, analysis::Element element, std::int64_t bytes) {

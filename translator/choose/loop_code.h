@@ -52,6 +52,7 @@ struct CarryLayout {
 
   std::int64_t leaf = 1;
   std::int64_t data_bytes = 0;
+  bool searches = false;  // It is for <avx2cuda/search.h>, and its last share is `goes_on`.
   bool has_effects = false;
   bool is_indivisible = false;
   bool joins_slowly = false;
@@ -96,6 +97,8 @@ struct LoopCode {
   ir::Statements combine{};          // Joins each `later` to its `own`.
   ir::Statements totals{};           // Joins each `later` to the loop's variables.
   std::optional<CarryCode> carry{};  // In place of `identity` and `combine`.
+
+  Share add_share(ir::Builder& make, const std::string& name, const ir::Type* type);
 };
 
 class Workshop {
@@ -107,8 +110,15 @@ class Workshop {
   std::map<const ir::Variable*, const Term*> given;  // The host computes these.
 
   ir::Node amount(const Term* term, const ir::Type* type);
-  const ir::Stmt* advance(const LoopCell& counter, const Term* iterations);
+  // A counter without a period may move on by a multiple of that, which only kernels know.
+  const ir::Stmt* advance(const LoopCell& counter, const Term* iterations,
+                          ir::Node factor = nullptr);
 };
+
+const ir::Variable* reference_to(ir::Builder& make, const std::string& name, const ir::Type* type);
+
+// By how much an iteration moves on in the caller's memory.
+std::int64_t data_bytes_of(Terms& terms, const ParallelLoop& loop);
 
 // A scalar, or a vector of so many bytes.
 const ir::Type* type_of(ir::Builder& make, analysis::Element element, std::int64_t bytes = 0);

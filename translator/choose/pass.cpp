@@ -86,7 +86,7 @@ bool Needs::add(const Needs& more) {
   whole_iterations.insert(more.whole_iterations.begin(), more.whole_iterations.end());
   bool adds = last_values.size() + whole_iterations.size() > known;
   for (const auto flag : {&Needs::tries_each_loop, &Needs::may_fetch, &Needs::never_fetches,
-                          &Needs::keeps_loaded_pointers, &Needs::stays_whole}) {
+                          &Needs::never_searches, &Needs::keeps_loaded_pointers, &Needs::stays_whole}) {
     adds |= more.*flag && !std::exchange(this->*flag, true);
   }
   return adds;

@@ -166,8 +166,12 @@ std::array<Path, 2> fork_on(Pass& pass, const ir::Variable& flag, const ir::Stmt
     branch.flags = {&flag, negation.variable};
   }
   std::array sides = {path.fork(), path.fork()};
-  for (auto [side, own] : llvm::zip(sides, branch.flags))
-    side.state.assume(value_of(pass.terms, side.state, *own));
+  for (auto [side, own] : llvm::zip(sides, branch.flags)) {
+    const Term* holds = value_of(pass.terms, side.state, *own);
+    side.state.assume(holds);
+    // After a loop that has not returned, its counters stand at their ends.
+    if (!path.nest) side.state.settle(pass.terms, holds);
+  }
   return sides;
 }
 

@@ -113,6 +113,22 @@ bool may_launch_early(const std::vector<Step>& steps) {
   return waits;
 }
 
+bool has_search(const std::vector<Step>& steps) {
+  bool found = false;
+  for_each_step(steps, [&](const Step& step) { found |= step.searches; });
+  return found;
+}
+
+// A search's copies come and go, so no pointer in the frame may lead to one.
+void keep_addresses(std::vector<Step>& steps, const std::vector<KernelPlan>& kernels) {
+  for (Step& step : steps) {
+    for (const Launch& launch : step.launches)
+      step.keeps_addresses |= kernels[launch.kernel].passes_pointers;
+    keep_addresses(step.children, kernels);
+    keep_addresses(step.otherwise, kernels);
+  }
+}
+
 // False if the pass must be repeated, since it has peeked at too much.
 bool conclude(Pass& pass, const Path& end, Division division, Plan& plan) {
   const ir::Variable* result = pass.call.result;
@@ -121,7 +137,9 @@ bool conclude(Pass& pass, const Path& end, Division division, Plan& plan) {
     executor.reveal(value_of(pass.terms, end.state, *result));
   plan.schedule = pass.schedule;
   plan.schedule.pointers = executor.pointers;
-  plan.schedule.pointers.are_in_frame = division.demands.frame_holds_pointers;
+  const bool searches = has_search(division.steps);
+  if (searches) keep_addresses(division.steps, division.kernels);
+  plan.schedule.pointers.are_in_frame = division.demands.frame_holds_pointers && !searches;
   plan.schedule.pointers.are_peeked_past_writes = pass.peeks.has_passed_loaded_writes();
   plan.kernels.clear();
   finish(pass, division.steps, division.kernels, plan);
@@ -168,10 +186,11 @@ Strays strays_in(Pass& pass, const std::vector<Step>& steps) {
 // What the plan of a whole call shows that its loops need.
 Needs needs_of(Pass& pass, const Path& end, const Division& division) {
   bool fetches = false;
+  bool awaits_search = false;
   bool inspects = false;
   bool repeats = false;  // Or would, if a loop fell back.
   for_each_step(division.steps, [&](const Step& step) {
-    fetches |= step.kind == Step::Kind::Fetch;
+    (step.searches ? awaits_search : fetches) |= step.kind == Step::Kind::Fetch;
     repeats |= step.kind == Step::Kind::Repeat;
     inspects |= !step.inspection.empty();
   });
@@ -189,11 +208,16 @@ Needs needs_of(Pass& pass, const Path& end, const Division& division) {
     } else {
       spread.insert(outcome.loop->source);
       repeats |= outcome.holds_loop && outcome.loop->stmt != outcome.loop->source;
+      needs.may_fetch |= outcome.holds_loop && outcome.loop->search;
     }
   }
   needs.never_fetches = fetches && division.demands.frame_holds_pointers;
+  needs.never_searches =
+      has_search(division.steps) && llvm::any_of(division.kernels, [](const KernelPlan& kernel) {
+        return kernel.rank > 0 && kernel.passes_pointers;
+      });
   needs.tries_each_loop =
-      needs.may_fetch || repeats || inspects || strays.exist || spread.size() > 1;
+      needs.may_fetch || awaits_search || repeats || inspects || strays.exist || spread.size() > 1;
   needs.keeps_loaded_pointers =
       inspects && (strays.follow_pointers || pass.executor_at(end).pointers.reveals_foreign);
   needs.stays_whole = pass.needs.attempts() && division.demands.local_address != nullptr;
@@ -283,7 +307,7 @@ auto loops_spread(const Plan& plan) {
 auto merit_of(const Plan& plan) {
   int fetches = 0;
   for_each_step(plan.schedule.steps,
-                [&](const Step& step) { fetches += step.kind == Step::Kind::Fetch ? 1 : 0; });
+                [&](const Step& step) { fetches += step.kind == Step::Kind::Fetch && !step.searches ? 1 : 0; });
   return std::pair(loops_spread(plan), -fetches);
 }
 

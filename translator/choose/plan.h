@@ -20,6 +20,7 @@ struct Action {
     Given,      // or `term`, perhaps only in its `part`,
     Load,       // or what is in `field` of the frame; only if `term`, where there is one.
     Store,      // The reverse.
+    Found,      // The search leaves `variable` in `field`.
     Result,     // `variable` is the call's result.
     Guard,      // The kernel ends here unless `variable` holds.
     Advance,    // `cell` of `loop` moves on by `term` iterations.
@@ -44,6 +45,7 @@ struct KernelPlan {
   std::size_t rank = 0;                        // How many loop counters it takes.
   std::shared_ptr<const ParallelLoop> loop{};  // If it runs that loop's iterations.
   std::vector<Action> actions{};
+  bool passes_pointers = false;  // Through the frame.
 };
 
 // The strategy for a loop, and why those before it in the list do not apply.

@@ -133,7 +133,11 @@ Demands Routes::assemble(const std::vector<const Route*>& wanted,
     } else if (route->carries_local_address && demands.local_address == nullptr) {
       demands.local_address = route->action.variable;
     }
-    demands.frame_holds_pointers |= route->carries_pointer;
+    if (route->carries_pointer) {
+      demands.frame_holds_pointers = kernels[kernel].passes_pointers = true;
+      for (const Route* store : route->stores)
+        kernels[store->home.value_or(0)].passes_pointers = true;
+    }
     for (const Route* need : route->needs) pending.emplace_back(kernel, need);
     llvm::for_each(route->stores, want);
   }

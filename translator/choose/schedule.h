@@ -31,6 +31,7 @@ struct HostVariable {
 struct Launch {
   std::size_t kernel = 0;
   TermList inner_counts{};  // The trip counts of all its loops but the outermost.
+  std::size_t field = 0;    // Of a search: where it leaves its result.
 };
 
 struct Step {
@@ -61,6 +62,9 @@ struct Step {
   bool is_rearranged =
       false;              // Parallel: its iterations cannot stand in for the source's in order.
   bool commutes = false;  // Parallel: so do its writes at places that depend on data.
+  bool searches = false;  // Parallel: see Search. Fetch: of its result.
+  bool ends_soon = false;        // Serial: see Run.
+  bool keeps_addresses = false;  // Serial: the frame has the caller's own pointers for it.
   std::vector<HostVariable> variables{};
   std::vector<Step> children{};
   std::vector<Step> otherwise{};

@@ -46,7 +46,7 @@ void judge_independence(Site& site) {
   const auto judge = [&](const TermList& inspected) {
     return judge_loop(pass.terms, site.stmt, *site.summary,
                       without_accesses_through(checked, inspected), pass.may_reassociate,
-                      site.vouched_levels > 0, !site.checks.empty());
+                      site.vouched_levels > 0, site.is_repeatable);
   };
   // The nest's inspector vouches only for the innermost loops that write, or for what they become.
   const std::optional<Nest>& nest = site.start.nest;
@@ -127,14 +127,14 @@ std::string Site::hindrance() const {
 // Rewriting covers complete iterations only, so only counters may change after the last of them.
 // And it rests on each call's checks, which a promise would waive.
 std::string Site::hindrance_to_rewriting() const {
-  if (&stmt != region.stmt) return "it has been rewritten";
+  if (is_rewritten) return "it has been rewritten";
   if (start.nest || is_short) return start.nest ? "it lies in a nest" : "it is short";
   if (stmt.kind == ir::StmtKind::DoWhile) return "it is tested last";
   if (!summary->ends_at_header || does_more_than_count(*stmt.expr, summary->cells))
     return "the iteration in which it ends does more than count";
   if (llvm::is_contained(variables_of(summary->cells), pass.call.modes))
     return "it changes the floating-point modes";
-  if (pass.needs.last_values.contains(&stmt)) return hindrance();
+  if (pass.needs.last_values.contains(region.stmt)) return hindrance();
   return vouched_levels != 0 ? "the user vouches for it" : "";
 }
 
@@ -196,12 +196,26 @@ Verdict judge_whole_iterations(const Site& site) {
 }
 
 Verdict judge_rewritten(const Site& original, const ir::Stmt& stmt, Path start,
-                        const Checks& checks) {
+                        const Rewriting& rewriting) {
   Site site = site_at(original.pass, original.region, stmt, std::move(start));
-  if (checks) site.checks = checks(*site.summary);
+  site.checks = original.checks;
+  if (rewriting.checks) llvm::append_range(site.checks, rewriting.checks(*site.summary));
+  site.is_repeatable = rewriting.is_repeatable;
+  site.is_rewritten = !rewriting.may_go_on;
   site.outcome = original.outcome;
   judge_independence(site);
   return judge_whole_iterations(site);
+}
+
+Verdict near_miss(const Site& site, const std::string& cause, const ir::Location& location) {
+  Verdict verdict = Verdict::no(cause);
+  std::optional<ir::Diagnostic> objection = site.independence.objection;
+  if (!objection || objection->id == "loop-carried-memory") return verdict;
+  const bool is_near = location.file == site.stmt.location.file && location.line != 0;
+  const std::string place = is_near ? "at line " + std::to_string(location.line) + ", " : "";
+  objection->remedy = place + cause + "; " + objection->remedy;
+  verdict.objection = objection;
+  return verdict;
 }
 
 Path in_parallel(const Site& site, ParallelLoop loop, Path path) {

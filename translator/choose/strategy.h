@@ -24,6 +24,8 @@ struct Site {
   Independence independence{};
   unsigned vouched_levels = 0;
   bool is_short = false;  // As a tail is.
+  bool is_rewritten = false;
+  bool is_repeatable = false;  // Its checks show that an iteration reads nothing that it writes.
   LoopOutcome outcome{};
 
   // Why its iterations cannot run at once where it stands, or empty.
@@ -56,9 +58,15 @@ Path or_in_order(const Site& site, Path spread, bool prefers_rounds = false);
 
 // For strategies that build on others. These ask the ones that keep iterations whole.
 Verdict judge_whole_iterations(const Site& site);
-using Checks = std::function<Footprints(const LoopSummary&)>;
+struct Rewriting {
+  std::function<Footprints(const LoopSummary&)> checks{};
+  bool is_repeatable = false;
+  bool may_go_on = false;  // Another strategy may rewrite it again.
+};
 Verdict judge_rewritten(const Site& original, const ir::Stmt& stmt, Path start,
-                        const Checks& checks = {});
+                        const Rewriting& rewriting = {});
+// A refusal that tells the user which statement is in the way.
+Verdict near_miss(const Site& site, const std::string& cause, const ir::Location& location);
 
 // The site's complete iterations as `loop` says, and then the one in which the loop ends.
 Path in_parallel(const Site& site, ParallelLoop loop, Path path);

@@ -46,6 +46,7 @@ struct Run {
   ir::Variables uses{};
   std::vector<Result> results{};
   Inspection inspection{};
+  bool ends_soon = false;      // It resumes a loop where a search has stopped.
   bool is_replayable = false;  // Each kernel that needs its results may run it again.
   State after{};
 };
@@ -94,6 +95,14 @@ struct Rounds {
   Tasks after_test;
 };
 
+// Makes a loop's iterations only tell whether they are complete.
+struct Search {
+  const ir::Variable* goes_on = nullptr;   // As each leaves it.
+  const ir::Variable* complete = nullptr;  // Gets the number of those before the first that is not.
+  const Term* fetched = nullptr;           // The same, if the host waits for it.
+  State after{};
+};
+
 // The complete iterations of a loop, all at once.
 struct ParallelLoop {
   const ir::Stmt* source = nullptr;
@@ -117,6 +126,7 @@ struct ParallelLoop {
   std::vector<analysis::Reduction> reductions{};
   // If there is one, the shares are instead its cells themselves, which groups hand on.
   std::shared_ptr<const carry::Plan> carries{};
+  std::optional<Search> search{};
   bool may_run_again = false;   // In order, while they are joined.
   const Term* mxcsr = nullptr;  // For the arithmetic of that, if the function sets its own modes.
 };

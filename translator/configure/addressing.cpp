@@ -20,6 +20,10 @@ bool is_foreign(const Footprint& access) { return access.base->is(analysis::Term
 // A copy of plain host memory may not do for it.
 bool may_need_pages(const Footprint& each) { return each.may_stray() || each.stores_address; }
 
+bool may_page(const Step& step) {
+  return step.ends_soon || step.keeps_addresses || any_of(step.footprints, may_need_pages);
+}
+
 bool may_be_untrusted(const Footprint& each) {
   return each.kind == Footprint::Kind::Requirement && !each.is_only_for_parallel;
 }
@@ -53,8 +57,7 @@ void choose_addressing(outline::Port& port) {
   bool pointers_change = llvm::any_of(
       port.frame, [](const ir::Variable* field) { return holds_pointer(*field->type); });
   for_each_step(port.schedule.steps, [&](const Step& step) {
-    whole_may_page |=
-        any_of(step.footprints, may_need_pages) || any_of(step.footprints, may_be_untrusted);
+    whole_may_page |= may_page(step) || any_of(step.footprints, may_be_untrusted);
     pointers_change |= may_change_pointers(port, step);
   });
   // On the device, all steps are one kernel.
@@ -64,7 +67,7 @@ void choose_addressing(outline::Port& port) {
     for (const choose::Launch& launch : step.launches) {
       outline::Settings& settings = port.kernels[launch.kernel].settings.value();
       if (step.kind == Step::Kind::Serial) {
-        if (any_of(step.footprints, may_need_pages)) settings.addressing = Addressing::OnDemand;
+        if (may_page(step)) settings.addressing = Addressing::OnDemand;
       } else {
         if (may_fix_pointers && !may_change_pointers(port, step))
           settings.addressing = Addressing::FixedPointers;

@@ -23,11 +23,9 @@ constexpr std::uint64_t kLightArithmetic = 6;
 constexpr std::uint64_t kHeavyArithmetic = 12;
 
 // How many bytes an access moves from one iteration to the next.
-std::int64_t stride_of(Terms& terms, const Footprint& access, unsigned depth) {
+std::int64_t distance_of(Terms& terms, const Footprint& access, unsigned depth) {
   if (access.offset == nullptr || access.is_indirect) return 0;
-  const Term* offset = terms.unwrap(access.offset, 4);
-  const Term* stride = terms.subtract(terms.at_iteration(offset, depth, terms.constant(1)),
-                                      terms.at_iteration(offset, depth, terms.constant(0)));
+  const Term* stride = stride_of(terms, access, depth);
   return stride->is_constant() && stride->range.within({-kFar, kFar}) ? std::abs(stride->value)
                                                                       : kFar;
 }
@@ -54,7 +52,7 @@ void measure(Terms& terms, const Footprints& accesses, unsigned depth, Traffic& 
         access.offset != nullptr && !access.is_indirect && access.bytes->is_constant();
     traffic.bytes += is_sized ? access.bytes->value : kVectorBytes;
     if (is_sized && access.bytes->value >= kVectorBytes) {
-      traffic.widest_stride = std::max(traffic.widest_stride, stride_of(terms, access, depth));
+      traffic.widest_stride = std::max(traffic.widest_stride, distance_of(terms, access, depth));
       traffic.has_skewed_store |= access.writes && is_skewed(terms, access);
     }
   }
@@ -114,8 +112,8 @@ bool prefers_patches(Terms& terms, const Workload& workload, const Footprints& a
   constexpr std::int64_t kNear = 2 * kVectorBytes;
   bool runs_across = false;
   for_each_access(accesses, [&](const Footprint& access) {
-    const std::int64_t outer = stride_of(terms, access, 0);
-    runs_across |= outer != 0 && outer <= kNear && stride_of(terms, access, 1) > kNear;
+    const std::int64_t outer = distance_of(terms, access, 0);
+    runs_across |= outer != 0 && outer <= kNear && distance_of(terms, access, 1) > kNear;
   });
   return runs_across || workload.has_data_dependent_loop;
 }

@@ -15,6 +15,19 @@ class CarryPrinter {
                BodyPrinter& body)
       : types_(types), kernel_(kernel), layout_(layout), body_(body) {}
 
+  std::string print_search(const std::string& shares) {
+    const std::string counter = body_.counters();
+    std::string text = "struct State {\n" + shares + "};\n";
+    text += llvm::formatv(
+        "static constexpr int leaf = {0}, stages = {1};\nstatic constexpr bool joins_slowly = "
+        "{2};\n\n",
+        layout_.leaf, layout_.stages.size(), layout_.joins_slowly);
+    const std::string result = "partial." + kernel_.shares.back()->name;
+    text += device_function("bool goes_on(State& partial, " + counter + ")",
+                            result + " = false;\n" + call(Kernel::kBody) + "return " + result + ";\n");
+    return layout_.stages.empty() ? text : text + start(counter) + "\n" + stage_members(counter);
+  }
+
   std::string print(const std::string& shares) {
     const std::string counter = body_.counters();
     const bool records = !layout_.handed_out().empty();
@@ -30,8 +43,7 @@ class CarryPrinter {
         layout_.has_effects, layout_.is_indivisible, layout_.joins_slowly, records,
         !layout_.stores.empty());
     text += "using Sums = avx2cuda::SumBanks<" + banks() + ">;\n\n";
-    text += device_function("State start(" + counter + ")",
-                            "State partial{};\n" + call(Kernel::kStart) + "return partial;\n");
+    text += start(counter);
     text +=
         device_function("void operator()(State& partial, " + counter + ")", call(Kernel::kBody));
     text += device_function("void whole(State& partial, " + counter + ")",
@@ -44,6 +56,11 @@ class CarryPrinter {
 
  private:
   std::string call(std::size_t part) { return body_.call(kernel_.functions[part]); }
+
+  std::string start(const std::string& counter) {
+    return device_function("State start(" + counter + ")",
+                           "State partial{};\n" + call(Kernel::kStart) + "return partial;\n");
+  }
 
   [[nodiscard]] std::string banks() const {
     std::vector<std::string> arguments = {"G"};
@@ -67,7 +84,7 @@ class CarryPrinter {
   std::string stage_members(const std::string& counter) {
     const auto part = [&](std::size_t position) {
       return by_stage(
-          [&](std::size_t stage) { return call(Kernel::kFirstStage + (3 * stage) + position); });
+          [&](std::size_t stage) { return call(kernel_.first_stage() + (3 * stage) + position); });
     };
     const std::string copies = by_stage([&](std::size_t stage) {
       std::string text;
@@ -157,7 +174,8 @@ class CarryPrinter {
 std::string print_carrying_body(const TypeNames& types, const Kernel& kernel,
                                 const CarryLayout& layout, const std::string& shares,
                                 BodyPrinter& body) {
-  return CarryPrinter(types, kernel, layout, body).print(shares);
+  CarryPrinter printer(types, kernel, layout, body);
+  return layout.searches ? printer.print_search(shares) : printer.print(shares);
 }
 
 }  // namespace avx2cuda::emit

@@ -92,9 +92,11 @@ DeviceText print_module(const storage::Module& module, const std::string& source
   };
   const bool needs_blocks =
       any_kernel([](const auto& each) { return each.reuse.blocks != nullptr; });
-  const bool carries = any_kernel([](const auto& each) { return each.carry.has_value(); });
+  const bool carries = any_kernel([](const auto& each) { return each.carry && !each.searches(); });
+  const bool searches = any_kernel(std::mem_fn(&outline::Kernel::searches));
   text.ports =
       std::string(carries ? "#include <avx2cuda/carry.h>\n" : "") +
+      (searches ? "#include <avx2cuda/search.h>\n" : "") +
       (needs_device_schedule ? "#include <avx2cuda/port/device_schedule.h>\n" : "") +
       (needs_blocks ? "#include <avx2cuda/reuse.h>\n\n" : "\n") +
       ported_code(scope, in_unnamed_namespace(definitions(context, true)) +

@@ -61,12 +61,8 @@ class KernelPrinter {
 
   std::string sharing_body() {
     std::string shares;
-    const outline::KernelFunction& finish = kernel_.functions[Kernel::kFinish];
-    for (const auto& [parameter, binding] :
-         llvm::zip(finish.function->parameters, finish.bindings)) {
-      if (binding.kind == Binding::Kind::Share)
-        shares += types_.pointee(*parameter->type, Form::Register) + " " + binding.name + ";\n";
-    }
+    for (const ir::Variable* share : kernel_.shares)
+      shares += types_.pointee(*share->type, Form::Register) + " " + share->name + ";\n";
     if (kernel_.carry) return print_carrying_body(types_, kernel_, *kernel_.carry, shares, body_);
     std::string text = "struct Partial {\n" + shares + "};\nstatic constexpr bool ordered = " +
                        std::string(kernel_.is_ordered ? "true" : "false") + ";\n\n";

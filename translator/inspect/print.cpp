@@ -100,7 +100,7 @@ std::string step_text(const Step& step) {
     case Step::Kind::Serial:
       return section("on one group", inner);
     case Step::Kind::Parallel:
-      return section("in parallel for #0 < " + to_string(step.term) +
+      return section((step.searches ? "search among #0 < " : "in parallel for #0 < ") + to_string(step.term) +
                          (step.is_promised ? ", as promised" : ""),
                      inner);
     case Step::Kind::If:
@@ -152,6 +152,8 @@ std::string action_text(const Action& action) {
       return "load " + name + " from the frame" + ending;
     case Action::Kind::Store:
       return "store " + name + " in the frame" + ending;
+    case Action::Kind::Found:
+      return "leave " + name + " in the frame\n";
     case Action::Kind::Result:
       return "return " + name + "\n";
     case Action::Kind::Guard:

@@ -59,10 +59,11 @@ class Outliner {
         if (action.effects != nullptr) kernel.replayed.push_back(action.effects);
       }
     });
-    if (planned.loop == nullptr || code_of(*planned.loop).shares.empty()) return kernel;
+    if (planned.loop == nullptr || (code_of(*planned.loop).shares.empty() && !code_of(*planned.loop).carry)) return kernel;
 
     const LoopCode& code = code_of(*planned.loop);
     kernel.is_ordered = code.is_ordered;
+    for (const LoopCode::Share& share : code.shares) kernel.shares.push_back(share.own);
     const auto plainly = [](const ir::Statements& part) {
       return [&part](FunctionWriter& writer) { writer.run(part); };
     };
@@ -85,18 +86,22 @@ class Outliner {
     if (code.carry) {
       kernel.carry = code.carry->layout;
       add_function("_start", as_iteration(code.carry->start));
-      add_function("_record", [&](FunctionWriter& writer) {
-        if (!code.carry->layout.stores.empty()) with_later({})(writer);
-        as_iteration(code.carry->record)(writer);
-      });
     } else {
       add_function("_identity", plainly(code.identity));
       add_function("_combine", with_later(code.combine));
     }
-    add_function("_finish", [&](FunctionWriter& writer) {
-      for (const LoopCode::Share& share : code.shares)
-        writer.run({make_.store(total_of(share), make_.load(make_.deref(make_.load(share.own))))});
-    });
+    if (code.carry && !kernel.searches()) {
+      add_function("_record", [&](FunctionWriter& writer) {
+        if (!code.carry->layout.stores.empty()) with_later({})(writer);
+        as_iteration(code.carry->record)(writer);
+      });
+    }
+    if (!kernel.searches()) {
+      add_function("_finish", [&](FunctionWriter& writer) {
+        for (const LoopCode::Share& share : code.shares)
+          writer.run({make_.store(total_of(share), make_.load(make_.deref(make_.load(share.own))))});
+      });
+    }
     if (!code.carry) return kernel;
     for (const auto& [number, stage] : llvm::enumerate(code.carry->stages)) {
       const std::string ending = "_" + std::to_string(number + 1);
@@ -134,6 +139,9 @@ class Outliner {
       case Action::Kind::Store:
         return writer.run(
             {only_if(action.term, make_.store(field_of(action), make_.load(variable)))});
+      case Action::Kind::Found:
+        field_of(action);
+        return;
       case Action::Kind::Result:
         return writer.run(
             {make_.store(reference(*variable, {Kind::Result}), make_.load(variable))});
@@ -198,7 +206,7 @@ class Outliner {
   }
 
   void bind(const choose::CarryCode& carry) {
-    bound_[carry.level] = {Kind::Value, "level"};
+    if (carry.level != nullptr) bound_[carry.level] = {Kind::Value, "level"};
     for (const ir::Variable* part : carry.layout.handed_out())
       bound_[part] = {Kind::Share, part->name};
   }

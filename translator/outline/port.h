@@ -54,18 +54,15 @@ struct Reuse {
 struct Kernel {
   // The positions of the functions of a kernel whose groups keep shares.
   enum Part : std::uint8_t { kBody, kIdentity, kCombine, kFinish };
-  // If it has a `carry`, these stand between the body and the finish. Each stage then adds three,
-  // and a loop that hands out writes ends with its whole iteration.
-  enum CarryPart : std::uint8_t {
-    kStart = kIdentity,
-    kRecord = kCombine,
-    kFirstStage = kFinish + 1
-  };
+  // If it has a `carry`, these stand between the body and the finish; a search has only the first.
+  // Each stage then adds three, and a loop that hands out writes ends with its whole iteration.
+  enum CarryPart : std::uint8_t { kStart = kIdentity, kRecord = kCombine };
 
   std::string name{};
   ir::Location location{};
   std::size_t rank = 0;  // How many loop counters it takes.
   std::vector<KernelFunction> functions{};
+  ir::Variables shares{};  // References to what each group keeps.
   bool is_ordered = false;
   std::optional<choose::CarryLayout> carry{};
 
@@ -78,6 +75,8 @@ struct Kernel {
   Reuse reuse{};
 
   [[nodiscard]] bool keeps_shares() const { return functions.size() > 1; }
+  [[nodiscard]] bool searches() const { return carry && carry->searches; }
+  [[nodiscard]] std::size_t first_stage() const { return searches() ? kStart + 1 : kFinish + 1; }
 };
 
 struct Port {

@@ -300,4 +300,22 @@ std::optional<Statements> Restructurer::inline_call(const ir::Stmt& stmt) {
   return code;
 }
 
+Statements Restructurer::with_loops_inlined(const Statements& list) {
+  Statements code;
+  for (const ir::Stmt* stmt : list) {
+    make_.here = stmt->location;
+    if (const std::optional<Statements> parts = inline_call(*stmt)) {
+      llvm::append_range(code, with_loops_inlined(*parts));
+      continue;
+    }
+    ir::Stmt* made = make_.copy(*stmt);
+    made->children = with_loops_inlined(stmt->children);
+    for (const ir::Stmt** part : {&made->body, &made->otherwise}) {
+      if (*part != nullptr) *part = make_.block(with_loops_inlined((*part)->children));
+    }
+    code.push_back(made);
+  }
+  return code;
+}
+
 }  // namespace avx2cuda::wrap

@@ -22,6 +22,8 @@ class Restructurer {
   // The first part of the statement's expression that calls a function with a loop, as statements,
   // and then the rest.
   std::optional<Statements> inline_call(const ir::Stmt& stmt);
+  // The same for all statements in the list, at any depth. A loop's own test keeps its calls.
+  Statements with_loops_inlined(const Statements& list);
   // A call, or a choice between calls. `result` is null if it is void.
   std::optional<Statements> statements_for(const ir::Expr& part, const ir::Variable* result);
   // A copy that leaves its result in a variable. `renaming` has its parameters.

@@ -6,6 +6,9 @@
 
 namespace avx2cuda::detail {
 
+// A loop may take so much, however little data it has.
+inline constexpr std::int64_t kFewScratchBytes = std::int64_t{4} << 20;
+
 AVX2CUDA_HOST_DEVICE constexpr std::int64_t parts_of(std::int64_t whole, std::int64_t part) {
   return (whole + part - 1) / part;
 }

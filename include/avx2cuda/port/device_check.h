@@ -90,6 +90,23 @@ class DeviceCheck {
     }
   }
 
+  // Of the step's one loop: in how many iterations no access can fault.
+  AVX2CUDA_DEVICE_CALL std::int64_t readable_iterations(std::int64_t most) const {
+    std::int64_t count = count_ == kMostBoxes ? 0 : plain_indexing::maximum(most, 0);
+    for (int k = 0; k < count_; ++k) {
+      const Box& box = boxes_[k];
+      if (box.is_stray || box.root >= KnownAllocations::kMost) return 0;
+      std::int64_t begin = box.begin;
+      std::int64_t end = box.begin + box.width;
+      for (int d = 1; d < Estimate::kRank; ++d)
+        (box.strides[d] < 0 ? begin : end) += box.strides[d] * box.last[d];
+      count = plain_indexing::minimum(
+          count, iterations_within(allocations_->mapped_begin[box.root],
+                                   allocations_->mapped_end[box.root], begin, end, box.strides[0]));
+    }
+    return count;
+  }
+
   Peek peeks[kMostPeeks];
 
  private:

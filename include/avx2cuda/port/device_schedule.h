@@ -74,6 +74,14 @@ class DeviceLauncher {
     carrier.finish(count_, passes);
   }
 
+  template <class Body>
+  AVX2CUDA_DEVICE void search(const Body& body, std::size_t field) const {
+    Searcher<decltype(in_mode(body))>::run(
+        in_mode(body), reinterpret_cast<std::int64_t*>(frame<char>() + field),
+        DeviceGrid::global(reinterpret_cast<std::int64_t>(site_.partials)), 0, count_,
+        Passes{grid_});
+  }
+
  private:
   struct Passes {
     static constexpr bool kHasSharedMemory = false;
@@ -202,6 +210,17 @@ class DeviceSchedule {
     promise_ = promise;
     check([&] { independent(count, footprint); });
     launch(launches, count.value);
+  }
+
+  template <class Footprint, class Closure>
+  AVX2CUDA_DEVICE void search(const char* /*where*/, const Integer& most,
+                              const Footprint& footprint, const Closure& launches) {
+    std::int64_t count = 0;
+    check([&] {
+      loop(most, footprint);
+      count = checker().readable_iterations(most.value);
+    });
+    launch(launches, static_cast<std::int64_t>(DeviceGrid::from_leader(count)));
   }
 
   template <class Steps>
@@ -387,8 +406,16 @@ template <class Body>
 inline constexpr std::size_t kMostPartialBytes<Body, std::void_t<typename Body::Partial>> =
     sizeof(typename Body::Partial) * Body::G::lanes * kMaxTiles;
 template <class Body>
-inline constexpr std::size_t kMostPartialBytes<Body, std::enable_if_t<(Body::leaf > 0)>> =
+inline constexpr std::size_t kMostPartialBytes<Body, std::void_t<typename Body::Sums>> =
     Carrier<Body>::room_on_device().bytes;
+template <class Body>
+inline constexpr std::size_t kMostPartialBytes<Body, std::void_t<decltype(&Body::goes_on)>> =
+    Searcher<Body>::bytes();
+
+template <class Body, class = void>
+inline constexpr bool kSearches = false;
+template <class Body>
+inline constexpr bool kSearches<Body, std::void_t<decltype(&Body::goes_on)>> = true;
 
 template <class Body>
 inline constexpr bool kFollowsModes = false;
@@ -421,6 +448,7 @@ template <class Port, class... Bodies>
 struct ScheduleOnDevice {
   static void enqueue(detail::LaunchSite& site, const detail::KnownAllocations& allocations) {
     site.partial_bytes = std::max({detail::kMostPartialBytes<Bodies>...});
+    site.searches = (detail::kSearches<Bodies> || ...);
     if (site.count == 0) return;
     const unsigned modes = detail::callers_mxcsr() & detail::mxcsr::kModes;
     if constexpr ((detail::kFollowsModes<Bodies> || ...)) {

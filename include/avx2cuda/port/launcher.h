@@ -16,6 +16,8 @@ inline namespace AVX2CUDA_BACKEND {
 
 template <class Body>
 class Carrier;
+template <class Body>
+class Searcher;
 
 // Launches the kernels of a step, in order, over its iterations or a chunk of them. A body
 // is trivially copyable, names its group type `G`, and always gets absolute iteration numbers.
@@ -179,6 +181,20 @@ class Launcher {
       const Passes passes{site_};
       carrier.run(site_.begin, site_.end, site_.count, passes);
       if (site_.finish) carrier.finish(site_.count, passes);
+    });
+  }
+
+  // Leaves the first iteration that may not be complete in the frame: see <avx2cuda/search.h>.
+  template <class Body>
+  void search(const Body& body, std::size_t field) {
+    site_.found_at = field;
+    site_.is_eager = Searcher<Body>::kIsEager;
+    site_.partial_bytes = Searcher<Body>::bytes();
+    if (!runs()) return;
+    detail::in_callers_mode(body, [&](const auto& chosen) {
+      Searcher<std::decay_t<decltype(chosen)>>::run(
+          chosen, reinterpret_cast<std::int64_t*>(frame<char>() + field), site_.partials,
+          site_.begin, site_.end, Passes{site_});
     });
   }
 

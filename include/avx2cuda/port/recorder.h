@@ -80,6 +80,9 @@ struct LaunchSite {
   bool reduces = false;
   bool carries = false;  // its chunks must be launched in order
   bool is_indivisible = false;
+  bool searches = false;
+  bool is_eager = false;     // it is a search that does not stop by itself
+  std::size_t found_at = 0;  // where a search leaves its result in the frame
   bool can_page = false;
   bool can_guard = false;
   std::int64_t granule = 1;
@@ -102,7 +105,18 @@ struct KnownAllocations {
 
   std::int64_t begin[kMost] = {};
   std::int64_t end[kMost] = {};
+  // The part around the root that has memory behind it. Only a port that searches is told.
+  std::int64_t mapped_begin[kMost] = {};
+  std::int64_t mapped_end[kMost] = {};
 };
+
+// For how many iterations some bytes stay between two addresses, if each moves them by `stride`.
+AVX2CUDA_HOST_DEVICE std::int64_t iterations_within(std::int64_t low, std::int64_t high,
+                                                    std::int64_t begin, std::int64_t end,
+                                                    std::int64_t stride) {
+  if (begin < low || end > high) return 0;
+  return stride == 0 ? INT64_MAX : 1 + (stride > 0 ? high - end : low - begin) / stride;
+}
 
 // A step's launches, as a closure that can be copied and run later, on any thread.
 struct Launches {
@@ -144,6 +158,8 @@ class Recorder {
   virtual void parallel(const char* where, const Index& count,
                         FunctionRef<void(const Index&)> footprint, const Launches& launches,
                         Promise promise, const Inspect* inspect) = 0;
+  virtual void search(const char* where, const Index& most,
+                      FunctionRef<void(const Index&)> footprint, const Launches& launches) = 0;
   virtual void check(FunctionRef<void()> footprint) = 0;
   virtual bool attempt(FunctionRef<void()> steps, Fallback fallback) = 0;
   virtual std::size_t begin_rounds() = 0;
@@ -154,6 +170,7 @@ class Recorder {
   virtual void access_anywhere(const Pointer& root, bool write) = 0;
   virtual void access_loaded(bool write) = 0;
   virtual void stores_address() = 0;
+  virtual void ends_soon() = 0;
   virtual void spans(const Pointer& a, const Pointer& b) = 0;
   virtual void loop(const Index& count, FunctionRef<void(const Index&)> body, bool independent) = 0;
   virtual void apart(int sides, FunctionRef<void(const Index&)> body) = 0;

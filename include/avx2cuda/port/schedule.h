@@ -127,6 +127,13 @@ class Schedule {
     recorder_.parallel(where, count, footprint, erased(launches), promise, &inspect);
   }
 
+  // A step that only reads, and looks for the iteration in which a loop ends. It stops before any
+  // that might fault.
+  template <class Closure>
+  void search(const char* where, const Index& most, LoopBody footprint, const Closure& launches) {
+    recorder_.search(where, most, footprint, erased(launches));
+  }
+
   // The steps of one loop. If one fails its check, none is queued, and this gives false.
   bool attempt(Block steps, Fallback fallback = Fallback::Allowed) {
     return recorder_.attempt(steps, fallback);
@@ -149,6 +156,8 @@ class Schedule {
   void write_through_loaded_pointer() { recorder_.access_loaded(true); }
   // A value that the step writes is an address, which must be the caller's and not a copy's.
   void stores_address() { recorder_.stores_address(); }
+  // It resumes a loop after a search, and so is likely to touch very little of all that it may.
+  void ends_soon() { recorder_.ends_soon(); }
   // It subtracts or compares two pointers that were peeked, so they must share a copy.
   void spans(const Pointer& a, const Pointer& b) { recorder_.spans(a, b); }
   // If so, the footprint leaves out the accesses that the inspector has found.

@@ -170,6 +170,7 @@ class Executor {
                      const ir::Location& location);
   void note_stored(const Term* value, const ir::Location& location);
   void note_alignment(const Term* pointer, const ir::Type& type);
+  void note_index(const ir::Variable& variable, const Term* offset, const Term* bytes);
   void observe(const TermList& terms);
 
   Terms& terms_;

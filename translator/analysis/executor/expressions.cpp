@@ -249,6 +249,8 @@ const Term* Executor::unary(const ir::Expr& expr, const Term* operand) {
 const Term* Executor::binary(Op op, const ir::Type& type, const Term* a, const Term* b) {
   ++effects_.workload.operations;
   if (type.is(TypeKind::Pointer)) return compare_pointers(op, a, b);
+  effects_.hazards.divides |= (op == Op::Div || op == Op::Rem) && !Element::of(type).is_float &&
+                              (type.is(TypeKind::Vector) || b->range.low <= 0);
   if (type.is(TypeKind::Vector)) {
     ++effects_.workload.vector_operations;
     return vector_binary(terms_, op, Element::of(type), size_of(type), a, b);

@@ -370,6 +370,7 @@ void Executor::record_loop(const ir::Location& location, const LoopSummary& summ
   effects.observed = outer_inputs(summary, effects.observed);
   if (!effects.failures.empty()) effects.failures = {terms_.truth(terms_.opaque({}))};
   effects.workload.has_loop = true;
+  effects.hazards.may_never_end |= summary.count == nullptr || !summary.count->is_known();
   effects.workload.has_data_dependent_loop |= summary.has_other_exits;
   effects_.append(effects);
   if (!summary.body.footprints.empty() || !effects.failures.empty() || summary.has_other_exits) {

@@ -128,6 +128,7 @@ const Term* Executor::load_local(const ir::Variable& variable, const Term* offse
     return read_local(variable, *part, location);
   }
   effects_.workload.indexes_locals |= !constants_.contains(&variable);
+  note_index(variable, offset, terms_.constant(size_of(type)));
   observe({offset});
   const Term* contents = read_local(variable, Bytes::all_of(variable), location);
   const Term* entry = look_up(terms_, *variable.type, contents, offset, type);
@@ -265,6 +266,7 @@ const Term* Executor::touch(const Term* pointer, const Term* bytes, const Term* 
     const ir::Variable& variable = *target->object;
     if (variable.type->size == 0) continue;
     effects_.workload.indexes_locals |= !constants_.contains(&variable);
+    note_index(variable, base == target ? pointer->operands[1] : terms_.opaque({}), bytes);
     const bool is_fixed = base == target && bytes->is_constant() && bytes->value > 0;
     const auto fixed =
         is_fixed ? fixed_part(variable, pointer->operands[1], bytes->value) : std::nullopt;
@@ -341,6 +343,12 @@ void Executor::note_alignment(const Term* pointer, const ir::Type& type) {
         is_word_aligned(terms_, pointer->operands[1], terms_.constant(size_of(type)));
     effects_.workload.has_unaligned_local |= !is_aligned;
   }
+}
+
+void Executor::note_index(const ir::Variable& variable, const Term* offset, const Term* bytes) {
+  const std::int64_t size = size_of(*variable.type);
+  if (!bytes->range.within({0, size}) || !offset->range.within({0, size - bytes->range.high}))
+    unite(effects_.hazards.overrun, {terms_.object(variable)});
 }
 
 void Executor::observe(const TermList& terms) {

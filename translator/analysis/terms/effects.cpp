@@ -56,6 +56,12 @@ void for_each_access(const Footprints& footprints,
   }
 }
 
+const Term* stride_of(Terms& terms, const Footprint& access, unsigned depth) {
+  const Term* offset = terms.unwrap(access.offset, 4);
+  return terms.subtract(terms.at_iteration(offset, depth, terms.constant(1)),
+                        terms.at_iteration(offset, depth, terms.constant(0)));
+}
+
 TermList written_roots(const Footprints& footprints) {
   TermList roots;
   for_each_access(footprints, [&](const Footprint& access) {
@@ -89,6 +95,9 @@ void Effects::append(const Effects& later) {
   llvm::append_range(refuted, later.refuted);
   unite(observed, later.observed);
   writes_memory |= later.writes_memory;
+  unite(hazards.overrun, later.hazards.overrun);
+  hazards.divides |= later.hazards.divides;
+  hazards.may_never_end |= later.hazards.may_never_end;
   workload.operations += later.workload.operations;
   workload.vector_operations += later.workload.vector_operations;
   workload.widest_vector = std::max(workload.widest_vector, later.workload.widest_vector);

@@ -69,6 +69,9 @@ Footprints only_accesses(Footprints footprints, bool writes);
 void for_each_access(const Footprints& footprints,
                      const std::function<void(const Footprint&)>& visit);
 
+// By how many bytes the second iteration of a loop moves an access whose offset is known.
+const Term* stride_of(Terms& terms, const Footprint& access, unsigned depth);
+
 // The bases of all that is written.
 TermList written_roots(const Footprints& footprints);
 
@@ -96,6 +99,13 @@ struct Workload {
   bool has_unaligned_local = false;  // An access to one may not be word-aligned.
 };
 
+// What could go wrong if code ran on values that the source would never have let it see.
+struct Hazards {
+  TermList overrun{};  // The variables and constants that an index might leave.
+  bool divides = false;
+  bool may_never_end = false;
+};
+
 struct Effects {
   std::vector<LocalUse> reads{};
   std::vector<LocalUse> writes{};
@@ -105,6 +115,7 @@ struct Effects {
   TermList refuted{};   // Conditions at which its loops would end, and which are therefore false.
   bool writes_memory = false;
   Workload workload{};
+  Hazards hazards{};
 
   void append(const Effects& later);
   [[nodiscard]] bool reads_older(const ir::Variable& variable, Bytes bytes, Time time) const;

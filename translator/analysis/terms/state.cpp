@@ -145,6 +145,54 @@ void State::assume(const Term* condition) {
   }
 }
 
+namespace {
+
+void add_consequences(Terms& terms, const Term* flag, bool holds,
+                      std::map<const Term*, bool>& known) {
+  if (!flag->is_flag() || !flag->is_data || !known.emplace(flag, holds).second) return;
+  const TermList& parts = flag->operands;
+  add_consequences(terms, terms.negation(flag), !holds, known);
+  if (flag->is(holds ? TermKind::BitAnd : TermKind::BitOr) && parts[0]->is_flag() &&
+      parts[1]->is_flag()) {
+    for (const Term* part : parts) add_consequences(terms, part, holds, known);
+  }
+  if (!flag->is(TermKind::Select)) return;
+  for (const int side : {1, 2}) {
+    if (!parts[side]->equals(holds ? 0 : 1)) continue;
+    add_consequences(terms, parts[0], side == 2, known);
+    add_consequences(terms, parts[3 - side], holds, known);
+  }
+}
+
+}  // namespace
+
+void State::settle(Terms& terms, const Term* condition) {
+  std::map<const Term*, bool> known;
+  add_consequences(terms, condition, true, known);
+  std::vector<const Object*> objects;
+  if (!known.empty()) State().find_changed(nullptr, root_.get(), objects);
+  sort_by_age(objects);
+  std::vector<std::pair<const ir::Variable*, Cell>> settled;
+  for (const Object* object : objects) {
+    for (const Cell& cell : *object->cells) {
+      if (!cell.value->is_data || cell.value->is_flag()) continue;
+      const Term* value = terms.rewrite(cell.value, [&](const Term* part) -> const Term* {
+        if (known.contains(part)) return terms.constant(known[part] ? 1 : 0);
+        return part->is_data && !part->is(TermKind::Opaque) && !part->is(TermKind::Operation) ? nullptr : part;
+      });
+      if (value->is_known()) settled.push_back({object->variable, {cell.bytes, value, cell.written}});
+    }
+  }
+  for (const auto& [variable, cell] : settled) write(terms, *variable, cell);
+}
+
+// The tree's order comes from addresses, and must not reach the order of terms.
+void State::sort_by_age(std::vector<const Object*>& objects) {
+  std::ranges::sort(objects, {}, [](const Object* object) {
+    return std::tie(object->declared, object->variable->name);
+  });
+}
+
 void State::merge(Terms& terms, const State& other) {
   if (!other.is_reachable) return;
   if (!is_reachable) {
@@ -163,10 +211,7 @@ void State::merge(Terms& terms, const State& other) {
 
   std::vector<const Object*> changed;
   find_changed(root_.get(), other.root_.get(), changed);
-  // The tree's order comes from addresses, and must not reach the order of terms.
-  std::ranges::sort(changed, {}, [](const Object* object) {
-    return std::tie(object->declared, object->variable->name);
-  });
+  sort_by_age(changed);
   for (const Object* theirs : changed) {
     const ir::Variable& variable = *theirs->variable;
     Object& ours = own(variable);

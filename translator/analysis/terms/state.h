@@ -52,6 +52,8 @@ class State {
   void write(Terms& terms, const ir::Variable& variable, const Cell& cell);
 
   void assume(const Term* condition);
+  // Makes the choices that a condition on data decides, where that makes a value known.
+  void settle(Terms& terms, const Term* condition);
   // Adds the paths of `other`, which are not among this state's.
   void merge(Terms& terms, const State& other);
 
@@ -66,6 +68,7 @@ class State {
   };
 
   [[nodiscard]] const Cells* cells_of(const ir::Variable& variable) const;
+  static void sort_by_age(std::vector<const Object*>& objects);
   // Its node, which no other state then shares.
   Object& own(const ir::Variable& variable);
   // Adds those under `theirs` that this state lacks, or in which it holds something else.

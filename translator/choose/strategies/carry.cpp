@@ -22,18 +22,6 @@ std::string hindrance_to_passes(const Site& site) {
   return pass.needs.last_values.contains(site.region.stmt) ? site.hindrance() : "";
 }
 
-Verdict near_miss(const Site& site, const dataflow::Declined& declined) {
-  Verdict verdict = Verdict::no(declined.cause);
-  std::optional<ir::Diagnostic> objection = site.independence.objection;
-  if (!objection || objection->id == "loop-carried-memory") return verdict;
-  const std::string place = declined.location.file == site.stmt.location.file
-                                ? "at line " + std::to_string(declined.location.line) + ", "
-                                : "";
-  objection->remedy = place + declined.cause + "; " + objection->remedy;
-  verdict.objection = objection;
-  return verdict;
-}
-
 Verdict in_passes(const Site& original) {
   if (auto reason = hindrance_to_passes(original); !reason.empty()) return Verdict::no(reason);
   Site site = original;
@@ -53,7 +41,7 @@ Verdict in_passes(const Site& original) {
     loop.final_values = footprints.final_positions;
     path.tasks.push_back({Require{footprints.requirements}});
   } catch (const dataflow::Declined& declined) {
-    return near_miss(site, declined);
+    return near_miss(site, declined.cause, declined.location);
   }
   for (const carry::Cell* cell : loop.carries->cells) {
     if (cell->cell != nullptr) loop.reductions.push_back({.cell = cell->cell});

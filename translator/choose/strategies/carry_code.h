@@ -9,6 +9,7 @@ namespace avx2cuda::choose {
 using Shares = std::map<const carry::Cell*, LoopCode::Share>;
 
 LoopCode build_carry(const ParallelLoop& loop, Workshop& shop);
+LoopCode build_search(const ParallelLoop& loop, Workshop& shop);
 
 // Gives the system's shares the value that changes nothing.
 ir::Statements neutral_state(ir::Builder& make, const carry::System& system, const Shares& shares);

@@ -19,22 +19,6 @@ Footprints accesses_through(const Footprints& footprints, const Term* root) {
   return own;
 }
 
-// The first passes read what is there before the iteration, so it must not read back what it
-// stores.
-Footprints reads_apart_from_earlier_writes(Terms& terms, const Footprints& footprints) {
-  Footprints checks;
-  Footprints writes;
-  for (const Footprint& footprint : footprints) {
-    llvm::append_range(writes, analysis::only_accesses({footprint}, true));
-    const Footprints reads = analysis::only_accesses({footprint}, false);
-    bool has_read = false;
-    for_each_access(reads, [&](const Footprint&) { has_read = true; });
-    if (has_read && !written_roots(writes).empty())
-      checks.push_back(kept_apart(terms, {writes, reads}));
-  }
-  return checks;
-}
-
 class FootprintFinder {
  public:
   explicit FootprintFinder(const Site& site)
@@ -175,6 +159,20 @@ class FootprintFinder {
 };
 
 }  // namespace
+
+Footprints reads_apart_from_earlier_writes(Terms& terms, const Footprints& footprints) {
+  Footprints checks;
+  Footprints writes;
+  for (const Footprint& footprint : footprints) {
+    llvm::append_range(writes, analysis::only_accesses({footprint}, true));
+    const Footprints reads = analysis::only_accesses({footprint}, false);
+    bool has_read = false;
+    for_each_access(reads, [&](const Footprint&) { has_read = true; });
+    if (has_read && !written_roots(writes).empty())
+      checks.push_back(kept_apart(terms, {writes, reads}));
+  }
+  return checks;
+}
 
 TermList crowded_roots(const Site& site) {
   TermList written;

@@ -21,4 +21,8 @@ TermList crowded_roots(const Site& site);
 // Throws dataflow::Declined.
 CarryFootprints footprints_with(const Site& site, const carry::Plan& plan);
 
+// A pass that stores nothing reads what was there before the iteration, which therefore must not
+// read back what it stores.
+Footprints reads_apart_from_earlier_writes(Terms& terms, const Footprints& footprints);
+
 }  // namespace avx2cuda::choose

@@ -6,10 +6,10 @@
 namespace avx2cuda::choose {
 
 extern const Strategy kUnblock, kNest, kShape, kStrips, kTables, kMap, kReduction, kProbe,
-    kPromotion, kDelay, kTrim, kInterchange, kCarry, kRounds;
+    kPromotion, kDelay, kTrim, kInterchange, kCarry, kSearch, kRounds;
 
 inline constexpr const Strategy* kStrategies[] = {
     &kUnblock, &kNest,      &kShape, &kStrips, &kTables,      &kMap,   &kReduction,
-    &kProbe,   &kPromotion, &kDelay, &kTrim,   &kInterchange, &kCarry, &kRounds};
+    &kProbe,   &kPromotion, &kDelay, &kTrim,   &kInterchange, &kCarry, &kSearch, &kRounds};
 
 }  // namespace avx2cuda::choose

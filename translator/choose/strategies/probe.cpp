@@ -19,10 +19,11 @@ Verdict judge_probe(const Site& site) {
   const Footprint check = reads_apart_from_writes(pass.terms, site.accesses)[0];
   if (find_dependence(check.count, check.depth, check.children) != nullptr)
     return Verdict::no("an iteration reads what it stores");
-  Verdict verdict = judge_rewritten(
-      site, *resumed(pass.scratch, site.stmt), site.start, [&](const LoopSummary& summary) {
-        return reads_apart_from_writes(pass.terms, summary.body.footprints);
-      });
+  const auto checks = [&](const LoopSummary& summary) {
+    return reads_apart_from_writes(pass.terms, summary.body.footprints);
+  };
+  Verdict verdict = judge_rewritten(site, *resumed(pass.scratch, site.stmt), site.start,
+                                    {.checks = checks, .is_repeatable = true});
   verdict.objection.reset();
   return verdict;
 }

@@ -207,10 +207,11 @@ Verdict judge_promotion(const Site& site) {
     promote(make, promotion, is_touched, code);
   }
   for (const ir::Stmt* stmt : code.before) run_whole(pass, *stmt, path);
-  Verdict verdict = judge_rewritten(site, *rewritten(make, site.stmt, code), std::move(path),
-                                    [&](const LoopSummary& summary) {
-                                      return Footprints{left_alone(terms, promotions, summary)};
-                                    });
+  const auto checks = [&](const LoopSummary& summary) {
+    return Footprints{left_alone(terms, promotions, summary)};
+  };
+  Verdict verdict =
+      judge_rewritten(site, *rewritten(make, site.stmt, code), std::move(path), {.checks = checks});
   if (!verdict.path) return verdict;
   for (const ir::Stmt* stmt : code.after) run_whole(pass, *stmt, *verdict.path);
   return verdict;

@@ -131,7 +131,7 @@ const ir::Stmt* with_helpers_inlined(ir::Builder& make, const ir::Stmt& body) {
 Verdict judge_trim(const Site& site) {
   Pass& pass = site.pass;
   const LoopSummary& summary = *site.summary;
-  if (!site.independence.meets_in_memory || &site.stmt != site.region.stmt || site.is_short)
+  if (!site.independence.meets_in_memory || site.is_rewritten || site.is_short)
     return Verdict::no("memory is not all that keeps it serial");
   const std::vector<Trim> trims = trims_of(pass.terms, summary);
   if (trims.empty()) return Verdict::no("no store is wider than its step");
@@ -174,10 +174,11 @@ Verdict judge_trim(const Site& site) {
       {make.evaluate(make.update(ir::Op::Sub, make.local(left), make.integer(index, 1), index)),
        body});
   // The excess is no longer there to be read.
+  const auto checks = [&](const LoopSummary& rewritten) {
+    return reads_apart_from_writes(pass.terms, rewritten.body.footprints);
+  };
   Verdict verdict =
-      judge_rewritten(site, *stmt, std::move(path), [&](const LoopSummary& rewritten) {
-        return reads_apart_from_writes(pass.terms, rewritten.body.footprints);
-      });
+      judge_rewritten(site, *stmt, std::move(path), {.checks = checks, .is_repeatable = true});
   verdict.objection.reset();
   return verdict;
 }
