@@ -46,6 +46,7 @@ class Benchmark {
     scan_and_checksums();
     select();
     histogram();
+    searches();
     return is_right_;
   }
 
@@ -146,6 +147,35 @@ class Benchmark {
     count_bytes(bytes.host.data(), kCount, counts.host.data());
     count_bytes_lauto(bytes.device, kCount, counts.device);
     expect(counts.is_alike_on_both_sides(), "count_bytes");
+  }
+
+  void searches() {
+    constexpr std::uint32_t kLast = kCount - 1;
+    const Array<std::uint32_t> values(kCount, [k = 0U]() mutable { return k++; });
+    const Array<std::uint32_t> sum(1);
+    std::size_t found = 0;
+    time(
+        "Search, hit at the end", "a read, by CUB `DeviceReduce`", 15,
+        [&] { cub_sum(scratch(), values.device, sum.device, kCount); },
+        [&] { found = find_value_lauto(values.device, kCount, kLast); });
+    expect(found == kLast, "find_value");
+    time(
+        "Search, early hit", "a read of 1,000 values", 15,
+        [&] { cub_sum(scratch(), values.device, sum.device, 1000); },
+        [&] { found = find_value_lauto(values.device, kCount, 1000); });
+    expect(found == 1000, "find_value");
+
+    const Array<std::uint8_t> text(std::size_t{4} * kCount, [&] { return random_() % 128; });
+    Array<std::uint8_t> out(text.bytes());
+    const auto copy = [&] {
+      check(cudaMemcpyAsync(out.device, text.device, text.bytes(), cudaMemcpyDefault));
+    };
+    const auto port = [&] { found = copy_ascii_lauto(text.device, out.device, text.bytes()); };
+    port();
+    expect(found == copy_ascii(text.host.data(), out.host.data(), text.bytes()) &&
+               out.is_alike_on_both_sides(),
+           "copy_ascii");
+    time("Copy while ASCII", "a copy", 15, copy, port);
   }
 
   [[nodiscard]] CubScratch scratch() const { return {scratch_.device, scratch_.bytes()}; }

@@ -1,4 +1,5 @@
 #include <cub/device/device_histogram.cuh>
+#include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 
@@ -18,6 +19,10 @@ struct IsAbove {
 
 void cub_scan(CubScratch scratch, const std::uint32_t* in, std::uint32_t* out, int n) {
   check(cub::DeviceScan::InclusiveSum(scratch.memory, scratch.bytes, in, out, n));
+}
+
+void cub_sum(CubScratch scratch, const std::uint32_t* in, std::uint32_t* sum, int n) {
+  check(cub::DeviceReduce::Sum(scratch.memory, scratch.bytes, in, sum, n));
 }
 
 void cub_select(CubScratch scratch, const float* in, float* out, int* count, int n,

@@ -17,9 +17,7 @@ inline namespace AVX2CUDA_BACKEND {
 // The lowest iteration so far that does not go on.
 template <class G>
 struct FirstExit {
-  AVX2CUDA_DEVICE bool lies_before(std::int64_t i) const {
-    return G::ballot(so_far() < i) != 0;
-  }
+  AVX2CUDA_DEVICE bool lies_before(std::int64_t i) const { return G::ballot(so_far() < i) != 0; }
 
   AVX2CUDA_DEVICE void note(std::int64_t i) const {
     if (G::lane() != 0) return;

@@ -98,7 +98,8 @@ class WaitingCall final : public RunningCall {
   bool can_wait() const override { return true; }
   bool is_plain(std::uintptr_t address) override { return kind_of(address) == MemoryKind::Plain; }
   bool can_read(std::uintptr_t address) override {
-    return is_plausible(static_cast<Address>(address)) && is_readable(static_cast<Address>(address));
+    return is_plausible(static_cast<Address>(address)) &&
+           is_readable(static_cast<Address>(address));
   }
   bool is_on_device(std::uintptr_t address) override {
     return address == 0 || kind_of(address) == MemoryKind::Device;

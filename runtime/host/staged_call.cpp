@@ -129,8 +129,9 @@ class StagedCall {
 
   // Steps that run apart see the same data at different addresses, so no pointer may outlive one.
   bool can_stream() const {
-    return request_.part == Part::Everything && call_.queue.verdict == Verdict::Parallel && !call_.port.result_is_pointer &&
-           !call_.queue.frame_holds_pointers && !call_.placement.clipped;
+    return request_.part == Part::Everything && call_.queue.verdict == Verdict::Parallel &&
+           !call_.port.result_is_pointer && !call_.queue.frame_holds_pointers &&
+           !call_.placement.clipped;
   }
 
   // It does not if steps share data, which would cross the bus for each of them.

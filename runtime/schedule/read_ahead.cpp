@@ -18,7 +18,7 @@ Range first_bytes_of(const Access& access) {
 
 // The iteration in which the access would leave the memory that it begins in.
 std::int64_t end_of(const Access& access, std::int64_t most, const Queue& queue, Machine& machine,
-                    bool& reads_plain) {
+                    ReadAhead& found) {
   const Range first = first_bytes_of(access);
   const std::int64_t stride = access.piece.dimensions[0].stride;
   Range safe;
@@ -27,11 +27,13 @@ std::int64_t end_of(const Access& access, std::int64_t most, const Queue& queue,
   } else if (!machine.is_plain(first.begin)) {
     const std::int64_t travel = std::min(most, kMaxOffset / (std::abs(stride) + 1)) * stride;
     safe = machine.mapped(first.begin, covering(first, shifted(first, travel)));
+    found.is_barred |= safe.size() == 0;
   } else if (machine.can_read(first.begin) || machine.can_read(first.end - 1)) {
-    reads_plain = true;
+    found.reads_plain = true;
     safe = {first.begin - kMostPlainBytes, first.end + kMostPlainBytes};
   }
-  const std::int64_t count = iterations_within(safe.begin, safe.end, first.begin, first.end, stride);
+  const std::int64_t count =
+      iterations_within(safe.begin, safe.end, first.begin, first.end, stride);
   return access.piece.first_iteration + std::min(count, most);
 }
 
@@ -47,16 +49,16 @@ ReadAhead read_ahead(Footprint& footprint, Footprint::Code code, const Queue& qu
     code.count = is_probe ? std::min<std::int64_t>(found.iterations, 2) : found.iterations;
     footprint.record_step(code);
     if (!footprint.stray_accesses().empty() || footprint.verdict() != before.verdict)
-      found.iterations = 0;
+      found = {.is_barred = true};
     footprint.restore(before);
     for (const Access& access : footprint.accesses()) {
       const Piece& piece = access.piece;
-      const std::int64_t end = end_of(access, found.iterations, queue, machine, found.reads_plain);
+      const std::int64_t end = end_of(access, found.iterations, queue, machine, found);
       if (is_probe || end < piece.first_iteration + piece.dimensions[0].count)
         found.iterations = std::min(found.iterations, end);
       if (!is_probe) bytes += static_cast<double>(hull(piece).size());
     }
-    if (found.iterations == 0) return {.is_barred = code.count > 1};
+    if (found.iterations == 0) return {.is_barred = found.is_barred && code.count > 1};
   }
   return bytes > kFewBytes || footprint.accesses().empty() ? found : ReadAhead{};
 }

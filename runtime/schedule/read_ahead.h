@@ -7,7 +7,7 @@ namespace avx2cuda::detail {
 
 struct ReadAhead {
   std::int64_t iterations = 0;
-  bool is_barred = false;    // not even the first is known to be safe
+  bool is_barred = false;    // nothing is known of the memory that it would read
   bool reads_plain = false;  // which only copies make safe: see host/search_windows.h
 };
 

@@ -420,7 +420,10 @@ class QueueRecorder final : public Recorder {
     is_in_attempt_ = false;
     if (footprint_.verdict() == Verdict::Parallel) launch_guarded_step(sizes[0]);
     if (footprint_.verdict() != Verdict::Dependent) return std::nullopt;
-    const Setback setback = footprint_.setback();
+    Setback setback = footprint_.setback();
+    // What lies between its loops has no place of its own.
+    for (std::size_t k = sizes[0]; k < queue_.steps.size() && setback.where == nullptr; ++k)
+      setback.where = queue_.steps[k].where;
     footprint_.restore({});
     queue_.steps.resize(sizes[0]);
     queue_.pieces.resize(sizes[1]);

@@ -96,3 +96,23 @@ std::uint32_t fletcher(const std::uint32_t* words, std::size_t n) {
   all = _mm_xor_si128(all, _mm_srli_si128(all, 8));
   return _mm_cvtsi128_si32(all) ^ _mm_extract_epi32(all, 1);
 }
+
+std::size_t find_value(const std::uint32_t* values, std::size_t n, std::uint32_t wanted) {
+  const __m256i key = _mm256_set1_epi32(static_cast<int>(wanted));
+  for (std::size_t i = 0; i < n; i += 8) {
+    const __m256i equal = _mm256_cmpeq_epi32(load_integers(values + i), key);
+    if (const int mask = _mm256_movemask_ps(_mm256_castsi256_ps(equal)))
+      return i + __builtin_ctz(mask);
+  }
+  return n;
+}
+
+std::size_t copy_ascii(const std::uint8_t* in, std::uint8_t* out, std::size_t n) {
+  std::size_t i = 0;
+  for (; i < n; i += 32) {
+    const __m256i block = load_integers(in + i);
+    if (_mm256_movemask_epi8(block) != 0) break;
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i), block);
+  }
+  return i;
+}

@@ -18,3 +18,8 @@ void count_bytes(const std::uint8_t* bytes, std::size_t n, std::uint32_t* counts
 std::uint32_t crc32c(const std::uint64_t* words, std::size_t n);
 // Of eight interleaved streams.
 std::uint32_t fletcher(const std::uint32_t* words, std::size_t n);
+
+// These give a position, or else n.
+std::size_t find_value(const std::uint32_t* values, std::size_t n, std::uint32_t wanted);
+// Copies the blocks of 32 bytes before the first that is not ASCII.
+std::size_t copy_ascii(const std::uint8_t* in, std::uint8_t* out, std::size_t n);

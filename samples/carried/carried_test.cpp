@@ -83,6 +83,25 @@ TEST_P(Carried, ChecksumsAreThoseOfTheirDefinitions) {
     EXPECT_EQ(function(words.data(), n), std::reduce(streams, streams + 8, 0U, std::bit_xor()));
 }
 
+TEST_P(Carried, SearchesStopAtTheFirstHit) {
+  const std::size_t n = GetParam();
+  for (const std::size_t hit : {n, n * 2 / 3}) {
+    std::vector<std::uint32_t> values(n, 'a');
+    for (std::size_t i = hit; i < n; i += 100) values[i] = 200;
+    for (const auto function : {find_value, find_value_lauto})
+      EXPECT_EQ(function(values.data(), n, 200), hit);
+
+    const std::vector<std::uint8_t> text(values.begin(), values.end());
+    std::vector<std::uint8_t> formula(hit / 32 * 32, 'a');
+    formula.resize(n);
+    for (const auto function : {copy_ascii, copy_ascii_lauto}) {
+      std::vector<std::uint8_t> out(n);
+      EXPECT_EQ(function(text.data(), out.data(), n), hit / 32 * 32);
+      EXPECT_EQ(out, formula);
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, Carried, testing::Values(0, 32, 4128, 300000));
 
 }  // namespace

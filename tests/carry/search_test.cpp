@@ -9,10 +9,13 @@
 #include "carry_ports.h"
 #include "support/trace.h"
 
-#define SEARCHES(X) \
-  X(find) X(length) X(compare_backwards) X(find_pair) X(copy_and_count) X(second_difference)
+#define SEARCHES(X)                                                                            \
+  X(find)                                                                                      \
+  X(length) X(compare_backwards) X(find_pair) X(copy_and_count) X(second_difference) X(divide) \
+      X(step_back)
 #define DECLARE(name) extern "C" DECLARE_ORIGINAL(run_##name);
 SEARCHES(DECLARE)
+DECLARE(pack_some)
 
 namespace avx2cuda::test {
 namespace {
@@ -128,7 +131,8 @@ TEST_P(Searches, CopyLittleForAnEarlyExit) {
 TEST_P(Searches, RunInAStream) {
   prepare(50016, {30000, 40000});
   Text out(a_.size());
-  const std::int64_t expected = GetParam().original(at_edge(a_).get(), b_.data(), out.data(), 50000);
+  const std::int64_t expected =
+      GetParam().original(at_edge(a_).get(), b_.data(), out.data(), 50000);
   const Memory buffers[] = {on_device(a_), on_device(b_), on_device(Text(a_.size()))};
   const std::shared_ptr<void> result(avx2cuda_alloc(sizeof expected), avx2cuda_free);
   GetParam().enqueue(buffers[0].get(), buffers[1].get(), buffers[2].get(), 50000,
@@ -152,8 +156,23 @@ TEST_P(ForwardSearches, TakeACountFarPastTheBuffer) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, ForwardSearches, testing::Values(kSearches[0], kSearches[4], kSearches[5]),
+INSTANTIATE_TEST_SUITE_P(, ForwardSearches,
+                         testing::Values(kSearches[0], kSearches[4], kSearches[5]),
                          [](const auto& search) { return search.param.name; });
+
+TEST(SearchWithLimit, StopsAtARunningPosition) {
+  Text text(70016);
+  std::ranges::generate(text, std::mt19937());
+  for (const std::uint32_t limit : {0, 100, 30000, 70000}) {
+    for (const auto place : {at_edge, on_device}) {
+      Text expected(text.size());
+      const Memory out = place(expected);
+      EXPECT_EQ(run_pack_some_lauto(place(text).get(), &limit, out.get(), std::ssize(text)),
+                run_pack_some(text.data(), &limit, expected.data(), std::ssize(text)));
+      EXPECT_TRUE(contents(out, text.size()) == expected);
+    }
+  }
+}
 
 }  // namespace
 }  // namespace avx2cuda::test

@@ -16,7 +16,9 @@ class CarryShapes {
         integers_(Element::Int, bits_) {}
 
   std::string loop() {
-    for (int left = dice_.pick({1, 1, 2}); left-- > 0;) {
+    const bool may_leave = dice_.one_in(3);
+    if (may_leave && dice_.one_in(2)) leave();
+    for (int left = may_leave ? dice_.below(3) : dice_.pick({1, 1, 2}); left-- > 0;) {
       const bool has_floats = scalar_.element == Element::Float;
       (this->*dice_.pick({&CarryShapes::vector_recurrence, &CarryShapes::scalar_recurrence,
                           &CarryShapes::position,
@@ -25,11 +27,12 @@ class CarryShapes {
                               ? dice_.pick({&CarryShapes::float_sum, &CarryShapes::float_extreme})
                               : &CarryShapes::vector_recurrence}))();
     }
+    if (may_leave) leave();
     const std::string head =
-        dice_.pick({"for (int i = 0; i < count; ++i)", "for (int i = 0; i < count; ++i)",
-                    "for (int i = count; i-- > 0;)"});
+        dice_.pick({"for (int i = 0; $0i < count; ++i)", "for (int i = 0; $0i < count; ++i)",
+                    "for (int i = count; $0i-- > 0;)"});
     return fill("$0$1 {\nconst int x = i * $2;\n$3}\n$4",
-                {before_, head, std::to_string(vector_.width), body_, after_});
+                {before_, fill(head, {flags_}), std::to_string(vector_.width), body_, after_});
   }
 
  private:
@@ -143,6 +146,7 @@ class CarryShapes {
           "$0 $1 = s - 5;\n",
           {dice_.pick({"unsigned", "unsigned", "int", "uint64_t", "uint16_t", "int8_t"}), cell});
       body_ += fill("$0 = $1;\n", {cell, expression(operations, cells, 1 + dice_.below(2), false)});
+      scalars_.push_back(cell);
       after_ +=
           fill("result = result * 31 + (unsigned)$0 + (unsigned)((uint64_t)$0 >> 32);\n", {cell});
     }
@@ -239,6 +243,24 @@ class CarryShapes {
     }
   }
 
+  // One iteration in some hundreds does, on its data or on what has been handed to it.
+  void leave() {
+    const std::string key = !scalars_.empty() && dice_.one_in(2) ? dice_.pick(scalars_) : word();
+    const std::string test =
+        fill("((unsigned)$0 + i) * 2654435761u >> $1 == 3", {key, dice_.pick({"22", "24", "26"})});
+    const std::string mark = name("left");
+    std::string way = dice_.pick({"break;", "return result;", "goto $0;", "$0 = 1;"});
+    if (way == "goto $0;") after_ += "result ^= 9;\n" + mark + ":;\n";
+    if (way == "$0 = 1;") {
+      before_ += "int " + mark + " = 0;\n";
+      flags_ += "!" + mark + " && ";
+    }
+    if (!dice_.one_in(3)) way = "result += i + " + word() + ";\n" + way;
+    body_ += "if (" + test + ") {\n" + fill(way, {mark}) + "\n}\n";
+    if (dice_.one_in(3) && !std::exchange(uses_c_, true))
+      body_ += fill(integers_.store, {"c", "x", data()}) + "\n";
+  }
+
   Dice& dice_;
   int bits_;
   Dialect scalar_;
@@ -247,6 +269,8 @@ class CarryShapes {
   std::string before_;
   std::string body_;
   std::string after_;
+  std::string flags_;  // The loop's test of them.
+  std::vector<std::string> scalars_;
   int names_ = 0;
   int kept_ = 0;
   bool uses_c_ = false;

@@ -1,4 +1,4 @@
-// Loops that hand values on: recurrences, float sums, running positions and tables.
+// Loops that hand values on: recurrences, float sums, running positions, tables and exits.
 #pragma once
 
 #include <string>

@@ -192,7 +192,7 @@ void add_stages(dataflow::Maker& maker, Cells unsolved, Plan& plan) {
     for (System& system : plan.stages.back()) {
       if (!system.matrix.empty() || (system.extreme && !system.extreme->restarts)) continue;
       system.gain = &plan.gains.emplace_back(system.extreme ? memory_of(maker, *system.extreme)
-                                                             : gain_of(maker, system));
+                                                            : gain_of(maker, system));
       plan.cells.push_back(system.gain);
     }
   }
@@ -256,9 +256,8 @@ std::shared_ptr<const Plan> plan_test(ir::Program& program, analysis::Terms& ter
                                       const ir::Variable& goes_on) {
   const auto plan = std::make_shared<Plan>();
   plan->iteration = dataflow::evaluate_iteration(program, terms, code, summary);
-  plan->goes_on = &*llvm::find_if(plan->iteration.cells, [&](const Cell& cell) {
-    return cell.cell->variable == &goes_on;
-  });
+  plan->goes_on = &*llvm::find_if(
+      plan->iteration.cells, [&](const Cell& cell) { return cell.cell->variable == &goes_on; });
   const Cells needed = with_inputs(plan->iteration, {plan->goes_on});
   for (const Access& access : accesses_of(plan->iteration)) {
     Reach reach(std::set{access.node});

@@ -81,12 +81,16 @@ void Pass::give(Path& path, const ir::Variable& variable, const Term* value) {
 }
 
 bool Needs::add(const Needs& more) {
-  const std::size_t known = last_values.size() + whole_iterations.size();
+  const auto count = [&] {
+    return last_values.size() + whole_iterations.size() + unsearched.size();
+  };
+  const std::size_t known = count();
   last_values.insert(more.last_values.begin(), more.last_values.end());
   whole_iterations.insert(more.whole_iterations.begin(), more.whole_iterations.end());
-  bool adds = last_values.size() + whole_iterations.size() > known;
+  unsearched.insert(more.unsearched.begin(), more.unsearched.end());
+  bool adds = count() > known;
   for (const auto flag : {&Needs::tries_each_loop, &Needs::may_fetch, &Needs::never_fetches,
-                          &Needs::never_searches, &Needs::keeps_loaded_pointers, &Needs::stays_whole}) {
+                          &Needs::keeps_loaded_pointers, &Needs::stays_whole}) {
     adds |= more.*flag && !std::exchange(this->*flag, true);
   }
   return adds;

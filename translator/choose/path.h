@@ -50,10 +50,11 @@ struct Needs {
   std::map<const ir::Stmt*, std::string> last_values{};
   // Its iterations hand values from one of their parts to another, or to the code after the loop.
   std::set<const ir::Stmt*> whole_iterations{};
+  // With a search there, parallel kernels would get pointers to copies that have gone.
+  std::set<const ir::Stmt*> unsearched{};
   bool tries_each_loop = false;  // Running the whole function in order would cost too much.
   bool may_fetch = false;        // Otherwise the main work would run on one group.
   bool never_fetches = false;    // A call might be refused when some of it has run.
-  bool never_searches = false;   // Parallel kernels would get pointers to copies that have gone.
   // They reach a result, or a parallel loop follows some that no inspector can.
   bool keeps_loaded_pointers = false;
   bool stays_whole = false;  // Attempts would take the address of a variable through the frame.

@@ -183,6 +183,20 @@ Strays strays_in(Pass& pass, const std::vector<Step>& steps) {
   return strays;
 }
 
+// A loop that takes pointers from the frame gives way if it is a search itself, as a tail is.
+std::set<const ir::Stmt*> searches_to_drop(const std::vector<KernelPlan>& kernels) {
+  std::set<const ir::Stmt*> searches;
+  std::set<const ir::Stmt*> takers;
+  for (const KernelPlan& kernel : kernels) {
+    const ir::Stmt* source = kernel.loop != nullptr ? kernel.loop->source : nullptr;
+    if (source != nullptr && kernel.loop->search) searches.insert(source);
+    if (kernel.rank > 0 && kernel.passes_pointers) takers.insert(source);
+  }
+  if (takers.empty()) return {};
+  std::erase_if(takers, [&](const ir::Stmt* loop) { return !searches.contains(loop); });
+  return takers.empty() ? searches : takers;
+}
+
 // What the plan of a whole call shows that its loops need.
 Needs needs_of(Pass& pass, const Path& end, const Division& division) {
   bool fetches = false;
@@ -212,16 +226,22 @@ Needs needs_of(Pass& pass, const Path& end, const Division& division) {
     }
   }
   needs.never_fetches = fetches && division.demands.frame_holds_pointers;
-  needs.never_searches =
-      has_search(division.steps) && llvm::any_of(division.kernels, [](const KernelPlan& kernel) {
-        return kernel.rank > 0 && kernel.passes_pointers;
-      });
+  needs.unsearched = searches_to_drop(division.kernels);
   needs.tries_each_loop =
       needs.may_fetch || awaits_search || repeats || inspects || strays.exist || spread.size() > 1;
   needs.keeps_loaded_pointers =
       inspects && (strays.follow_pointers || pass.executor_at(end).pointers.reveals_foreign);
   needs.stays_whole = pass.needs.attempts() && division.demands.local_address != nullptr;
   return needs;
+}
+
+// Such a loop finds the element in the vector at which a search has stopped.
+std::vector<LoopOutcome> without_tails_of_searches(std::vector<LoopOutcome> outcomes) {
+  const auto search = llvm::find_if(
+      outcomes, [](const LoopOutcome& each) { return each.loop != nullptr && each.loop->search; });
+  const auto is_tail = [](const LoopOutcome& each) { return each.objection && each.may_be_tail; };
+  outcomes.erase(std::remove_if(search, outcomes.end(), is_tail), outcomes.end());
+  return outcomes;
 }
 
 // A pass takes it that later code needs nothing of a loop, and every peek that it can make, unless
@@ -248,7 +268,7 @@ bool plan_in_steps(ir::Program& program, bool may_reassociate, Peeks& peeks, Pla
     if (!conclude(pass, path, std::move(division), plan)) continue;
     plan.kernels.push_back(whole_kernel(pass, checks_modes));
     plan.decisions = std::move(path.decisions);
-    plan.outcomes = std::move(path.outcomes);
+    plan.outcomes = without_tails_of_searches(std::move(path.outcomes));
     return llvm::any_of(plan.outcomes, [](const LoopOutcome& each) { return !each.objection; });
   }
 }
@@ -306,8 +326,9 @@ auto loops_spread(const Plan& plan) {
 // How well a plan spreads a call: more loops, and then fewer waits of the host.
 auto merit_of(const Plan& plan) {
   int fetches = 0;
-  for_each_step(plan.schedule.steps,
-                [&](const Step& step) { fetches += step.kind == Step::Kind::Fetch && !step.searches ? 1 : 0; });
+  for_each_step(plan.schedule.steps, [&](const Step& step) {
+    fetches += step.kind == Step::Kind::Fetch && !step.searches ? 1 : 0;
+  });
   return std::pair(loops_spread(plan), -fetches);
 }
 

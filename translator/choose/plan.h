@@ -61,6 +61,7 @@ struct LoopOutcome {
   double weight = 0;
   bool is_minor = false;  // Its trip count is a small constant.
   bool holds_loop = false;
+  bool may_be_tail = false;  // It is scalar code that data ends, from where data has led.
   std::shared_ptr<const ParallelLoop> loop{};
   std::optional<ir::Diagnostic> objection{};
   bool reorders_floats = false;

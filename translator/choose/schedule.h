@@ -60,10 +60,10 @@ struct Step {
   bool runs_always = false;  // Serial: even if it writes no memory.
   bool is_promised = false;  // Parallel: the user vouches for it.
   bool is_rearranged =
-      false;              // Parallel: its iterations cannot stand in for the source's in order.
-  bool commutes = false;  // Parallel: so do its writes at places that depend on data.
-  bool searches = false;  // Parallel: see Search. Fetch: of its result.
-  bool ends_soon = false;        // Serial: see Run.
+      false;               // Parallel: its iterations cannot stand in for the source's in order.
+  bool commutes = false;   // Parallel: so do its writes at places that depend on data.
+  bool searches = false;   // Parallel: see Search. Fetch: of its result.
+  bool ends_soon = false;  // Serial: see Run.
   bool keeps_addresses = false;  // Serial: the frame has the caller's own pointers for it.
   std::vector<HostVariable> variables{};
   std::vector<Step> children{};

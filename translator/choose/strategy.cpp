@@ -23,6 +23,12 @@ bool runs_at_most(const LoopSummary& summary, std::int64_t most) {
          count->value <= (summary.body.workload.has_loop ? 0 : most);
 }
 
+bool may_be_tail(const LoopSummary& summary) {
+  return summary.has_other_exits && summary.body.workload.widest_vector == 0 &&
+         llvm::any_of(summary.cells,
+                      [](const LoopCell& cell) { return cell.counts() && cell.initial->is_data; });
+}
+
 // A float counts exactly while it stays within the width of its significand.
 const Term* counts_exactly(Terms& terms, const LoopCell& cell, const Term* count) {
   const std::int64_t room =
@@ -156,7 +162,8 @@ bool follow_loop(Pass& pass, const wrap::Region& loop, Path& path) {
   site.outcome = {.location = stmt.location,
                   .weight = weight_of(count, site.accesses, summary.body.workload),
                   .is_minor = runs_at_most(summary, kMinorIterations),
-                  .holds_loop = summary.body.workload.has_loop};
+                  .holds_loop = summary.body.workload.has_loop,
+                  .may_be_tail = may_be_tail(summary)};
 
   Decision decision;
   Verdict verdict = decide(site, false, decision);

@@ -23,8 +23,9 @@ class CarryPrinter {
         "{2};\n\n",
         layout_.leaf, layout_.stages.size(), layout_.joins_slowly);
     const std::string result = "partial." + kernel_.shares.back()->name;
-    text += device_function("bool goes_on(State& partial, " + counter + ")",
-                            result + " = false;\n" + call(Kernel::kBody) + "return " + result + ";\n");
+    text +=
+        device_function("bool goes_on(State& partial, " + counter + ")",
+                        result + " = false;\n" + call(Kernel::kBody) + "return " + result + ";\n");
     return layout_.stages.empty() ? text : text + start(counter) + "\n" + stage_members(counter);
   }
 

@@ -56,7 +56,7 @@ std::string StepPrinter::define(std::span<const Step> steps) {
   const Step& last = steps.back();
   const std::string wish =
       last.kind == Step::Kind::Require    ? at_line("check", last.footprints[0].location)
-      : last.searches ? at_line("search_at", last.location)
+      : last.searches                     ? at_line("search_at", last.location)
       : last.kind == Step::Kind::Parallel ? at_line("spread_loop_at", last.location)
       : last.launches.empty()             ? at_line("note_reads_at", last.location)
                                           : at_line("run_from", last.location);
@@ -117,7 +117,7 @@ void StepPrinter::print_launch(const choose::Launch& launch, bool is_guarded) {
   const outline::Kernel& kernel = port_.kernels[launch.kernel];
   const PrintedKernel& printed = kernels_[launch.kernel];
   const std::string verb = kernel.rank == 0                          ? "on_one_group"
-                           : kernel.searches() ? "search"
+                           : kernel.searches()                       ? "search"
                            : kernel.carry                            ? "carry"
                            : kernel.keeps_shares()                   ? "reduce"
                            : kernel.settings.value().runs_in_patches ? "for_each_in_patches"
@@ -126,7 +126,8 @@ void StepPrinter::print_launch(const choose::Launch& launch, bool is_guarded) {
       kernel.searches() ? ", offsetof(Frame, " + port_.field_names.at(launch.field) + ")" : "";
   const auto plainly = [&] {
     code_.line("launcher." + verb + "(" +
-               operands_of(launch, is_guarded ? printed.guarded.value() : printed.plain) + field + ");");
+               operands_of(launch, is_guarded ? printed.guarded.value() : printed.plain) + field +
+               ");");
   };
   if (is_guarded || code_.is_for_device() || !printed.in_blocks) return plainly();
   code_.block("if (!launcher.try_blocks(" + operands_of(launch, *printed.in_blocks) + "))",
@@ -217,11 +218,11 @@ void StepPrinter::print_parallel(const Step& step, const std::string& inspector)
   }
   for (const Term* requirement : requirements)
     print_unguarded(parallel_requirement(requirement, step.location, outline::kMisaligned));
-  code_.block(
-      (step.searches ? "call.search(" : "call.parallel(") + where(step.location) + ", " + code_.print(step.term).text + ", " +
-          loop_head(0),
-      [&] { print(step.footprints); }, ",");
-  const char* promise = step.searches ? "" : step.is_promised     ? ", ix::Promise::Given"
+  code_.block((step.searches ? "call.search(" : "call.parallel(") + where(step.location) + ", " +
+                  code_.print(step.term).text + ", " + loop_head(0),
+              [&] { print(step.footprints); }, ",");
+  const char* promise = step.searches        ? ""
+                        : step.is_promised   ? ", ix::Promise::Given"
                         : step.is_rearranged ? ", ix::Promise::Rearranged"
                         : step.commutes      ? ", ix::Promise::Commuting"
                         : inspector.empty()  ? ""

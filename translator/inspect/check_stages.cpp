@@ -103,7 +103,8 @@ std::string check_actions(const choose::Plan& plan) {
         return "a kernel cannot compute a term";
       if (kernel.rank != 0 && action.kind == Action::Kind::Store && action.term == nullptr)
         return "all iterations store " + action.variable->name + " in the frame";
-      if (action.kind == Action::Kind::Store || action.kind == Action::Kind::Found) stored.insert(action.field);
+      if (action.kind == Action::Kind::Store || action.kind == Action::Kind::Found)
+        stored.insert(action.field);
       if (action.kind == Action::Kind::Load && !stored.contains(action.field))
         return action.variable->name + " is loaded before it is stored";
     }

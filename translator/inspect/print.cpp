@@ -100,8 +100,8 @@ std::string step_text(const Step& step) {
     case Step::Kind::Serial:
       return section("on one group", inner);
     case Step::Kind::Parallel:
-      return section((step.searches ? "search among #0 < " : "in parallel for #0 < ") + to_string(step.term) +
-                         (step.is_promised ? ", as promised" : ""),
+      return section((step.searches ? "search among #0 < " : "in parallel for #0 < ") +
+                         to_string(step.term) + (step.is_promised ? ", as promised" : ""),
                      inner);
     case Step::Kind::If:
       return "if " + to_string(step.term) + ":\n" + indented(steps_text(step.children)) +

@@ -59,7 +59,9 @@ class Outliner {
         if (action.effects != nullptr) kernel.replayed.push_back(action.effects);
       }
     });
-    if (planned.loop == nullptr || (code_of(*planned.loop).shares.empty() && !code_of(*planned.loop).carry)) return kernel;
+    if (planned.loop == nullptr ||
+        (code_of(*planned.loop).shares.empty() && !code_of(*planned.loop).carry))
+      return kernel;
 
     const LoopCode& code = code_of(*planned.loop);
     kernel.is_ordered = code.is_ordered;
@@ -99,7 +101,8 @@ class Outliner {
     if (!kernel.searches()) {
       add_function("_finish", [&](FunctionWriter& writer) {
         for (const LoopCode::Share& share : code.shares)
-          writer.run({make_.store(total_of(share), make_.load(make_.deref(make_.load(share.own))))});
+          writer.run(
+              {make_.store(total_of(share), make_.load(make_.deref(make_.load(share.own))))});
       });
     }
     if (!code.carry) return kernel;

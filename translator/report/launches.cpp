@@ -56,7 +56,8 @@ void Launches::add(const outline::Port& port, const std::vector<Step>& steps,
 
 std::string Launches::times(const choose::ParallelLoop& loop) const {
   const Launched& launched = loops_.at(&loop);
-  std::string text = loop.search ? "to find its exit" : loop.carries              ? "in several passes"
+  std::string text = loop.search               ? "to find its exit"
+                     : loop.carries            ? "in several passes"
                      : loop.reductions.empty() ? "once"
                                                : "twice";
   for (const unsigned line : llvm::reverse(launched.rounds))

@@ -15,11 +15,11 @@ using ir::StmtKind;
 std::set<std::string> outer_labels(const ir::Stmt& loop) {
   std::set<std::string> labels;
   ir::walk(loop, {.on_stmt = [&](const ir::Stmt& stmt) {
-    if (stmt.kind == StmtKind::Goto) labels.insert(stmt.label);
-  }});
+             if (stmt.kind == StmtKind::Goto) labels.insert(stmt.label);
+           }});
   ir::walk(loop, {.on_stmt = [&](const ir::Stmt& stmt) {
-    if (stmt.kind == StmtKind::Label) labels.erase(stmt.label);
-  }});
+             if (stmt.kind == StmtKind::Label) labels.erase(stmt.label);
+           }});
   return labels;
 }
 
@@ -67,7 +67,8 @@ class ExitRemover {
       }
       const bool is_nested = stmt.is_loop() || stmt.kind == StmtKind::Switch;
       const auto part = [&](const ir::Stmt* block) {
-        return make_.block(without(children_of(block), rest_leaves && !is_nested, is_inner || is_nested));
+        return make_.block(
+            without(children_of(block), rest_leaves && !is_nested, is_inner || is_nested));
       };
       if (stmt.kind == StmtKind::If && !has_target(list.first(1))) {
         const bool stays = !surely_leaves(stmt.body->children, rest_leaves, is_inner);

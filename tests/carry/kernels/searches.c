@@ -3,8 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define SEARCH(name) \
-  int64_t run_##name(const uint8_t* a, const uint8_t* b, uint8_t* out, int64_t n)
+#define SEARCH(name) int64_t run_##name(const uint8_t* a, const uint8_t* b, uint8_t* out, int64_t n)
 
 static inline __m256i load(const uint8_t* at) { return _mm256_loadu_si256((const __m256i*)at); }
 
@@ -81,9 +80,40 @@ SEARCH(copy_and_count) {
 SEARCH(second_difference) {
   int differences = 0;
   for (int64_t i = 0; i + 32 <= n; i += 32) {
-    differences += _mm_popcnt_u32(zeros_in(load(a + i))) +
-                   32 - _mm_popcnt_u32(zeros_in(_mm256_xor_si256(load(a + i), load(b + i))));
+    differences += _mm_popcnt_u32(zeros_in(load(a + i))) + 32 -
+                   _mm_popcnt_u32(zeros_in(_mm256_xor_si256(load(a + i), load(b + i))));
     if (differences >= 2) return i + differences;
   }
   return -differences;
+}
+
+// Only the source's order shows that no divisor is zero. The tail goes on from the exit.
+SEARCH(divide) {
+  const uint8_t* from = a;
+  for (; n - (from - a) >= 32; from += 32, out += 32) {
+    if (zeros_in(load(from)) != 0) break;
+    _mm256_storeu_si256((__m256i*)out, _mm256_set1_epi8((char)(255 / from[3])));
+  }
+  while (from < a + n && *from != 0) *out++ = *from++;
+  return from - a;
+}
+
+SEARCH(step_back) {
+  int same = 1;
+  size_t i = 0;
+  for (; same && i + 32 <= (size_t)n; i += 32) same = zeros_in(load(a + i)) == 0;
+  if (!same) i -= 32;
+  while (i < (size_t)n && a[i] != 0) ++i;
+  return (int64_t)i;
+}
+
+// Nothing shows that the stores miss the limit, which the host reads.
+int64_t run_pack_some(const uint8_t* a, const uint32_t* limit, uint8_t* out, int64_t n) {
+  const size_t most = *limit;
+  size_t count = 0;
+  for (int64_t i = 0; i + 32 <= n && count < most; i += 32) {
+    _mm256_storeu_si256((__m256i*)(out + count), load(a + i));
+    count += _mm_popcnt_u32((unsigned)_mm256_movemask_epi8(load(a + i)));
+  }
+  return (int64_t)count;
 }

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/loops/sampling.h"
 namespace avx2cuda::analysis {
 namespace {
 
@@ -69,7 +70,11 @@ class Resolver {
     if (footprint.kind == Kind::Access) return add_access(footprint, resolved);
     if (footprint.kind == Kind::Span) return add_span(footprint, resolved);
     if (footprint.kind == Kind::Requirement) {
+      const bool is_data = footprint.condition->is_data;
       footprint.condition = sufficient(footprint.condition);
+      // Its worst case would put every call on one group, as after `if (found) i -= 64;`.
+      if (is_data && footprint.condition != nullptr && !may_hold(footprint.condition))
+        footprint.condition = nullptr;
       if (footprint.condition != nullptr) resolved.push_back(footprint);
       is_count_unchecked_ |= footprint.condition == nullptr;
       return;

@@ -176,6 +176,13 @@ bool is_short(const Term* count) {
   return !count->is_constant();
 }
 
+bool may_hold(const Term* condition) {
+  for (unsigned number = 0; number < kSamples; ++number) {
+    if (Sample{number}(condition) != 0) return true;
+  }
+  return false;
+}
+
 double weight_of(const Term* count, const Footprints& body, const Workload& workload) {
   double weight = 0;
   for (unsigned number = 0; number < kSamples && weight == 0; ++number) {

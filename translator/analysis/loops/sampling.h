@@ -10,6 +10,9 @@ namespace avx2cuda::analysis {
 // Whether the trip count stays small however large the arguments are, as a tail's does.
 bool is_short(const Term* count);
 
+// Whether the condition holds for some of the arguments tried.
+bool may_hold(const Term* condition);
+
 // With a large size, which every usual vector and block divides, for all that it depends on.
 std::int64_t likely_value(Terms& terms, const Term* count);
 

@@ -178,9 +178,12 @@ void State::settle(Terms& terms, const Term* condition) {
       if (!cell.value->is_data || cell.value->is_flag()) continue;
       const Term* value = terms.rewrite(cell.value, [&](const Term* part) -> const Term* {
         if (known.contains(part)) return terms.constant(known[part] ? 1 : 0);
-        return part->is_data && !part->is(TermKind::Opaque) && !part->is(TermKind::Operation) ? nullptr : part;
+        return part->is_data && !part->is(TermKind::Opaque) && !part->is(TermKind::Operation)
+                   ? nullptr
+                   : part;
       });
-      if (value->is_known()) settled.push_back({object->variable, {cell.bytes, value, cell.written}});
+      if (value->is_known())
+        settled.push_back({object->variable, {cell.bytes, value, cell.written}});
     }
   }
   for (const auto& [variable, cell] : settled) write(terms, *variable, cell);

@@ -52,20 +52,22 @@ class RecordWriter {
       const ir::Type* flag = make_.types().boolean();
       const ir::Node is_made =
           store.condition != nullptr ? slice.value_of(*store.condition) : make_.integer(flag, 1);
-      return CarryLayout::Write{
-          hand_out("is_written", flag, is_made),
-          hand_out("address", state_.address_type(), state_.address_in(slice.value_of(*store.operands[1]))),
-          hand_out("written", state_.plain(*value->type), value)};
+      return CarryLayout::Write{hand_out("is_written", flag, is_made),
+                                hand_out("address", state_.address_type(),
+                                         state_.address_in(slice.value_of(*store.operands[1]))),
+                                hand_out("written", state_.plain(*value->type), value)};
     };
     for (const auto& [number, count] : plan_.store_counts) {
       const carry::Walk& walk = plan_.walks[number];
-      const ir::Variable* limit = hand_out("limit", state_.address_type(), limit_of(walk, count, slice));
+      const ir::Variable* limit =
+          hand_out("limit", state_.address_type(), limit_of(walk, count, slice));
       for (const carry::Node* store : walk.stores)
         layout_.stores.emplace_back(write(*store, slice.value_of(*store->operands[0]))).limit =
             limit;
     }
     for (auto [table, laid] : llvm::zip(plan_.tables, layout_.tables)) {
-      stores.push_back(state_.assign(make_.deref(make_.load(laid.start)), state_.address_in(table.base->model)));
+      stores.push_back(
+          state_.assign(make_.deref(make_.load(laid.start)), state_.address_in(table.base->model)));
       for (const auto& [store, term, subtracts] : table.updates) {
         const ir::Type* type = make_.types().filled_with(
             make_.types().integer(table.element_bytes, false), store->bytes());
@@ -125,8 +127,9 @@ class RecordWriter {
   ir::Node limit_of(const carry::Walk& walk, const carry::Cell& count, SliceWriter& slice) {
     ir::Node end = state_.address_in(slice.value_of(*walk.position->end));
     if (walk.base != nullptr) {
-      end = make_.binary(ir::Op::Add, state_.address_in(slice.value_of(*walk.base)),
-                         make_.binary(ir::Op::Mul, end, make_.number(state_.address_type(), walk.scale)));
+      end = make_.binary(
+          ir::Op::Add, state_.address_in(slice.value_of(*walk.base)),
+          make_.binary(ir::Op::Mul, end, make_.number(state_.address_type(), walk.scale)));
     }
     const ir::Node is_last = make_.binary(ir::Op::Equal, slice.value_of(*count.end),
                                           make_.load(state_.shares.at(&count).later));

@@ -33,9 +33,8 @@ CarriedState::CarriedState(const carry::Plan& carries, ir::Builder& builder,
 }
 
 const ir::Type* CarriedState::plain(const ir::Type& type) {
-  return type.is(ir::TypeKind::Vector)
-             ? type_of(make, Element::of(type), analysis::size_of(type))
-             : &type;
+  return type.is(ir::TypeKind::Vector) ? type_of(make, Element::of(type), analysis::size_of(type))
+                                       : &type;
 }
 
 const ir::Stmt* CarriedState::assign(ir::Node place, ir::Node value) {
@@ -56,7 +55,7 @@ ir::Node CarriedState::value_in_share(const carry::Cell* cell) {
 const ir::Stmt* CarriedState::keep_in_share(const carry::Cell* cell, ir::Node value) {
   if (!is_position(*cell)) return assign(own(cell), value);
   return assign(own(cell), make.binary(ir::Op::Sub, address_in(value),
-                                        address_in(make.load(place_of(make, *cell->cell)))));
+                                       address_in(make.load(place_of(make, *cell->cell)))));
 }
 
 SliceWriter CarriedState::writer() {
@@ -77,7 +76,7 @@ void CarriedState::choose_leaf() {
   const std::uint64_t iterations =
       std::bit_floor(kLeafBytes / std::max<std::uint64_t>(layout.data_bytes, 1));
   layout.leaf = std::clamp<std::int64_t>(static_cast<std::int64_t>(iterations), 1,
-                                          layout.data_bytes == 0 ? 32 : 8);
+                                         layout.data_bytes == 0 ? 32 : 8);
   if (layout.joins_slowly) layout.leaf *= 4;
 }
 

@@ -9,7 +9,8 @@ namespace avx2cuda::choose {
 class CarriedState {
  public:
   // Gives `code` the shares, with what starts and scans them.
-  CarriedState(const carry::Plan& carries, ir::Builder& builder, std::int64_t data_bytes, LoopCode& code);
+  CarriedState(const carry::Plan& carries, ir::Builder& builder, std::int64_t data_bytes,
+               LoopCode& code);
 
   const carry::Plan& plan;
   ir::Builder& make;

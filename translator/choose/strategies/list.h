@@ -9,7 +9,7 @@ extern const Strategy kUnblock, kNest, kShape, kStrips, kTables, kMap, kReductio
     kPromotion, kDelay, kTrim, kInterchange, kCarry, kSearch, kRounds;
 
 inline constexpr const Strategy* kStrategies[] = {
-    &kUnblock, &kNest,      &kShape, &kStrips, &kTables,      &kMap,   &kReduction,
-    &kProbe,   &kPromotion, &kDelay, &kTrim,   &kInterchange, &kCarry, &kSearch, &kRounds};
+    &kUnblock,   &kNest,  &kShape, &kStrips,      &kTables, &kMap,    &kReduction, &kProbe,
+    &kPromotion, &kDelay, &kTrim,  &kInterchange, &kCarry,  &kSearch, &kRounds};
 
 }  // namespace avx2cuda::choose

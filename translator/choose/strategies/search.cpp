@@ -52,6 +52,15 @@ bool has_hidden_loop(ir::Builder& make, const ir::Stmt& stmt) {
          });
 }
 
+ir::Statements flattened(const ir::Statements& list) {
+  ir::Statements code;
+  for (const ir::Stmt* stmt : list) {
+    llvm::append_range(
+        code, stmt->kind == ir::StmtKind::Block ? flattened(stmt->children) : ir::Statements{stmt});
+  }
+  return code;
+}
+
 Footprints reads_through(Footprints footprints, const TermList& roots, bool keeps_writes) {
   std::erase_if(footprints, [&](const Footprint& each) {
     return each.kind == Footprint::Kind::Access &&
@@ -86,9 +95,10 @@ class SearchPlanner {
       test_last();
       loop = straightened();
     }
+    const std::shared_ptr<const LoopSummary> whole = loop.summary;
+    const bool is_plain = only_counts(*whole);
     plan_test(loop);
 
-    const bool is_plain = only_counts(*loop.summary);
     const ir::Variable* complete = declared("complete_iterations", index_);
     const Term* fetched =
         is_plain ? nullptr : terms_.host_variable(*complete, 0, analysis::Element::of(*index_), {});
@@ -97,12 +107,13 @@ class SearchPlanner {
     outcome.loop = std::make_shared<ParallelLoop>(loop);
     // What would make the whole call run in order must show before the host has waited.
     if (!is_plain && count != nullptr && count->is_for_host())
-      path_.tasks.push_back({Require{requirements_of(*site_.summary, site_.stmt.location, loop.guard)}});
+      path_.tasks.push_back(
+          {Require{requirements_of(*site_.summary, site_.stmt.location, loop.guard)}});
     path_.tasks.push_back({outcome.loop});
     path_.outcomes.push_back(outcome);
     path_.has_parallel_loop = true;
     if (!is_plain) return with_complete_iterations(fetched);
-    skip_and_resume(*loop.summary, *complete);
+    skip_and_resume(*whole, *complete);
     return {path_};
   }
 
@@ -136,6 +147,10 @@ class SearchPlanner {
     ir::Statements iteration = {make_.store(make_.local(goes_on_), begins)};
     llvm::append_range(iteration,
                        wrap::Restructurer(make_).with_loops_inlined(complete_iteration(goes_on_)));
+    return loop_over(iteration);
+  }
+
+  ParallelLoop loop_over(const ir::Statements& iteration) {
     const ir::Stmt* stmt = repeated(iteration, most_);
     return {.source = site_.region.stmt,
             .stmt = stmt,
@@ -176,30 +191,71 @@ class SearchPlanner {
     const auto steers = [&](const LoopCell& cell) {
       if (!is_carried(cell, summary)) return false;
       return llvm::is_contained(summary.body.observed, cell.carried) ||
-             std::ranges::find(summary.cells, goes_on_, &LoopCell::variable)->end->depends_on(cell.carried);
+             std::ranges::find(summary.cells, goes_on_, &LoopCell::variable)
+                 ->end->depends_on(cell.carried);
     };
     return !summary.body.writes_memory && summary.body.failures.empty() && !hazards.divides &&
            hazards.overrun.empty() && llvm::none_of(summary.cells, steers) &&
            !(hazards.may_never_end && has_hidden_loop(make_, *loop.stmt));
   }
 
+  // The work after an iteration's last exit, unless that bears on later tests.
+  std::optional<ParallelLoop> without_later_work(const ParallelLoop& whole) {
+    const std::vector<LoopCell>& cells = whole.summary->cells;
+    ir::Statements code = flattened(whole.stmt->body->children);
+    const auto last_test = llvm::find_if(llvm::reverse(code), [&](const ir::Stmt* stmt) {
+      return contains(*stmt, [&](const ir::Expr& expr) { return expr.variable == goes_on_; });
+    });
+    const auto does_work = [&](const ir::Stmt* stmt) {
+      return stmt->kind != ir::StmtKind::Evaluate || does_more_than_count(*stmt->expr, cells);
+    };
+    code.erase(std::remove_if(last_test.base(), code.end(), does_work), code.end());
+    ParallelLoop cut = loop_over(code);
+    const auto is_unaffected = [&](const LoopCell& cell) {
+      const LoopSummary& summary = *cut.summary;
+      if (cell.variable == goes_on_ || cell.role == Role::Unchanged ||
+          !summary.body.reads_older(*cell.variable, cell.bytes, summary.began))
+        return true;
+      return cell.counts() && llvm::any_of(summary.cells, [&](const LoopCell& own) {
+               return own.variable == cell.variable && own.bytes == cell.bytes &&
+                      own.start == cell.start;
+             });
+    };
+    if (llvm::all_of(cells, is_unaffected) && can_run_as_it_is(cut)) return cut;
+    return std::nullopt;
+  }
+
+  // Leaves in the loop what the search runs.
+  void isolate_test(ParallelLoop& loop) {
+    if (!can_run_as_it_is(loop)) {
+      try {
+        loop.carries = carry::plan_test(make_.program(), terms_,
+                                        *iteration_of(make_, *loop.stmt, loop.summary->cells),
+                                        *loop.summary, *goes_on_);
+        tested_ = loop.carries->tested_roots;
+        return;
+      } catch (const Declined&) {
+        const std::optional<ParallelLoop> cut = without_later_work(loop);
+        if (!cut) throw;
+        loop = *cut;
+      }
+    }
+    for_each_access(loop.summary->body.footprints,
+                    [&](const Footprint& access) { unite(tested_, access.base->bases); });
+  }
+
   void plan_test(ParallelLoop& loop) {
-    const LoopSummary& summary = *loop.summary;
+    const ParallelLoop whole = loop;
+    const LoopSummary& summary = *whole.summary;
     if (summary.has_other_exits || summary.count == nullptr) throw Declined{"it jumps"};
     const Footprints& all = summary.body.footprints;
-    if (can_run_as_it_is(loop)) {
-      for_each_access(all, [&](const Footprint& access) { unite(tested_, access.base->bases); });
-    } else {
-      loop.carries = carry::plan_test(make_.program(), terms_,
-                                      *iteration_of(make_, *loop.stmt, summary.cells), summary,
-                                      *goes_on_);
-      tested_ = loop.carries->tested_roots;
-    }
-    for (const Term* table : summary.body.hazards.overrun) {
+    isolate_test(loop);
+    for (const Term* table : loop.summary->body.hazards.overrun) {
       if (llvm::is_contained(tested_, table))
-        throw Declined{"past the exit, an index might leave '" + table->object->source().name + "'"};
+        throw Declined{"past the exit, an index might leave '" + table->object->source().name +
+                       "'"};
     }
-    loop.footprints = reads_through(all, tested_, false);
+    loop.footprints = reads_through(loop.summary->body.footprints, tested_, false);
     loop.accesses = resolve(terms_, *loop.footprints, pass_.extents);
     for_each_access(loop.accesses, [](const Footprint& access) {
       if (access.offset == nullptr)
@@ -208,8 +264,10 @@ class SearchPlanner {
     TermList others;
     for (const Term* base : written_roots(all)) unite(others, base->bases);
     std::erase_if(others, [&](const Term* root) { return llvm::is_contained(tested_, root); });
-    if (objection_beyond_values(*loop.stmt, summary,
-                                resolve(terms_, without_accesses_through(reads_through(all, tested_, true), others), pass_.extents)))
+    if (objection_beyond_values(
+            *whole.stmt, summary,
+            resolve(terms_, without_accesses_through(reads_through(all, tested_, true), others),
+                    pass_.extents)))
       throw Declined{"its test reads what earlier iterations store"};
   }
 
@@ -314,9 +372,11 @@ Verdict judge_search(const Site& site) {
   if (!site.summary->has_other_exits) return Verdict::no("no data ends it");
   if (site.start.nest || site.is_short)
     return Verdict::no(site.start.nest ? "it lies in a nest" : "it is short");
+  if (site.outcome.may_be_tail) return Verdict::no("it is scalar code that begins where data says");
   if (site.vouched_levels != 0) return Verdict::no("the user vouches for it");
   if (pass.call.sets_modes) return Verdict::no("the function sets the floating-point modes");
-  if (pass.needs.never_searches) return Verdict::no("parallel loops need pointers from kernels");
+  if (pass.needs.unsearched.contains(site.region.stmt))
+    return Verdict::no("parallel loops need pointers from kernels");
   try {
     Verdict verdict = SearchPlanner(site).run();
     if (verdict.path) verdict.path = or_rounds_if_few(site, std::move(*verdict.path));
