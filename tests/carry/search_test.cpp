@@ -9,10 +9,11 @@
 #include "carry_ports.h"
 #include "support/trace.h"
 
-#define SEARCHES(X)                                                                            \
-  X(find)                                                                                      \
-  X(length) X(compare_backwards) X(find_pair) X(copy_and_count) X(second_difference) X(divide) \
-      X(step_back)
+#define SEARCHES(X)                                                                               \
+  X(find)                                                                                         \
+  X(length)                                                                                       \
+  X(compare_backwards) X(find_pair) X(copy_and_count) X(second_difference) X(divide) X(step_back) \
+      X(validate)
 #define DECLARE(name) extern "C" DECLARE_ORIGINAL(run_##name);
 SEARCHES(DECLARE)
 DECLARE(pack_some)

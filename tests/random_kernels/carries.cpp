@@ -21,7 +21,7 @@ class CarryShapes {
     for (int left = may_leave ? dice_.below(3) : dice_.pick({1, 1, 2}); left-- > 0;) {
       const bool has_floats = scalar_.element == Element::Float;
       (this->*dice_.pick({&CarryShapes::vector_recurrence, &CarryShapes::scalar_recurrence,
-                          &CarryShapes::position,
+                          &CarryShapes::position, &CarryShapes::latest,
                           has_floats ? &CarryShapes::float_sum : &CarryShapes::table,
                           has_floats
                               ? dice_.pick({&CarryShapes::float_sum, &CarryShapes::float_extreme})
@@ -194,6 +194,17 @@ class CarryShapes {
     }
     after_ += fill(dialect.store, {"out", place_in_out(), best}) + "\n";
     if (!std::exchange(uses_c_, true)) body_ += fill(dialect.store, {"c", "x", best}) + "\n";
+  }
+
+  // Only some iterations write it, and none reads it.
+  void latest() {
+    const Dialect& dialect = dice_.one_in(2) ? scalar_ : vector_;
+    const std::string last = name("last");
+    before_ +=
+        fill("$0 $1 = $2;\n", {dialect.type, last, fill(dialect.load, {"b", place_in_out()})});
+    body_ += fill("if ($0 && $1) $2 = $3;\n",
+                  {condition(), condition(), last, fill(dialect.load, {"a", "x"})});
+    after_ += fill(dialect.store, {"out", place_in_out(), last}) + "\n";
   }
 
   void position() {

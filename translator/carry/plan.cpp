@@ -33,11 +33,12 @@ Cells with_inputs(const dataflow::Iteration& iteration, Cells cells) {
 }
 
 // Those whose values from earlier iterations matter.
-Cells carried_cells(const dataflow::Iteration& iteration, const LoopSummary& summary) {
+Cells carried_cells(const dataflow::Iteration& iteration, const LoopSummary& summary,
+                    bool keeps_all) {
   Cells cells;
   for (const LoopCell& cell : summary.cells) {
     if (cell.role != LoopCell::Role::Other) continue;
-    if (!is_observed(cell, summary) && !summary.builds_on_itself(cell)) continue;
+    if (!keeps_all && !is_observed(cell, summary) && !summary.builds_on_itself(cell)) continue;
     const auto own = std::ranges::find(iteration.cells, &cell, &Cell::cell);
     if (own == iteration.cells.end())
       throw Declined{"'" + cell.variable->source().name + "' is written in several forms",
@@ -202,10 +203,10 @@ void add_stages(dataflow::Maker& maker, Cells unsolved, Plan& plan) {
 
 std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& terms,
                                          const ir::Stmt& code, const LoopSummary& summary,
-                                         analysis::TermList crowded) {
+                                         analysis::TermList crowded, bool keeps_all) {
   const auto plan = std::make_shared<Plan>();
   plan->iteration = dataflow::evaluate_iteration(program, terms, code, summary);
-  plan->cells = carried_cells(plan->iteration, summary);
+  plan->cells = carried_cells(plan->iteration, summary, keeps_all);
   plan->walks = find_walks(plan->iteration, plan->cells);
   dataflow::Maker maker(program, terms, *plan->iteration.flow);
   for (const auto& [k, walk] : llvm::enumerate(plan->walks)) {

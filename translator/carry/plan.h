@@ -43,11 +43,11 @@ struct Plan {
   analysis::TermList tested_roots{};
 };
 
-// `code` is one iteration. Iterations seem to meet at the `crowded` roots. Throws
-// dataflow::Declined.
+// `code` is one iteration. Iterations seem to meet at the `crowded` roots. Temporaries count
+// as carried too if it `keeps_all`. Throws dataflow::Declined.
 std::shared_ptr<const Plan> plan_carries(ir::Program& program, analysis::Terms& terms,
                                          const ir::Stmt& code, const analysis::LoopSummary& summary,
-                                         analysis::TermList crowded);
+                                         analysis::TermList crowded, bool keeps_all);
 
 // The same for only those values which the last of `goes_on` rests on.
 std::shared_ptr<const Plan> plan_test(ir::Program& program, analysis::Terms& terms,

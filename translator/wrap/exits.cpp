@@ -4,6 +4,7 @@
 
 #include "ir/effects.h"
 #include "ir/jumps.h"
+#include "ir/rewrite.h"
 #include "wrap/restructure.h"
 
 namespace avx2cuda::wrap {
@@ -33,8 +34,28 @@ void for_each_conjunct(ir::Node condition, bool holds,
   for (const ir::Node operand : condition->operands) for_each_conjunct(operand, holds, visit);
 }
 
+// The one value that a test such as `!x` or `x != 0` looks at.
+ir::Node subject_of(ir::Node test) {
+  const bool looks_further = test->kind == ExprKind::Unary || test->kind == ExprKind::Convert ||
+                             (test->kind == ExprKind::Binary && is_literal(test->operands[1]));
+  return looks_further ? subject_of(test->operands[0]) : test;
+}
+
+ir::Node with_subject(ir::Builder& make, ir::Node test, ir::Node subject) {
+  if (test == subject_of(test)) return subject;
+  ir::Nodes operands = test->operands;
+  operands[0] = with_subject(make, operands[0], subject);
+  return make.rebuild(*test, operands);
+}
+
+using ResultTest = std::function<bool(ir::Node result)>;
+
 class ExitRemover {
  public:
+  // For a helper, whose exits are the returns that make its caller leave.
+  ExitRemover(ir::Builder& make, ResultTest ends_loop, const ir::Variable* goes_on)
+      : make_(make), goes_on_(goes_on), ends_loop_(std::move(ends_loop)) {}
+
   ExitRemover(ir::Builder& make, const ir::Stmt& loop, const ir::Variable* goes_on)
       : make_(make), goes_on_(goes_on), labels_(outer_labels(loop)) {
     if (loop.expr == nullptr) return;
@@ -43,6 +64,7 @@ class ExitRemover {
 
   void assume(ir::Node condition, bool holds, Statements& code) {
     for_each_conjunct(condition, holds, [&](ir::Node part, bool is_true) {
+      part = through_helper(part, is_true, code);
       if (goes_on_ == nullptr) return code.push_back(make_.discard(part));
       const ir::Node test = is_true ? part : make_.unary(ir::Op::Not, part);
       code.push_back(make_.store(make_.local(goes_on_),
@@ -88,6 +110,57 @@ class ExitRemover {
   }
 
  private:
+  // As in `while (checker.feed(block))`, or with the result in a variable just before.
+  ir::Node through_helper(ir::Node test, bool holds, Statements& code) {
+    const ResultTest ends_loop = [&](ir::Node result) {
+      if (!is_literal(result)) return false;
+      const ir::Node outcome = with_subject(make_, test, result);
+      return is_literal(outcome) && (outcome->bits != 0) != holds;
+    };
+    const ir::Node subject = subject_of(test);
+    if (subject->kind == ExprKind::Call)
+      return with_subject(make_, test, without_exits_of(*subject, ends_loop));
+    const ir::Stmt* last = code.empty() ? nullptr : code.back();
+    if (last != nullptr && last->kind == StmtKind::Declare && last->expr != nullptr &&
+        last->expr->kind == ExprKind::Call && subject->kind == ExprKind::Load &&
+        subject->operands[0]->variable == last->variable)
+      code.back() = make_.declare(last->variable, without_exits_of(*last->expr, ends_loop));
+    return test;
+  }
+
+  // The copy runs on where the helper would return such a result, and gives that at its end.
+  ir::Node without_exits_of(const ir::Expr& call, const ResultTest& ends_loop) {
+    const ir::Function& helper = *call.function;
+    ir::Node failure = nullptr;
+    ir::walk(*helper.body, {.on_stmt = [&](const ir::Stmt& stmt) {
+      if (stmt.kind == StmtKind::Return && ends_loop(stmt.expr)) failure = stmt.expr;
+    }});
+    if (failure == nullptr || !helper.writes_memory || jumps_from_expression(*helper.body))
+      return &call;
+    ir::Builder make(make_.program());
+    make.here = helper.location;
+    ir::Function* copy = make.program().make(helper);
+    copy->name = make.program().names.global(helper.name + "_to_end");
+    ir::Renaming renaming;
+    for (const ir::Variable*& parameter : copy->parameters)
+      parameter = make.fresh(*parameter, renaming);
+    const ir::Stmt* body = make.fresh(*helper.body, renaming);
+    const ir::Variable* stays = make.variable("goes_on", make.types().boolean());
+    Statements code = {make.declare(stays, make.integer(stays->type, 1))};
+    ExitRemover remover(make, ends_loop, goes_on_ != nullptr ? stays : nullptr);
+    llvm::append_range(code, remover.without(body->children, false, false));
+    code.push_back(make.statement(StmtKind::Return, failure));
+    const auto unless_failed = [&](const ir::Stmt& stmt) -> const ir::Stmt* {
+      if (stmt.kind != StmtKind::Return || stmt.expr == failure) return &stmt;
+      const ir::Variable* result = make.variable("result", helper.result);
+      const ir::Node chosen = make.conditional(make.load(stays), make.load(result), failure);
+      return make.block(
+          {make.declare(result, stmt.expr), make.statement(StmtKind::Return, chosen)});
+    };
+    copy->body = rewrite(make.program(), *make.block(code), {.on_stmt = unless_failed});
+    return make_.call(*copy, call.operands);
+  }
+
   static std::span<const ir::Stmt* const> children_of(const ir::Stmt* block) {
     return block != nullptr ? block->children : std::span<const ir::Stmt* const>();
   }
@@ -119,15 +192,19 @@ class ExitRemover {
       const ir::Variable* target = stmt.expr->operands[0]->variable;
       return flags_.contains(target) && !mentions(stmt.expr->operands[1], target);
     }
-    return stmt.kind == StmtKind::Return || (stmt.kind == StmtKind::Break && !is_inner) ||
+    if (stmt.kind == StmtKind::Return) return !ends_loop_ || ends_loop_(stmt.expr);
+    return (stmt.kind == StmtKind::Break && !is_inner) ||
            (stmt.kind == StmtKind::Goto && labels_.contains(stmt.label));
   }
 
   // Whether it may jump, and stay in the loop.
   [[nodiscard]] bool may_skip(const ir::Stmt& stmt, bool is_inner) const {
     const std::set<std::string> labels = outer_labels(stmt);
-    return has_jump(stmt, StmtKind::Continue) || (is_inner && has_jump(stmt, StmtKind::Break)) ||
-           !std::ranges::includes(labels_, labels);
+    const auto returns_and_stays = [&](const ir::Stmt& each) {
+      return each.kind == StmtKind::Return && !is_exit(each, is_inner);
+    };
+    return contains(stmt, returns_and_stays) || has_jump(stmt, StmtKind::Continue) ||
+           (is_inner && has_jump(stmt, StmtKind::Break)) || !std::ranges::includes(labels_, labels);
   }
 
   [[nodiscard]] bool surely_leaves(std::span<const ir::Stmt* const> list, bool leaves,
@@ -146,6 +223,7 @@ class ExitRemover {
 
   ir::Builder& make_;
   const ir::Variable* goes_on_;
+  ResultTest ends_loop_;
   std::set<std::string> labels_;
   std::set<const ir::Variable*> flags_;
 };

@@ -401,21 +401,32 @@ class DeviceSchedule {
 };
 
 template <class Body, class = void>
-inline constexpr std::size_t kMostPartialBytes = 0;
-template <class Body>
-inline constexpr std::size_t kMostPartialBytes<Body, std::void_t<typename Body::Partial>> =
-    sizeof(typename Body::Partial) * Body::G::lanes * kMaxTiles;
-template <class Body>
-inline constexpr std::size_t kMostPartialBytes<Body, std::void_t<typename Body::Sums>> =
-    Carrier<Body>::room_on_device().bytes;
-template <class Body>
-inline constexpr std::size_t kMostPartialBytes<Body, std::void_t<decltype(&Body::goes_on)>> =
-    Searcher<Body>::bytes();
-
-template <class Body, class = void>
 inline constexpr bool kSearches = false;
 template <class Body>
 inline constexpr bool kSearches<Body, std::void_t<decltype(&Body::goes_on)>> = true;
+
+template <class Body, class = void>
+inline constexpr bool kCarries = false;
+template <class Body>
+inline constexpr bool kCarries<Body, std::void_t<typename Body::Sums>> = true;
+
+template <class Body, class = void>
+inline constexpr bool kReduces = false;
+template <class Body>
+inline constexpr bool kReduces<Body, std::void_t<typename Body::Partial>> = true;
+
+template <class Body>
+constexpr std::size_t most_partial_bytes() {
+  if constexpr (kSearches<Body>) {
+    return Searcher<Body>::bytes();
+  } else if constexpr (kCarries<Body>) {
+    return Carrier<Body>::room_on_device().bytes;
+  } else if constexpr (kReduces<Body>) {
+    return sizeof(typename Body::Partial) * Body::G::lanes * kMaxTiles;
+  } else {
+    return 0;
+  }
+}
 
 template <class Body>
 inline constexpr bool kFollowsModes = false;
@@ -447,7 +458,7 @@ inline namespace AVX2CUDA_BACKEND {
 template <class Port, class... Bodies>
 struct ScheduleOnDevice {
   static void enqueue(detail::LaunchSite& site, const detail::KnownAllocations& allocations) {
-    site.partial_bytes = std::max({detail::kMostPartialBytes<Bodies>...});
+    site.partial_bytes = std::max({detail::most_partial_bytes<Bodies>()...});
     site.searches = (detail::kSearches<Bodies> || ...);
     if (site.count == 0) return;
     const unsigned modes = detail::callers_mxcsr() & detail::mxcsr::kModes;

@@ -107,6 +107,29 @@ SEARCH(step_back) {
   return (int64_t)i;
 }
 
+struct Checker {
+  __m256i last;
+  int64_t odd;
+};
+
+static int feed(struct Checker* checker, __m256i bytes) {
+  if (zeros_in(_mm256_min_epu8(checker->last, _mm256_or_si256(bytes, checker->last))) != 0)
+    return -2;
+  checker->odd += _mm_popcnt_u32((unsigned)_mm256_movemask_epi8(_mm256_slli_epi16(bytes, 7)));
+  checker->last = bytes;
+  return 0;
+}
+
+// Its helper leaves before it updates the state that the next test needs.
+SEARCH(validate) {
+  struct Checker checker = {_mm256_set1_epi8(1), 0};
+  for (int64_t i = 0; i + 32 <= n; i += 32) {
+    const int status = feed(&checker, load(a + i));
+    if (status < 0) return checker.odd * status + i;
+  }
+  return checker.odd;
+}
+
 // Nothing shows that the stores miss the limit, which the host reads.
 int64_t run_pack_some(const uint8_t* a, const uint32_t* limit, uint8_t* out, int64_t n) {
   const size_t most = *limit;

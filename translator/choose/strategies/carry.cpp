@@ -18,8 +18,7 @@ std::string hindrance_to_passes(const Site& site) {
   if (site.start.nest) return "it lies in a nest";
   if (site.is_short) return "it is short";
   if (site.vouched_levels != 0) return "the user vouches for it";
-  if (pass.call.sets_modes) return "the function sets the floating-point modes";
-  return pass.needs.last_values.contains(site.region.stmt) ? site.hindrance() : "";
+  return pass.call.sets_modes ? "the function sets the floating-point modes" : "";
 }
 
 Verdict in_passes(const Site& original) {
@@ -31,9 +30,9 @@ Verdict in_passes(const Site& original) {
   Path path = site.start;
   try {
     pass.scratch.here = site.stmt.location;
-    loop.carries = carry::plan_carries(pass.scratch.program(), pass.terms,
-                                       *iteration_of(pass.scratch, site.stmt, summary.cells),
-                                       summary, crowded_roots(site));
+    loop.carries = carry::plan_carries(
+        pass.scratch.program(), pass.terms, *iteration_of(pass.scratch, site.stmt, summary.cells),
+        summary, crowded_roots(site), pass.needs.last_values.contains(site.region.stmt));
     const CarryFootprints footprints = footprints_with(site, *loop.carries);
     if (const auto objection = objection_beyond_values(site.stmt, summary, footprints.checked))
       return Verdict::no(objection->message);
