@@ -15,7 +15,8 @@
 #define FLOAT_KERNELS(X) X(dot) X(moments) X(sums_by_sign) X(running_extremes) X(masked_norm)
 #define INTEGER_KERNELS(X) \
   X(prefix_sum)            \
-  X(byte_deltas) X(peak_of_sums) X(fletcher_and_hash) X(checksum) X(varying_factors) X(noise)
+  X(byte_deltas)           \
+  X(peak_of_sums) X(fletcher_and_hash) X(checksum) X(varying_factors) X(last_hits) X(noise)
 #define PLACING_KERNELS(X) \
   X(left_pack)             \
   X(rare_runs)             \

@@ -308,6 +308,10 @@ class Divider {
                 .needs = routes_.definitions(inputs.variables_read(summary.began)),
                 .home = launch.kernel};
     llvm::append_range(route.needs, routes_.guards);
+    // The passes start from each carried value, also from one that no iteration reads.
+    for (const analysis::Reduction& carried : loop->reductions) {
+      if (loop->carries) route.needs.push_back(routes_.definition(carried.cell->variable));
+    }
     Footprints footprints = marked_as_inspected(loop->footprints.value_or(summary.body.footprints),
                                                 loop->inspection.roots);
     llvm::append_range(footprints, loop->checks);

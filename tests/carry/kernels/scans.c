@@ -80,6 +80,18 @@ KERNEL(varying_factors, uint32_t) {
   totals[0] = hash;
 }
 
+// No iteration reads these, and none may write the second.
+KERNEL(last_hits, uint32_t) {
+  __m256i block = load(totals);
+  uint32_t place = totals[8];
+  for (int i = 0; i + 8 <= n; i += 8) {
+    if (a[i] % 64 == 0) block = load(b + i);
+    if (a[i] == b[i]) place = i;
+  }
+  store(totals, block);
+  totals[8] = place;
+}
+
 // A float sum of what two generators give.
 KERNEL(noise, uint32_t) {
   __m256i older = load(totals);
