@@ -9,14 +9,15 @@
 #include "carry_ports.h"
 #include "support/trace.h"
 
-#define SEARCHES(X)                                                                               \
-  X(find)                                                                                         \
-  X(length)                                                                                       \
-  X(compare_backwards) X(find_pair) X(copy_and_count) X(second_difference) X(divide) X(step_back) \
-      X(validate)
+#define SEARCHES(X)    \
+  X(find)              \
+  X(length)            \
+  X(compare_backwards) \
+  X(find_pair) X(copy_and_count) X(second_difference) X(divide) X(step_back) X(validate)
 #define DECLARE(name) extern "C" DECLARE_ORIGINAL(run_##name);
 SEARCHES(DECLARE)
 DECLARE(pack_some)
+DECLARE(leave_nest)
 
 namespace avx2cuda::test {
 namespace {
@@ -160,6 +161,12 @@ TEST_P(ForwardSearches, TakeACountFarPastTheBuffer) {
 INSTANTIATE_TEST_SUITE_P(, ForwardSearches,
                          testing::Values(kSearches[0], kSearches[4], kSearches[5]),
                          [](const auto& search) { return search.param.name; });
+
+TEST(SearchOfNest, GivesUpOnLongInnerLoops) {
+  const Text text(640, 1);
+  EXPECT_EQ(run_leave_nest_lauto(on_device(text).get(), std::ssize(text)),
+            run_leave_nest(text.data(), std::ssize(text)));
+}
 
 TEST(SearchWithLimit, StopsAtARunningPosition) {
   Text text(70016);

@@ -29,7 +29,7 @@ TEST_F(LargeSource, ADeepNestShowsWhatItsInnermostLoopCarries) {
 }
 
 TEST_F(LargeSource, ADeepNestShowsThatItsInnermostLoopReturns) {
-  EXPECT_THAT(scan_nest(12, "if (++x == 7) return;").out, HasSubstr(R"("status": "serial")"));
+  EXPECT_THAT(scan_nest(12, "if (++x == 7) return;").out, HasSubstr("to find its exit"));
 }
 
 TEST_F(LargeSource, ANestBeyondTheLimitIsNotAnalysed) {

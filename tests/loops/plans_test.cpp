@@ -71,6 +71,17 @@ constexpr const char* kProduct = R"(float f(const float* x, int n) {
   return product;
 })";
 
+TEST(EarlyExit, ANearMissNamesItsStatement) {
+  const Outcome outcome = run_on(R"(int f(const float* x, const int* at, int n) {
+  for (int i = 0; i < n; ++i)
+    if (_mm_movemask_ps(_mm_loadu_ps(x + at[i]))) return i;
+  return n;
+})",
+                                 {"translate", "-o", "out"});
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("[loop-early-exit]"),
+                                 HasSubstr("at line 4, only the data shows where its test reads")));
+}
+
 TEST(RequireParallel, MakesOneGroupAnError) {
   const Outcome outcome = run_on(kProduct, {"translate", "-o", "out", "--require-parallel"});
   EXPECT_EQ(outcome.status, 1);

@@ -130,6 +130,19 @@ SEARCH(validate) {
   return checker.odd;
 }
 
+// The search must not run these loops to their ends.
+int64_t run_leave_nest(const uint8_t* a, int64_t n) {
+  for (int64_t i = 0; i + 32 <= n; i += 32) {
+    unsigned x = zeros_in(load(a + i));
+    for (int64_t j = 0; j < n * n; ++j) {
+      for (int64_t k = 0; k < n * n; ++k) {
+        if (++x == 7) return i + j + k;
+      }
+    }
+  }
+  return -1;
+}
+
 // Nothing shows that the stores miss the limit, which the host reads.
 int64_t run_pack_some(const uint8_t* a, const uint32_t* limit, uint8_t* out, int64_t n) {
   const size_t most = *limit;

@@ -52,7 +52,7 @@ uint64_t signed_saturating_sum(PARAMETERS) {
   return digest(sum);
 }
 
-// expect: serial loop-carried-value 'last'
+// expect: parallel passes
 long conditional_write(PARAMETERS) {
   long last = -1;
   for (long i = 0; i + 8 <= n; i += 8) {
@@ -61,7 +61,7 @@ long conditional_write(PARAMETERS) {
   return last;
 }
 
-// expect: serial loop-early-exit
+// expect: parallel exit
 long early_return(PARAMETERS) {
   for (long i = 0; i + 8 <= n; i += 8) {
     _mm256_storeu_ps(out + i, blend_of(a + i, b + i));
@@ -71,7 +71,7 @@ long early_return(PARAMETERS) {
   return -1;
 }
 
-// expect: serial loop-early-exit
+// expect: parallel exit
 void early_break(PARAMETERS) {
   for (long i = 0; i + 8 <= n; i += 8) {
     if (a[i] == 7) break;
@@ -138,7 +138,7 @@ float vouched_sum(PARAMETERS) {
   return sum;
 }
 
-// expect: serial loop-early-exit
+// expect: parallel exit
 long search_then_tail(PARAMETERS) {
   long i = 0;
   for (; i + 8 <= n; i += 8) {
@@ -152,7 +152,7 @@ long search_then_tail(PARAMETERS) {
   return -1;
 }
 
-// expect: serial loop-early-exit
+// expect: parallel exit
 float first_difference(PARAMETERS) {
   for (long i = 0; i + 8 <= n; i += 8) {
     const int differs =

@@ -7,7 +7,8 @@
 namespace avx2cuda::choose {
 namespace {
 
-// Past the exit, an inner loop might not end. One that takes too long counts as an exit.
+// Without its exits, an inner loop might run on for long. One that takes too long counts as an
+// exit.
 ir::Statements with_patience(ir::Builder& make, const ir::Stmt& iteration) {
   constexpr std::int64_t kMostSteps = 1 << 20;
   const ir::Type* type = make.types().integer(4, true);
@@ -45,7 +46,7 @@ LoopCode build_search(const ParallelLoop& loop, Workshop& shop) {
   } else {
     const ir::Stmt* iteration = iteration_of(make, *loop.stmt, loop.summary->cells);
     code.iteration =
-        body.hazards.may_never_end ? with_patience(make, *iteration) : ir::Statements{iteration};
+        body.workload.has_loop ? with_patience(make, *iteration) : ir::Statements{iteration};
     code.carry.emplace();
   }
   const ir::Variable* share = code.add_share(make, "goes_on", goes_on->type).own;
