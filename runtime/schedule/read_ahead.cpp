@@ -27,7 +27,7 @@ std::int64_t end_of(const Access& access, std::int64_t most, const Queue& queue,
   } else if (!machine.is_plain(first.begin)) {
     const std::int64_t travel = std::min(most, kMaxOffset / (std::abs(stride) + 1)) * stride;
     safe = machine.mapped(first.begin, covering(first, shifted(first, travel)));
-    found.is_barred |= safe.size() == 0;
+    found.is_barred |= safe.empty();
   } else if (machine.can_read(first.begin) || machine.can_read(first.end - 1)) {
     found.reads_plain = true;
     safe = {first.begin - kMostPlainBytes, first.end + kMostPlainBytes};

@@ -110,7 +110,7 @@ void histogram(PARAMETERS) {
   }
 }
 
-// expect: serial loop-trip-count unknown-extent 'a'
+// expect: parallel exit unknown-extent 'a'
 long until_a_mark(PARAMETERS) {
   if (n < 8) return 0;
   out[n - 1] = a[0];
