@@ -17,6 +17,7 @@
 #define DECLARE(name) extern "C" DECLARE_ORIGINAL(run_##name);
 SEARCHES(DECLARE)
 DECLARE(pack_some)
+DECLARE(restored_bound)
 DECLARE(leave_nest)
 
 namespace avx2cuda::test {
@@ -161,6 +162,14 @@ TEST_P(ForwardSearches, TakeACountFarPastTheBuffer) {
 INSTANTIATE_TEST_SUITE_P(, ForwardSearches,
                          testing::Values(kSearches[0], kSearches[4], kSearches[5]),
                          [](const auto& search) { return search.param.name; });
+
+TEST(SearchWithLaterWork, KeepsWhatRestoresAVariableOfItsTest) {
+  Text text(4096, 1);
+  text[3000] = 0;
+  Text out(text.size());
+  EXPECT_EQ(run_restored_bound_lauto(text.data(), nullptr, out.data(), std::ssize(text)),
+            run_restored_bound(text.data(), nullptr, out.data(), std::ssize(text)));
+}
 
 TEST(SearchOfNest, GivesUpOnLongInnerLoops) {
   const Text text(640, 1);

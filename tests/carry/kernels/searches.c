@@ -98,6 +98,19 @@ SEARCH(divide) {
   return from - a;
 }
 
+// Each iteration puts the bound back, in its work after the exit.
+SEARCH(restored_bound) {
+  int most = 1;
+  int64_t i = 0;
+  for (; i + 32 <= n; i += 32) {
+    ++most;
+    if (2 * _mm_popcnt_u32(zeros_in(load(a + i))) >= most) break;
+    _mm256_storeu_si256((__m256i*)(out + i), _mm256_set1_epi8((char)(255 / a[i + 3])));
+    --most;
+  }
+  return i;
+}
+
 SEARCH(step_back) {
   int same = 1;
   size_t i = 0;

@@ -213,13 +213,15 @@ class SearchPlanner {
     ParallelLoop cut = loop_over(code);
     const auto is_unaffected = [&](const LoopCell& cell) {
       const LoopSummary& summary = *cut.summary;
-      if (cell.variable == goes_on_ || cell.role == Role::Unchanged ||
+      if (cell.variable == goes_on_ ||
           !summary.body.reads_older(*cell.variable, cell.bytes, summary.began))
         return true;
-      return cell.counts() && llvm::any_of(summary.cells, [&](const LoopCell& own) {
-               return own.variable == cell.variable && own.bytes == cell.bytes &&
-                      own.start == cell.start;
-             });
+      const auto own = llvm::find_if(summary.cells, [&](const LoopCell& each) {
+        return each.variable == cell.variable && each.bytes.overlaps(cell.bytes);
+      });
+      // It may be unchanged only because the later work puts it back.
+      if (own == summary.cells.end()) return cell.role == Role::Unchanged;
+      return cell.role != Role::Other && own->bytes == cell.bytes && own->start == cell.start;
     };
     if (llvm::all_of(cells, is_unaffected) && can_run_as_it_is(cut)) return cut;
     return std::nullopt;
