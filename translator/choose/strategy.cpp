@@ -144,6 +144,13 @@ std::string Site::hindrance_to_rewriting() const {
   return vouched_levels != 0 ? "the user vouches for it" : "";
 }
 
+std::string Site::hindrance_to_passes() const {
+  if (start.nest) return "it lies in a nest";
+  if (is_short) return "it is short";
+  if (vouched_levels != 0) return "the user vouches for it";
+  return pass.call.sets_modes ? "the function sets the floating-point modes" : "";
+}
+
 bool follow_loop(Pass& pass, const wrap::Region& loop, Path& path) {
   const ir::Stmt& stmt = *loop.stmt;
   Site site = site_at(pass, loop, stmt, path.fork());

@@ -32,6 +32,8 @@ struct Site {
   [[nodiscard]] std::string hindrance() const;
   // Why no strategy may rewrite it, or empty.
   [[nodiscard]] std::string hindrance_to_rewriting() const;
+  // Why no pass that stores nothing may go through its iterations first, or empty.
+  [[nodiscard]] std::string hindrance_to_passes() const;
 };
 
 struct Verdict {

@@ -167,7 +167,7 @@ class ExitRemover {
 
   static bool has_target(std::span<const ir::Stmt* const> list) {
     return llvm::any_of(list, [](const ir::Stmt* stmt) {
-      return !cases_in(*stmt).empty() || contains(*stmt, [](const ir::Stmt& each) {
+      return contains(*stmt, [](const ir::Stmt& each) {
         return each.kind == StmtKind::Label || each.kind == StmtKind::Case;
       });
     });

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/loops/sampling.h"
+
 namespace avx2cuda::analysis {
 namespace {
 

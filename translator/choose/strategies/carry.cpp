@@ -11,18 +11,10 @@
 namespace avx2cuda::choose {
 namespace {
 
-std::string hindrance_to_passes(const Site& site) {
-  const Pass& pass = site.pass;
-  if (const auto objection = objection_beyond_values(site.stmt, *site.summary, {}))
-    return objection->message;
-  if (site.start.nest) return "it lies in a nest";
-  if (site.is_short) return "it is short";
-  if (site.vouched_levels != 0) return "the user vouches for it";
-  return pass.call.sets_modes ? "the function sets the floating-point modes" : "";
-}
-
 Verdict in_passes(const Site& original) {
-  if (auto reason = hindrance_to_passes(original); !reason.empty()) return Verdict::no(reason);
+  if (const auto objection = objection_beyond_values(original.stmt, *original.summary, {}))
+    return Verdict::no(objection->message);
+  if (auto reason = original.hindrance_to_passes(); !reason.empty()) return Verdict::no(reason);
   Site site = original;
   Pass& pass = site.pass;
   const LoopSummary& summary = *site.summary;

@@ -90,14 +90,13 @@ class SearchPlanner {
     if (count != nullptr && count->is_for_host()) most_ = terms_.minimum(count, most_);
     source_ = resumed(make_, site_.stmt);
     goes_on_ = declared("goes_on", make_.types().boolean());
-    ParallelLoop loop = straightened();
-    if (tests_last_value(*loop.summary)) {
+    ParallelLoop whole = straightened();
+    if (tests_last_value(*whole.summary)) {
       test_last();
-      loop = straightened();
+      whole = straightened();
     }
-    const std::shared_ptr<const LoopSummary> whole = loop.summary;
-    const bool is_plain = only_counts(*whole);
-    plan_test(loop);
+    const bool is_plain = only_counts(*whole.summary);
+    ParallelLoop loop = planned_test(whole);
 
     const ir::Variable* complete = declared("complete_iterations", index_);
     const Term* fetched =
@@ -113,7 +112,7 @@ class SearchPlanner {
     path_.outcomes.push_back(outcome);
     path_.has_parallel_loop = true;
     if (!is_plain) return with_complete_iterations(fetched);
-    skip_and_resume(*whole, *complete);
+    skip_and_resume(*whole.summary, *complete);
     return {path_};
   }
 
@@ -246,11 +245,11 @@ class SearchPlanner {
                     [&](const Footprint& access) { unite(tested_, access.base->bases); });
   }
 
-  void plan_test(ParallelLoop& loop) {
-    const ParallelLoop whole = loop;
+  ParallelLoop planned_test(const ParallelLoop& whole) {
     const LoopSummary& summary = *whole.summary;
     if (summary.has_other_exits || summary.count == nullptr) throw Declined{"it jumps"};
     const Footprints& all = summary.body.footprints;
+    ParallelLoop loop = whole;
     isolate_test(loop);
     for (const Term* table : loop.summary->body.hazards.overrun) {
       if (llvm::is_contained(tested_, table))
@@ -271,6 +270,7 @@ class SearchPlanner {
             resolve(terms_, without_accesses_through(reads_through(all, tested_, true), others),
                     pass_.extents)))
       throw Declined{"its test reads what earlier iterations store"};
+    return loop;
   }
 
   const ir::Stmt* rest_of_loop(ir::Statements code) {
@@ -370,14 +370,10 @@ Path or_rounds_if_few(const Site& site, Path searched) {
 }
 
 Verdict judge_search(const Site& site) {
-  const Pass& pass = site.pass;
   if (!site.summary->has_other_exits) return Verdict::no("no data ends it");
-  if (site.start.nest || site.is_short)
-    return Verdict::no(site.start.nest ? "it lies in a nest" : "it is short");
+  if (auto reason = site.hindrance_to_passes(); !reason.empty()) return Verdict::no(reason);
   if (site.outcome.may_be_tail) return Verdict::no("it is scalar code that begins where data says");
-  if (site.vouched_levels != 0) return Verdict::no("the user vouches for it");
-  if (pass.call.sets_modes) return Verdict::no("the function sets the floating-point modes");
-  if (pass.needs.unsearched.contains(site.region.stmt))
+  if (site.pass.needs.unsearched.contains(site.region.stmt))
     return Verdict::no("parallel loops need pointers from kernels");
   try {
     Verdict verdict = SearchPlanner(site).run();
