@@ -64,7 +64,7 @@ void Footprint::record_step(const Code& code) {
     roll_back(start);
     loops = {};
     loops.splits_left = splits;
-    loop(code.count, code.body, true);
+    loop(code.count, code.body, code.promise != Promise::InOrder);
     const bool harmed =
         findings_.verdict != start.findings.verdict || findings_.outer_conflict || !strays_.empty();
     if (!loops.approximated || !harmed) break;
@@ -141,7 +141,15 @@ void Footprint::append(const Access& access) {
 
 void Footprint::access_anywhere(const Pointer& root, bool write) {
   if (root.root < 0 || !in_step_) return spoil(Verdict::Untrusted, kUnknownAddress);
-  strays_.push_back({static_cast<int>(root.root), write});
+  add_stray(static_cast<int>(root.root), write);
+}
+
+void Footprint::add_stray(int root, bool write) {
+  StrayAccess& stray = strays_.emplace_back(StrayAccess{root, write});
+  const Counters& loops = counters();
+  for (int d = 0; d < loops.depth; ++d) {
+    if (loops.counts[d] == 1) stray.only_iteration[d] = first_[d];
+  }
 }
 
 void Footprint::loop(const Index& count, LoopBody body, bool independent) {
@@ -212,7 +220,7 @@ void Footprint::run_ranges(std::int64_t count, LoopBody body) {
 void Footprint::check_independence(const Mark& start, int level) {
   if (where_ == nullptr || findings_.verdict != Verdict::Parallel) return;
   const auto inside = std::span(accesses_).subspan(start.accesses);
-  Conflict conflict = find_stray_conflict(start);
+  Conflict conflict = find_stray_conflict(start, level);
   if (!conflict) conflict = dependence_.find_conflict(inside, level, false);
   if (conflict && promise_ == Promise::Given) {
     conflict = dependence_.find_conflict(inside, level, true);
@@ -230,19 +238,29 @@ bool Footprint::is_guarded(const StrayAccess& stray) const {
          is_plain(*machine_, (*roots_)[stray.root]);
 }
 
-Conflict Footprint::find_stray_conflict(const Mark& start) const {
+bool Footprint::may_share_memory(const StrayAccess& a, const StrayAccess& b) const {
+  if (a.root == b.root || a.root == kLoadedPointer || b.root == kLoadedPointer) return true;
+  const auto start = static_cast<std::int64_t>((*roots_)[b.root].address);
+  return may_stray_into(*machine_, (*roots_)[a.root], {start, start + 1});
+}
+
+// Those of one iteration keep their order.
+Conflict Footprint::find_stray_conflict(const Mark& start, int level) const {
   const auto strays = std::span(strays_).subspan(start.strays);
-  const auto writer = std::ranges::find_if(strays, &StrayAccess::write);
-  if (writer != strays.end() && promise_ != Promise::Commuting)
-    return {{writer->root, writer->root}};
-  for (const StrayAccess& other : writer != strays.end() ? strays : strays.first(0)) {
-    if (other.root != writer->root) return {{writer->root, other.root}};
+  for (const StrayAccess& writer : strays) {
+    const std::optional<std::int64_t> own = writer.only_iteration[level];
+    for (const StrayAccess& other : writer.write ? strays : strays.first(0)) {
+      if ((!own || own != other.only_iteration[level]) && may_share_memory(writer, other))
+        return {{writer.root, own ? other.root : writer.root}};
+    }
   }
   std::pair cleared{kNoRoot, kNoRoot};
   for (const StrayAccess& stray : strays) {
     if (is_guarded(stray)) continue;
     for (const Access& access : std::span(accesses_).subspan(start.accesses)) {
-      if ((!access.piece.write && writer == strays.end()) ||
+      const bool is_own = access.piece.dimensions[level].count == 1 &&
+                          stray.only_iteration[level] == access.first[level];
+      if (is_own || (!access.piece.write && !stray.write) ||
           cleared == std::pair(stray.root, access.piece.root))
         continue;
       if (stray.root == kLoadedPointer) return {{stray.root, stray.root}};

@@ -41,7 +41,7 @@ class Footprint {
 
   void access(const Pointer& at, const Index& bytes, bool write, Certainty certainty);
   void access_anywhere(const Pointer& root, bool write);
-  void access_loaded(bool write) { strays_.push_back({kLoadedPointer, write}); }
+  void access_loaded(bool write) { add_stray(kLoadedPointer, write); }
   void store_address() { stores_address_ = true; }
   void loop(const Index& count, LoopBody body, bool independent);
   void apart(int sides, LoopBody body);
@@ -77,7 +77,9 @@ class Footprint {
   void roll_back(const Mark& mark);
   void run_ranges(std::int64_t count, LoopBody body);
   void check_independence(const Mark& start, int level);
-  Conflict find_stray_conflict(const Mark& start) const;
+  void add_stray(int root, bool write);
+  Conflict find_stray_conflict(const Mark& start, int level) const;
+  bool may_share_memory(const StrayAccess& a, const StrayAccess& b) const;
   bool is_guarded(const StrayAccess& stray) const;
   void append(const Access& access);
 

@@ -48,6 +48,7 @@ class QueueLauncher {
   void launch(const Step& step) {
     if (!step.launches) return;
     site_.count = step.count;
+    site_.room = step.room;
     site_.finish = request_.part != Part::Chunk;
     if (request_.part == Part::Chunk) return run(step, request_.iterations);
     if (request_.part == Part::Finish) return run(step, {});

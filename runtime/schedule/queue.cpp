@@ -76,6 +76,21 @@ bool may_stray_into(Machine& machine, const Root& root, Range addresses) {
   return machine.allocation(addresses.begin).empty();
 }
 
+std::size_t room_for(const Queue& queue, const Step& step, Machine& machine) {
+  constexpr std::int64_t kLeast = std::int64_t{4} << 20;
+  constexpr std::int64_t kMost = std::int64_t{512} << 20;
+  std::vector<std::int64_t> bytes(queue.roots.size());
+  for (const Piece& piece : queue.pieces_of(step))
+    bytes[piece.root] = std::max(bytes[piece.root], hull(piece).size());
+  for (const StrayAccess& stray : std::span(queue.strays).subspan(step.first_stray)) {
+    if (stray.root >= 0)
+      bytes[stray.root] = machine.allocation(queue.roots[stray.root].address).size();
+  }
+  std::int64_t data = 0;
+  for (const std::int64_t own : bytes) data += std::min(own, kMost);
+  return static_cast<std::size_t>(std::clamp(data, kLeast, kMost));
+}
+
 bool may_write(const Queue& queue, Machine& machine, Range addresses, const Writers& writers) {
   if (addresses.empty()) return false;
   const auto strays_into = [&](const StrayAccess& stray) {

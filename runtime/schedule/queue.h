@@ -95,6 +95,7 @@ Piece normalized(const Piece& piece);
 struct StrayAccess {
   int root = 0;
   bool write = false;
+  std::array<std::optional<std::int64_t>, kMaxRank> only_iteration{};  // of each loop around it
 };
 
 // In which order the iterations of a nest run. Its outer loop counts rows, and its inner columns.
@@ -125,6 +126,7 @@ struct Step {
   double inspected_bytes = 0;     // that its inspector has found it to touch
   std::int64_t count = 1;         // of outer iterations
   std::int64_t granule = 1;       // a chunk begins at a multiple of this
+  std::size_t room = 0;           // see LaunchSite
   std::size_t first_piece = 0;
   std::size_t piece_count = 0;
   std::size_t first_stray = 0;
@@ -231,5 +233,8 @@ struct Writers {
 
 // Whether the queued steps may write any of these addresses.
 bool may_write(const Queue& queue, Machine& machine, Range addresses, const Writers& writers = {});
+
+// As much scratch memory as the queue's last step has data, within limits.
+std::size_t room_for(const Queue& queue, const Step& step, Machine& machine);
 
 }  // namespace avx2cuda::detail

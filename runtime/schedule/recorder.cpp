@@ -261,6 +261,8 @@ class QueueRecorder final : public Recorder {
                      !step.rests_on_promise && step.order.kind == Order::Kind::AtOnce &&
                      !site.is_indivisible;
     step.granule = site.granule;
+    step.room = site.wants_room ? room_for(queue_, step, machine_) : 0;
+    queue_.partial_bytes = std::max(queue_.partial_bytes, step.room);
   }
 
   void search(const char* where, const Index& most, FunctionRef<void(const Index&)> footprint,
@@ -283,10 +285,9 @@ class QueueRecorder final : public Recorder {
       step.found_at = site.found_at;
   }
 
-  void check(FunctionRef<void()> footprint) override {
+  void check(const char* where, FunctionRef<void()> footprint) override {
     if (queue_.runs_on_device) return;
-    // A step with no place is a serial one, in which nothing is checked.
-    footprint_.record_step({"", 1, [&](const Index&) { footprint(); }, Promise::None});
+    footprint_.record_step({where, 1, [&](const Index&) { footprint(); }, Promise::None});
   }
 
   bool attempt(FunctionRef<void()> steps, Fallback fallback) override {

@@ -14,7 +14,10 @@ analysis::TermList roots_of(const Node& access, const dataflow::Iteration& itera
     const Node* node = pending.back();
     pending.pop_back();
     if (!seen.insert(node).second) continue;
-    if (node->term != nullptr) unite(roots, node->term->bases);
+    if (const analysis::Term* term =
+            node != &access && node->is(Node::Kind::Load) ? node->loaded_pointer : node->term)
+      unite(roots, term->bases);
+    if (node != &access && node->is(Node::Kind::Load)) continue;
     const auto cell = std::ranges::find(iteration.cells, node, &Cell::start);
     if (cell != iteration.cells.end()) unite(roots, cell->cell->carried->bases);
     if (node->is(Node::Kind::Compute) && !node->is_in_constant &&
@@ -36,6 +39,22 @@ std::vector<Access> accesses_of(const dataflow::Iteration& iteration) {
         {node, is_whole ? node->operands.back() : nullptr, roots_of(*node, iteration)});
   }
   return accesses;
+}
+
+bool is_cast(const Node& node) {
+  return node.is(Node::Kind::Compute) &&
+         (node.model->kind == ir::ExprKind::Convert || node.model->kind == ir::ExprKind::BitCast);
+}
+
+bool are_alike(const Node* a, const Node* b) {
+  if (a == b) return true;
+  if (a->kind != b->kind || a->is_free || b->is_free || a->is(Node::Kind::Carried) ||
+      !is_same_type(*a->type, *b->type))
+    return false;
+  const ir::Expr& x = *a->model;
+  const ir::Expr& y = *b->model;
+  return x.kind == y.kind && x.op == y.op && x.intrinsic == y.intrinsic && x.builtin == y.builtin &&
+         a->condition == b->condition && std::ranges::equal(a->operands, b->operands, are_alike);
 }
 
 const Node* base_of(const Node& pointer) {

@@ -19,6 +19,10 @@ struct Access {
 // In their order.
 std::vector<Access> accesses_of(const dataflow::Iteration& iteration);
 
+bool is_cast(const Node& node);
+// Two loads of one index give one value, since nothing that the loop stores may reach them.
+bool are_alike(const Node* a, const Node* b);
+
 // The variable's value that a pointer is counted from, or null.
 const Node* base_of(const Node& pointer);
 

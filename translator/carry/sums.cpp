@@ -10,10 +10,9 @@ using Steps = std::optional<std::vector<SumStep>>;
 
 class ChainFinder {
  public:
-  explicit ChainFinder(const Cell& cell)
-      : cell_(cell), element_(analysis::Element::of(*cell.start->type)), reach_(Cells{&cell}) {}
+  explicit ChainFinder(const Node& start)
+      : start_(start), element_(analysis::Element::of(*start.type)), reach_(std::set{&start}) {}
 
-  // From the cell's start.
   const Steps& steps_to(const Node& node) {
     if (const auto found = known_.find(&node); found != known_.end()) return found->second;
     Steps steps = find_steps_to(node);
@@ -24,9 +23,12 @@ class ChainFinder {
   bool is_apart(const Node* node) { return node == nullptr || !reach_.includes(*node); }
 
   Steps find_steps_to(const Node& node) {
-    if (&node == cell_.start) return std::vector<SumStep>();
-    if (!node.is(Node::Kind::Compute) || node.bytes() != cell_.start->bytes()) return std::nullopt;
-    if (node.model->kind == ir::ExprKind::BitCast) return steps_to(*node.operands[0]);
+    if (&node == &start_) return std::vector<SumStep>();
+    if (!node.is(Node::Kind::Compute) || node.bytes() != start_.bytes()) return std::nullopt;
+    const bool changes_sign = node.model->kind == ir::ExprKind::Convert && !element_.is_float &&
+                              node.type->is(ir::TypeKind::Integer);
+    if (node.model->kind == ir::ExprKind::BitCast || changes_sign)
+      return steps_to(*node.operands[0]);
     const ir::IntrinsicInfo* info = node.model->intrinsic;
     if (info != nullptr && info->meaning.kind == ir::Meaning::Kind::Accumulate)
       return unevenly(node, *info);
@@ -35,7 +37,8 @@ class ChainFinder {
       return std::nullopt;
     if (how.operation == Operation::Blend) return either_way(how);
     const bool subtracts = how.operation == Operation::Sub;
-    if (!how.element.is_float || (how.operation != Operation::Add && !subtracts))
+    if (how.element.is_float != element_.is_float ||
+        (how.operation != Operation::Add && !subtracts))
       return std::nullopt;
     const bool is_swapped = !is_apart(how.b);
     if (is_swapped && (subtracts || how.factor != nullptr || !is_apart(how.a))) return std::nullopt;
@@ -79,7 +82,7 @@ class ChainFinder {
     return steps;
   }
 
-  const Cell& cell_;
+  const Node& start_;
   analysis::Element element_;
   Reach reach_;
   std::map<const Node*, Steps> known_;
@@ -87,14 +90,21 @@ class ChainFinder {
 
 }  // namespace
 
-std::optional<Sum> find_sum(const Cell& cell) {
+std::optional<std::vector<SumStep>> find_steps(const Node& start, const Node& end) {
   constexpr std::size_t kMostSteps = 64;
-  const ir::Type& type = *cell.start->type;
-  if (!analysis::Element::of(type).is_float || (type.is(ir::TypeKind::Vector) && type.size < 16))
-    return std::nullopt;
-  const Steps steps = ChainFinder(cell).steps_to(*cell.end);
-  if (!steps || steps->empty() || steps->size() > kMostSteps) return std::nullopt;
-  return Sum{&cell, *steps};
+  const ir::Type& type = *start.type;
+  const bool fits = analysis::Element::of(type).is_float
+                        ? !type.is(ir::TypeKind::Vector) || type.size >= 16
+                        : type.is(ir::TypeKind::Integer) && type.size >= 4;
+  if (!fits) return std::nullopt;
+  Steps steps = ChainFinder(start).steps_to(end);
+  return steps && !steps->empty() && steps->size() <= kMostSteps ? steps : std::nullopt;
+}
+
+std::optional<Sum> find_sum(const Cell& cell) {
+  if (!analysis::Element::of(*cell.start->type).is_float) return std::nullopt;
+  const Steps steps = find_steps(*cell.start, *cell.end);
+  return steps ? std::optional(Sum{&cell, *steps}) : std::nullopt;
 }
 
 }  // namespace avx2cuda::carry

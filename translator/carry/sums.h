@@ -33,7 +33,9 @@ struct Sum {
   std::vector<SumStep> steps{};
 };
 
-// The terms owe nothing to the cell itself.
+// The terms owe nothing to the start. It may also be an integer of four or eight bytes.
+std::optional<std::vector<SumStep>> find_steps(const Node& start, const Node& end);
+// Of floats only.
 std::optional<Sum> find_sum(const Cell& cell);
 
 }  // namespace avx2cuda::carry

@@ -7,11 +7,6 @@ namespace {
 
 using dataflow::Declined;
 
-bool is_cast(const Node& node) {
-  return node.is(Node::Kind::Compute) &&
-         (node.model->kind == ir::ExprKind::Convert || node.model->kind == ir::ExprKind::BitCast);
-}
-
 // Without the casts that keep the bytes that are stored.
 const Node* stored_part(const Node* node, std::int64_t bytes) {
   const auto is_integer = [&](const Node* each) {
@@ -26,18 +21,6 @@ const Node* stored_part(const Node* node, std::int64_t bytes) {
 const Node* uncast(const Node* pointer) {
   while (is_cast(*pointer)) pointer = pointer->operands[0];
   return pointer;
-}
-
-// Two loads of one index give one value, since nothing that the loop stores may reach them.
-bool are_alike(const Node* a, const Node* b) {
-  if (a == b) return true;
-  if (a->kind != b->kind || a->is_free || b->is_free || a->is(Node::Kind::Carried) ||
-      !is_same_type(*a->type, *b->type))
-    return false;
-  const ir::Expr& x = *a->model;
-  const ir::Expr& y = *b->model;
-  return x.kind == y.kind && x.op == y.op && x.intrinsic == y.intrinsic && x.builtin == y.builtin &&
-         a->condition == b->condition && std::ranges::equal(a->operands, b->operands, are_alike);
 }
 
 class TableFinder {

@@ -112,6 +112,13 @@ class Divider {
     steps_.push_back({.kind = Step::Kind::Require, .footprints = require.requirements});
   }
 
+  void add(const Check& check) {
+    if (check.footprints.empty()) return;
+    open_kernel_.reset();
+    steps_.push_back(
+        {.kind = Step::Kind::Check, .location = check.location, .footprints = check.footprints});
+  }
+
   void add(const Run& run) {
     const analysis::Effects& effects = *run.effects;
     if (run.stmt->kind == ir::StmtKind::Declare) {
@@ -132,6 +139,8 @@ class Divider {
       llvm::append_range(route.needs, routes_.guards);
     }
     if (!effects.footprints.empty()) add_footprints(effects.footprints, run.inspection);
+    if (run.is_chain && route.home)
+      kernels_[*route.home].chain_bits = effects.workload.widest_vector;
     if (run.ends_soon && route.home) open_step().ends_soon = true;
     const Route* made = routes_.add(std::move(route));
     if (effects.writes_memory || made->action.can_fail) wanted_.push_back(made);
@@ -173,6 +182,7 @@ class Divider {
                         .falls_back_to_rounds =
                             is_attempt && std::ranges::count(sides[1].steps, Step::Kind::Repeat,
                                                              &Step::kind) != 0,
+                        .is_quiet = branch.is_quiet,
                         .children = std::move(sides[0].steps),
                         .otherwise = std::move(sides[1].steps)});
     } else {
@@ -297,9 +307,10 @@ class Divider {
       launch.inner_counts.push_back(
           terms_.select(terms_.all(conditions), summary.count, terms_.constant(0)));
     }
+    const bool hands_on = loop->carries || loop->skim || loop->scatter;
     analysis::Effects inputs{.reads = summary.body.reads};
     std::erase_if(inputs.reads, [&](const analysis::LocalUse& read) {
-      return !loop->carries && llvm::any_of(summary.cells, [&](const LoopCell& cell) {
+      return !hands_on && llvm::any_of(summary.cells, [&](const LoopCell& cell) {
         return cell.variable == read.variable && cell.bytes == read.bytes &&
                is_reduced(cell, loop->reductions);
       });
@@ -310,7 +321,7 @@ class Divider {
     llvm::append_range(route.needs, routes_.guards);
     // The passes start from each carried value, also from one that no iteration reads.
     for (const analysis::Reduction& carried : loop->reductions) {
-      if (loop->carries) route.needs.push_back(routes_.definition(carried.cell->variable));
+      if (hands_on) route.needs.push_back(routes_.definition(carried.cell->variable));
     }
     Footprints footprints = marked_as_inspected(loop->footprints.value_or(summary.body.footprints),
                                                 loop->inspection.roots);
@@ -360,7 +371,7 @@ class Divider {
                       .launches = std::move(launches),
                       .is_promised = loop.rests_on_promise,
                       .is_rearranged = loop.is_rearranged,
-                      .commutes = loop.carries != nullptr});
+                      .is_in_order = loop.skim || loop.scatter});
   }
 
   const Route* add_totals(const Loop& loop, const Route* iteration) {

@@ -6,6 +6,7 @@
 #include "analysis/loops/induction.h"
 #include "ir/effects.h"
 #include "ir/jumps.h"
+#include "ir/rewrite.h"
 
 namespace avx2cuda::choose {
 
@@ -80,6 +81,22 @@ LoopCode::Share LoopCode::add_share(ir::Builder& make, const std::string& name,
                                     const ir::Type* type) {
   return shares.emplace_back(reference_to(make, name + "_share", type),
                              make.variable(name + "_rest", type));
+}
+
+void FrameState::add(const ir::Variable& variable, Node first) {
+  const LoopCode::Share share = code_.add_share(make_, variable.source().name, variable.type);
+  const Node place = places_[&variable] = make_.deref(make_.load(share.own));
+  code_.in_frame.value().start.push_back(
+      make_.store(place, first != nullptr ? first : make_.load(&variable)));
+  if (first == nullptr)
+    code_.totals.push_back(make_.store(make_.local(&variable), make_.load(share.later)));
+}
+
+const ir::Stmt* FrameState::in_frame(const ir::Stmt* stmt) {
+  const auto whole_expr = [&](const ir::Expr& expr) {
+    return places_.contains(expr.variable) ? places_[expr.variable] : nullptr;
+  };
+  return rewrite(make_.program(), *stmt, {.whole_expr = whole_expr});
 }
 
 const ir::Variable* reference_to(ir::Builder& make, const std::string& name, const ir::Type* type) {

@@ -83,6 +83,16 @@ struct CarryCode {
   const ir::Variable* level = nullptr;
 };
 
+// For a loop whose shares lie in the frame, as its totals, where all groups see them.
+struct InFrameCode {
+  ir::Statements start{};
+  // By the endings of their names. Each runs as an iteration does.
+  std::vector<std::pair<std::string, ir::Statements>> functions{};
+  ir::Statements whole{};  // If the loop's iteration is not.
+  // What the runtime passes to those, by its names.
+  std::vector<std::pair<const ir::Variable*, std::string>> values{};
+};
+
 struct LoopCode {
   // What each group accumulates.
   struct Share {
@@ -92,13 +102,31 @@ struct LoopCode {
 
   ir::Statements iteration{};
   std::vector<Share> shares{};
-  bool is_ordered = false;           // Shares must be joined in the order of their iterations.
-  ir::Statements identity{};         // Sets each `own`.
-  ir::Statements combine{};          // Joins each `later` to its `own`.
-  ir::Statements totals{};           // Joins each `later` to the loop's variables.
-  std::optional<CarryCode> carry{};  // In place of `identity` and `combine`.
+  bool is_ordered = false;                // Shares must be joined in the order of their iterations.
+  ir::Statements identity{};              // Sets each `own`.
+  ir::Statements combine{};               // Joins each `later` to its `own`.
+  ir::Statements totals{};                // Joins each `later` to the loop's variables.
+  std::optional<CarryCode> carry{};       // In place of `identity` and `combine`.
+  std::optional<InFrameCode> in_frame{};  // Likewise.
 
   Share add_share(ir::Builder& make, const std::string& name, const ir::Type* type);
+};
+
+// Moves variables to the frame while a loop runs.
+class FrameState {
+ public:
+  FrameState(ir::Builder& make, LoopCode& code) : make_(make), code_(code) {
+    code.in_frame.emplace();
+  }
+
+  // One that is given a `first` value exists only there.
+  void add(const ir::Variable& variable, ir::Node first = nullptr);
+  const ir::Stmt* in_frame(const ir::Stmt* stmt);
+
+ private:
+  ir::Builder& make_;
+  LoopCode& code_;
+  std::map<const ir::Variable*, ir::Node> places_;
 };
 
 class Workshop {

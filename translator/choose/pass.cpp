@@ -63,6 +63,11 @@ void Pass::add_extent(const wrap::Extent& extent) {
   }
 }
 
+const Term* Pass::tape() {
+  ir::Types& types = scratch.types();
+  return terms.root("avx2cuda_tape", *types.pointer_to(types.integer(8, false), false));
+}
+
 analysis::Executor& Pass::executor_at(const Path& path) {
   executor_.state = path.state;
   executor_.fence = path.fence;
@@ -82,10 +87,12 @@ void Pass::give(Path& path, const ir::Variable& variable, const Term* value) {
 
 bool Needs::add(const Needs& more) {
   const auto count = [&] {
-    return last_values.size() + whole_iterations.size() + unsearched.size();
+    return marks.size() + last_values.size() + whole_iterations.size() + unsearched.size();
   };
   const std::size_t known = count();
-  last_values.insert(more.last_values.begin(), more.last_values.end());
+  for (const auto& need : more.last_values) {
+    if (!marks.insert(need.first).second) last_values.insert(need);
+  }
   whole_iterations.insert(more.whole_iterations.begin(), more.whole_iterations.end());
   unsearched.insert(more.unsearched.begin(), more.unsearched.end());
   bool adds = count() > known;

@@ -46,7 +46,9 @@ struct Path {
 
 // What later code needs of loops, by their statements.
 struct Needs {
-  // A variable that only some iterations write, and that is read after the loop.
+  // A variable that only some iterations write is read after the loop,
+  std::set<const ir::Stmt*> marks{};
+  // and it is no flag that they set to one constant.
   std::map<const ir::Stmt*, std::string> last_values{};
   // Its iterations hand values from one of their parts to another, or to the code after the loop.
   std::set<const ir::Stmt*> whole_iterations{};
@@ -80,6 +82,10 @@ class Pass {
   Terms& terms = *schedule.terms;
   analysis::UserExtents extents;
   Path start;
+
+  // The root of the scratch memory that the call's split loops use in turn.
+  static constexpr std::int64_t kTapeBytes = std::int64_t{4} << 20;
+  const Term* tape();
 
   // Stands at the end of the path, until it is asked for again.
   analysis::Executor& executor_at(const Path& path);

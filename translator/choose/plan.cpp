@@ -119,6 +119,15 @@ bool has_search(const std::vector<Step>& steps) {
   return found;
 }
 
+bool uses(const std::vector<Step>& steps, const Term* root) {
+  bool found = false;
+  for_each_step(steps, [&](const Step& step) {
+    for_each_access(step.footprints,
+                    [&](const Footprint& access) { found |= access.base == root; });
+  });
+  return found;
+}
+
 // A search's copies come and go, so no pointer in the frame may lead to one.
 void keep_addresses(std::vector<Step>& steps, const std::vector<KernelPlan>& kernels) {
   for (Step& step : steps) {
@@ -144,6 +153,8 @@ bool conclude(Pass& pass, const Path& end, Division division, Plan& plan) {
   plan.kernels.clear();
   finish(pass, division.steps, division.kernels, plan);
   plan.schedule.steps = std::move(division.steps);
+  if (uses(plan.schedule.steps, pass.tape()))
+    plan.schedule.scratch.emplace_back(pass.tape(), Pass::kTapeBytes);
 
   TermList essential;
   for_each_step(plan.schedule.steps,
@@ -269,7 +280,8 @@ bool plan_in_steps(ir::Program& program, bool may_reassociate, Peeks& peeks, Pla
     plan.kernels.push_back(whole_kernel(pass, checks_modes));
     plan.decisions = std::move(path.decisions);
     plan.outcomes = without_tails_of_searches(std::move(path.outcomes));
-    return llvm::any_of(plan.outcomes, [](const LoopOutcome& each) { return !each.objection; });
+    return llvm::any_of(plan.outcomes,
+                        [](const LoopOutcome& each) { return !each.objection || each.is_fed; });
   }
 }
 

@@ -46,6 +46,7 @@ struct KernelPlan {
   std::shared_ptr<const ParallelLoop> loop{};  // If it runs that loop's iterations.
   std::vector<Action> actions{};
   bool passes_pointers = false;  // Through the frame.
+  unsigned chain_bits = 0;       // If it runs a split loop's chain: the widest vector in that.
 };
 
 // The strategy for a loop, and why those before it in the list do not apply.
@@ -62,6 +63,7 @@ struct LoopOutcome {
   bool is_minor = false;  // Its trip count is a small constant.
   bool holds_loop = false;
   bool may_be_tail = false;  // It is scalar code that data ends, from where data has led.
+  bool is_fed = false;       // It has an objection, but other kernels load and store for it.
   std::shared_ptr<const ParallelLoop> loop{};
   std::optional<ir::Diagnostic> objection{};
   bool reorders_floats = false;

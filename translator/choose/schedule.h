@@ -56,14 +56,15 @@ struct Step {
   std::vector<Launch> launches{};
   std::size_t field = 0;
   bool falls_back_to_rounds = false;  // Attempt: `otherwise` has parallel loops.
-  bool is_fusion = false;    // Attempt: `children` do the work of `otherwise` in fewer loops.
-  bool runs_always = false;  // Serial: even if it writes no memory.
-  bool is_promised = false;  // Parallel: the user vouches for it.
+  bool is_quiet = false;              // Attempt: `otherwise` is spread too.
+  bool is_fusion = false;             // Attempt: and `children` do its work in fewer loops.
+  bool runs_always = false;           // Serial: even if it writes no memory.
+  bool is_promised = false;           // Parallel: the user vouches for it.
   bool is_rearranged =
-      false;               // Parallel: its iterations cannot stand in for the source's in order.
-  bool commutes = false;   // Parallel: so do its writes at places that depend on data.
-  bool searches = false;   // Parallel: see Search. Fetch: of its result.
-  bool ends_soon = false;  // Serial: see Run.
+      false;                 // Parallel: its iterations cannot stand in for the source's in order.
+  bool is_in_order = false;  // Parallel: its kernel keeps the order of all that may meet.
+  bool searches = false;     // Parallel: see Search. Fetch: of its result.
+  bool ends_soon = false;    // Serial: see Run.
   bool keeps_addresses = false;  // Serial: the frame has the caller's own pointers for it.
   std::vector<HostVariable> variables{};
   std::vector<Step> children{};

@@ -73,21 +73,58 @@ void judge_independence(Site& site) {
     site.independence = judge(site.inspection.roots);
     site.rests_on_inspection = !site.independence.objection;
   }
+  // The counter of an inner loop, if it is declared outside, would pass for such a flag.
+  std::erase_if(site.independence.reductions, [&](const analysis::Reduction& each) {
+    return each.operation == analysis::Operation::Mark &&
+           !site.summary->builds_on_itself(*each.cell) &&
+           !pass.needs.marks.contains(site.region.stmt);
+  });
   if (const auto name = pass.needs.last_values.find(site.region.stmt);
-      name != pass.needs.last_values.end()) {
+      name != pass.needs.last_values.end() && site.part != Part::BesideChain) {
     site.independence.objection = conditional_write_objection(name->second, site.stmt.location);
   }
 }
 
-Verdict decide(const Site& site, bool only_whole_iterations, Decision& decision) {
+using Strategies = std::span<const Strategy* const>;
+
+Verdict decide(const Site& site, Strategies strategies, bool only_whole_iterations,
+               Decision& decision);
+
+// The user hears of the first alone.
+Path either(const Site& site, Path first, Path second, bool is_quiet) {
+  const bool reorders_floats =
+      llvm::any_of(std::exchange(second.outcomes, {}), std::mem_fn(&LoopOutcome::reorders_floats));
+  for (LoopOutcome& outcome : first.outcomes) outcome.reorders_floats |= reorders_floats;
+  second.decisions.clear();
+  Path path = site.start;
+  join(site.pass, {.location = site.stmt.location, .is_quiet = is_quiet, .sides = {}},
+       {std::move(first), std::move(second)}, path);
+  return path;
+}
+
+bool may_fall_back(const Site& site) {
+  return site.pass.needs.attempts() && !site.start.nest && site.start.stands_for == nullptr;
+}
+
+Path with_fallback(const Site& site, Strategies strategies, Path spread) {
+  if (strategies[0]->falls_back_to_others && may_fall_back(site)) {
+    Decision unheard;
+    if (std::optional<Path> other = decide(site, strategies.subspan(1), false, unheard).path)
+      return either(site, std::move(spread), std::move(*other), true);
+  }
+  return or_in_order(site, std::move(spread), strategies[0]->falls_back_to_rounds);
+}
+
+Verdict decide(const Site& site, Strategies strategies, bool only_whole_iterations,
+               Decision& decision) {
   decision.location = site.stmt.location;
   std::optional<ir::Diagnostic> objection = site.independence.objection;
-  for (const Strategy* strategy : kStrategies) {
+  for (const auto [number, strategy] : llvm::enumerate(strategies)) {
     if (only_whole_iterations && !strategy->keeps_iterations_whole) continue;
     Verdict verdict = strategy->judge(site);
     if (verdict.path) {
       if (strategy->is_one_attempt && !only_whole_iterations)
-        verdict.path = or_in_order(site, std::move(*verdict.path), strategy->falls_back_to_rounds);
+        verdict.path = with_fallback(site, strategies.subspan(number), std::move(*verdict.path));
       decision.strategy = strategy->name;
       verdict.path->decisions.insert(verdict.path->decisions.begin(), decision);
       return verdict;
@@ -173,7 +210,7 @@ bool follow_loop(Pass& pass, const wrap::Region& loop, Path& path) {
                   .may_be_tail = may_be_tail(summary)};
 
   Decision decision;
-  Verdict verdict = decide(site, false, decision);
+  Verdict verdict = decide(site, kStrategies, false, decision);
   if (verdict.path) {
     path.append(std::move(*verdict.path));
     return true;
@@ -186,27 +223,19 @@ bool follow_loop(Pass& pass, const wrap::Region& loop, Path& path) {
 
 Path or_in_order(const Site& site, Path spread, bool prefers_rounds) {
   Pass& pass = site.pass;
-  if (!pass.needs.attempts() || site.start.nest || site.start.stands_for != nullptr) return spread;
+  if (!may_fall_back(site)) return spread;
   std::optional<Path> in_order;
   if (prefers_rounds || site.rests_on_inspection) in_order = kRounds.judge(site).path;
   if (!in_order) {
     pass.scratch.here = site.stmt.location;
     run_whole(pass, *resumed(pass.scratch, site.stmt), in_order.emplace(site.start));
   }
-  // The user hears of the loop as it is spread.
-  const bool reorders_floats = llvm::any_of(std::exchange(in_order->outcomes, {}),
-                                            std::mem_fn(&LoopOutcome::reorders_floats));
-  for (LoopOutcome& outcome : spread.outcomes) outcome.reorders_floats |= reorders_floats;
-  in_order->decisions.clear();
-  Path path = site.start;
-  join(pass, {.location = site.stmt.location, .sides = {}},
-       {std::move(spread), std::move(*in_order)}, path);
-  return path;
+  return either(site, std::move(spread), std::move(*in_order), false);
 }
 
 Verdict judge_whole_iterations(const Site& site) {
   Decision decision;
-  return decide(site, true, decision);
+  return decide(site, kStrategies, true, decision);
 }
 
 Verdict judge_rewritten(const Site& original, const ir::Stmt& stmt, Path start,
@@ -216,6 +245,7 @@ Verdict judge_rewritten(const Site& original, const ir::Stmt& stmt, Path start,
   if (rewriting.checks) llvm::append_range(site.checks, rewriting.checks(*site.summary));
   site.is_repeatable = rewriting.is_repeatable;
   site.is_rewritten = !rewriting.may_go_on;
+  site.part = std::max(original.part, rewriting.part);
   site.outcome = original.outcome;
   judge_independence(site);
   return judge_whole_iterations(site);
@@ -238,6 +268,7 @@ Path in_parallel(const Site& site, ParallelLoop loop, Path path) {
   loop.is_rearranged = site.start.stands_for != nullptr;
   loop.source = loop.is_rearranged ? site.start.stands_for : site.region.stmt;
   loop.stmt = &site.stmt;
+  loop.part = site.part;
   loop.summary = site.summary;
   loop.accesses = site.accesses;
   loop.checks = site.checks;

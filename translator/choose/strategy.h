@@ -25,6 +25,7 @@ struct Site {
   unsigned vouched_levels = 0;
   bool is_short = false;  // As a tail is.
   bool is_rewritten = false;
+  Part part = Part::Whole;
   bool is_repeatable = false;  // Its checks show that an iteration reads nothing that it writes.
   LoopOutcome outcome{};
 
@@ -50,6 +51,7 @@ struct Strategy {
   bool keeps_iterations_whole = true;  // Each is one group's work.
   bool is_one_attempt = true;          // If a call fails one of its checks, none of it has run.
   bool falls_back_to_rounds = false;
+  bool falls_back_to_others = false;  // To the next strategy that applies.
 };
 
 // Appends the first strategy's path. If none applies, only the reasons; it then gives false.
@@ -64,6 +66,7 @@ struct Rewriting {
   std::function<Footprints(const LoopSummary&)> checks{};
   bool is_repeatable = false;
   bool may_go_on = false;  // Another strategy may rewrite it again.
+  Part part = Part::Whole;
 };
 Verdict judge_rewritten(const Site& original, const ir::Stmt& stmt, Path start,
                         const Rewriting& rewriting = {});

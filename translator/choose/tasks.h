@@ -47,6 +47,7 @@ struct Run {
   std::vector<Result> results{};
   Inspection inspection{};
   bool ends_soon = false;      // It resumes a loop where a search has stopped.
+  bool is_chain = false;       // Of a split loop.
   bool is_replayable = false;  // Each kernel that needs its results may run it again.
   State after{};
 };
@@ -73,6 +74,12 @@ struct Require {
   Footprints requirements{};
 };
 
+// The call checks that these do not conflict. Other tasks make the accesses.
+struct Check {
+  ir::Location location{};
+  Footprints footprints{};
+};
+
 // The host takes the branch, unless each side has a flag. Then it launches both, and each kernel
 // tests the flag of its side. With no condition, it is a loop that the host tries to spread, and
 // the same loop in order.
@@ -80,6 +87,7 @@ struct Branch {
   ir::Location location{};
   const Term* condition = nullptr;
   ir::Variables flags{};
+  bool is_quiet = false;  // The second side spreads the loop too.
   std::array<Tasks, 2> sides;
   State after{};
 };
@@ -103,6 +111,32 @@ struct Search {
   State after{};
 };
 
+// Makes a block look for the iterations that change something, and run those in order.
+struct Skim {
+  ir::Variables state{};
+  ir::Statements trial{};                 // Of an iteration. It writes only the next two.
+  ir::Variables addresses{};              // From which its loads were last made, if it `is_real`.
+  const ir::Variable* is_real = nullptr;  // The iteration is the next one.
+  const ir::Variable* is_idle = nullptr;  // A reference to the result.
+};
+
+// Makes iterations write records in place of their updates.
+struct Scatter {
+  ir::Variables accumulators{};           // Variables that take updates too.
+  const ir::Variable* records = nullptr;  // Where those of an iteration begin,
+  const ir::Variable* made = nullptr;     // and how many it has made.
+  bool has_wide_records = false;
+  // See <avx2cuda/scatter.h>.
+  std::uint64_t forms = 0;
+  std::uint64_t common_forms = ~std::uint64_t{0};
+  std::int64_t fixed_records = 0;
+  ir::Statements recording{};
+  ir::Statements counting{};
+};
+
+// What a loop is to the source's.
+enum class Part : std::uint8_t { Whole, Chain, BesideChain };
+
 // The complete iterations of a loop, all at once.
 struct ParallelLoop {
   const ir::Stmt* source = nullptr;
@@ -116,6 +150,7 @@ struct ParallelLoop {
   TermList guard{};
   bool rests_on_promise = false;
   bool is_rearranged = false;  // It is a level of a nest that stands for `source`.
+  Part part = Part::Whole;
   State after{};
 
   // Either an iteration is divided as the whole call is, or it is one group's work.
@@ -127,12 +162,15 @@ struct ParallelLoop {
   // If there is one, the shares are instead its cells themselves, which groups hand on.
   std::shared_ptr<const carry::Plan> carries{};
   std::optional<Search> search{};
+  // With one of these, the shares lie in the frame, and a Check has dealt with its accesses.
+  std::optional<Skim> skim{};
+  std::optional<Scatter> scatter{};
   bool may_run_again = false;   // In order, while they are joined.
   const Term* mxcsr = nullptr;  // For the arithmetic of that, if the function sets its own modes.
 };
 
 struct Task {
-  std::variant<Run, Give, Fetch, Fence, Require, Branch, Rounds,
+  std::variant<Run, Give, Fetch, Fence, Require, Check, Branch, Rounds,
                std::shared_ptr<const ParallelLoop>>
       work;
 };

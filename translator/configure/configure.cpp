@@ -151,7 +151,9 @@ void choose_layout(Terms& terms, const Kernel& kernel, unsigned lanes, Settings&
   const Workload& workload = loop.summary->body.workload;
   const bool hands_out_terms = kernel.carry && !kernel.carry->sums.empty();
   const LaneChoice choice =
-      lanes != 0        ? LaneChoice{lanes, "--lanes says so"}
+      lanes != 0          ? LaneChoice{lanes, "--lanes says so"}
+      : kernel.skims()    ? LaneChoice{1, "each thread tries iterations of its own"}
+      : kernel.scatters() ? LaneChoice{1, "a thread writes a record for each element"}
       : hands_out_terms ? LaneChoice{1, "neighbouring iterations store neighbouring terms of a sum"}
                         : choose_lanes(terms, workload, loop.accesses, loop.summary->depth);
   settings.lanes = choice.lanes;
@@ -196,7 +198,7 @@ void forbid_fallbacks(const outline::Port& port, std::vector<choose::Step>& step
   };
   for (choose::Step& step : steps) {
     forbid_fallbacks(port, step.children);
-    if (step.kind != choose::Step::Kind::Attempt || step.is_fusion) {
+    if (step.kind != choose::Step::Kind::Attempt || step.is_quiet) {
       forbid_fallbacks(port, step.otherwise);
       continue;
     }
@@ -214,6 +216,8 @@ outline::Port configure_port(outline::Port port, const Options& options) {
   floats::Reaches reaches;
   for (Kernel& kernel : port.kernels) {
     Settings settings{.lanes = std::max(options.lanes, 1U)};
+    // One thread would take longer to issue a chain's vector operations than they take.
+    if (options.lanes == 0 && kernel.chain_bits >= 128) settings.lanes = kernel.chain_bits / 32;
     choose_math(kernel, options.math, reaches, settings);
     if (kernel.loop != nullptr) {
       choose_layout(*port.schedule.terms, kernel, options.lanes, settings);

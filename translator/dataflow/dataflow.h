@@ -39,6 +39,8 @@ struct Node {
   std::string name{};              // The source's, if it has one.
   ir::Location location{};
   const Term* term = nullptr;
+  const Term* loaded_pointer =
+      nullptr;  // Of a Load in an Iteration: the same, as the host reads it.
   ir::Node model = nullptr;
   Nodes operands{};
   Node* condition = nullptr;  // Of a Load or a Store. A Load gives zero unless it holds.

@@ -126,6 +126,36 @@ Node* Evaluator::load_constant(Node* pointer, const ir::Type* type) {
                      .is_in_constant = true});
 }
 
+// Null unless the host has it.
+const Term* Evaluator::term_of(const Node& pointer) {
+  if (pointer.is(Kind::Load)) return pointer.loaded_pointer;
+  if (!pointer.is(Kind::Compute))
+    return pointer.term != nullptr && pointer.term->is_for_host() ? pointer.term : nullptr;
+  const ExprKind kind = pointer.model->kind;
+  const Nodes& in = pointer.operands;
+  if (in.empty() || !in[0]->type->is(TypeKind::Pointer)) return nullptr;
+  const Term* start = term_of(*in[0]);
+  if (start == nullptr || kind == ExprKind::BitCast || kind == ExprKind::Convert) return start;
+  if (kind != ExprKind::PointerAdd || pointer.model->op != ir::Op::Add) return nullptr;
+  const Node* index = in[1];
+  std::int64_t scale = analysis::size_of(*pointer.type->element);
+  if (index->is(Kind::Compute) && index->model->op == ir::Op::Mul &&
+      index->operands[1]->is(Kind::Given)) {
+    scale *= index->operands[1]->term->value;
+    index = index->operands[0];
+  }
+  if (!index->is(Kind::Given) || !index->term->is_constant()) return nullptr;
+  return terms_.advance(terms_.as_pointer(start), terms_.scale(index->term, scale));
+}
+
+// As of a member of a struct that is passed by address. The loop's footprints name it as a root.
+const Term* Evaluator::peeked_pointer(const Node& place, const ir::Type& type) {
+  const Term* at = is_iteration_ ? term_of(place) : nullptr;
+  const Term* root = at != nullptr ? terms_.peek(terms_.as_pointer(at), type) : nullptr;
+  if (!llvm::is_contained(roots_, root)) throw Declined{"it follows pointers that it loads"};
+  return terms_.as_pointer(root);
+}
+
 Node* Evaluator::load_single(Node* pointer, const ir::Type* type) {
   const Term* at = in_callers_memory(*pointer) ? pointer->term : nullptr;
   if (at != nullptr) {
@@ -135,7 +165,8 @@ Node* Evaluator::load_single(Node* pointer, const ir::Type* type) {
     if (llvm::is_contained(peeks_, peek))
       return maker_.given(type->is(TypeKind::Pointer) ? terms_.as_pointer(peek) : peek, type);
   }
-  if (type->is(TypeKind::Pointer)) throw Declined{"it follows pointers that it loads"};
+  const Term* loaded_pointer =
+      type->is(TypeKind::Pointer) ? peeked_pointer(*pointer, *type) : nullptr;
   if (pointer->is(Kind::Given) && pointer->is_in_constant) {
     if (Node* entry = load_constant(pointer, type)) return entry;
   }
@@ -149,6 +180,7 @@ Node* Evaluator::load_single(Node* pointer, const ir::Type* type) {
   Node* load = maker_.add({.kind = Kind::Load,
                            .type = type,
                            .term = at,
+                           .loaded_pointer = loaded_pointer,
                            .model = make_.node(ExprKind::Deref, loose),
                            .operands = {pointer},
                            .condition = condition_,

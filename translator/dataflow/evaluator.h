@@ -63,6 +63,8 @@ class Evaluator {
   Object load(Node* pointer, const ir::Type& type);
   Object load_typed(Node* pointer, const ir::Type& type);
   void store_typed(Node* pointer, const ir::Type& type, const Object& value);
+  const Term* term_of(const Node& pointer);
+  const Term* peeked_pointer(const Node& place, const ir::Type& type);
   Node* load_single(Node* pointer, const ir::Type* type);
   Node* load_constant(Node* pointer, const ir::Type* type);
   void store(Node* pointer, const ir::Type& type, const Object& value);
@@ -86,6 +88,7 @@ class Evaluator {
   bool has_laps_ = false;
   // In an iteration of a source's loop, addresses are values like any other, and no loop stays one.
   bool is_iteration_ = false;
+  TermList roots_;                       // Of such an iteration's accesses.
   std::map<const Node*, Node*> loaded_;  // Since the last store, by pointer, under no condition.
   bool is_aligned_ = false;              // The access at hand is, as its type requires.
 };

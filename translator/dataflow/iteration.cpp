@@ -43,6 +43,8 @@ std::vector<Iteration::Cell> Evaluator::run_iteration(const ir::Stmt& code,
                                                       const analysis::LoopSummary& summary) {
   is_iteration_ = true;
   make_.here = code.location;
+  for_each_access(summary.body.footprints,
+                  [&](const analysis::Footprint& access) { unite(roots_, access.base->bases); });
   llvm::SetVector<const ir::Variable*> used;
   ir::walk(code, {.on_expr = [&](const ir::Expr& expr) { used.insert(expr.variable); }});
   for (const analysis::LocalUse& read : summary.body.reads) used.insert(read.variable);

@@ -97,6 +97,9 @@ DeviceText print_module(const storage::Module& module, const std::string& source
   text.ports =
       std::string(carries ? "#include <avx2cuda/carry.h>\n" : "") +
       (searches ? "#include <avx2cuda/search.h>\n" : "") +
+      (any_kernel(std::mem_fn(&outline::Kernel::skims)) ? "#include <avx2cuda/skim.h>\n" : "") +
+      (any_kernel(std::mem_fn(&outline::Kernel::scatters)) ? "#include <avx2cuda/scatter.h>\n"
+                                                           : "") +
       (needs_device_schedule ? "#include <avx2cuda/port/device_schedule.h>\n" : "") +
       (needs_blocks ? "#include <avx2cuda/reuse.h>\n\n" : "\n") +
       ported_code(scope, in_unnamed_namespace(definitions(context, true)) +

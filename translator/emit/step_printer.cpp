@@ -64,7 +64,7 @@ std::string StepPrinter::define(std::span<const Step> steps) {
 }
 
 std::string StepPrinter::define_attempt(const Step& attempt) {
-  const char* fallback = attempt.is_fusion              ? ", Fallback::ToOwnLoops"
+  const char* fallback = attempt.is_quiet               ? ", Fallback::ToOwnLoops"
                          : attempt.falls_back_to_rounds ? ", Fallback::ToInnerLoops"
                          : attempt.forbids_fallback     ? ", Fallback::Forbidden"
                                                         : "";
@@ -118,6 +118,8 @@ void StepPrinter::print_launch(const choose::Launch& launch, bool is_guarded) {
   const PrintedKernel& printed = kernels_[launch.kernel];
   const std::string verb = kernel.rank == 0                          ? "on_one_group"
                            : kernel.searches()                       ? "search"
+                           : kernel.skims()                          ? "skim"
+                           : kernel.scatters()                       ? "scatter"
                            : kernel.carry                            ? "carry"
                            : kernel.keeps_shares()                   ? "reduce"
                            : kernel.settings.value().runs_in_patches ? "for_each_in_patches"
@@ -224,7 +226,7 @@ void StepPrinter::print_parallel(const Step& step, const std::string& inspector)
   const char* promise = step.searches        ? ""
                         : step.is_promised   ? ", ix::Promise::Given"
                         : step.is_rearranged ? ", ix::Promise::Rearranged"
-                        : step.commutes      ? ", ix::Promise::Commuting"
+                        : step.is_in_order   ? ", ix::Promise::InOrder"
                         : inspector.empty()  ? ""
                                              : ", ix::Promise::None";
   print_launches("", step.launches, promise + inspector + ");");
@@ -249,9 +251,10 @@ void StepPrinter::print(std::span<const Step> steps) {
     } else if (step.kind == Step::Kind::Require) {
       print(step.footprints);
     } else if (step.launches.empty()) {
-      code_.block(
-          step.kind == Step::Kind::Check ? "call.check([&]" : "call.touch([&]",
-          [&] { print(step.footprints); }, ");");
+      const bool only_checks = step.kind == Step::Kind::Check && !code_.is_for_device();
+      const std::string head =
+          only_checks ? "call.check(" + where(step.location) + ", [&]" : "call.touch([&]";
+      code_.block(head, [&] { print(step.footprints); }, ");");
     } else {
       const auto footprints = [&] {
         if (step.ends_soon && !code_.is_for_device()) call("ends_soon", {});

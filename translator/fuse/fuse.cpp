@@ -197,7 +197,9 @@ class Fuser {
     if (!fusion.requirements.empty())
       steps.push_back({.kind = Step::Kind::Require, .footprints = fusion.requirements});
     if (sides.size() > 1)
-      steps.push_back({.kind = Step::Kind::Check, .footprints = {kept_apart(terms_, sides)}});
+      steps.push_back({.kind = Step::Kind::Check,
+                       .location = fusion.step.location,
+                       .footprints = {kept_apart(terms_, sides)}});
     steps.push_back(fusion.step);
     llvm::append_range(steps, run.after);
     return steps;
@@ -223,6 +225,7 @@ class Fuser {
     made.push_back(
         {.kind = Step::Kind::Attempt,
          .location = best->second.step.location,
+         .is_quiet = true,
          .is_fusion = true,
          .children = steps_of(best->first, best->second),
          .otherwise = {steps.begin(), steps.begin() + static_cast<std::ptrdiff_t>(count)}});

@@ -44,6 +44,7 @@ class Outliner {
     Kernel kernel{.name = kernel_names_.take(title),
                   .location = planned.location,
                   .rank = planned.rank,
+                  .chain_bits = planned.chain_bits,
                   .loop = planned.loop};
     const auto add_function = [&](const std::string& ending, const auto& write) {
       make_.here = planned.location;
@@ -60,7 +61,8 @@ class Outliner {
       }
     });
     if (planned.loop == nullptr ||
-        (code_of(*planned.loop).shares.empty() && !code_of(*planned.loop).carry))
+        (code_of(*planned.loop).shares.empty() && !code_of(*planned.loop).carry &&
+         !code_of(*planned.loop).in_frame))
       return kernel;
 
     const LoopCode& code = code_of(*planned.loop);
@@ -85,6 +87,20 @@ class Outliner {
         writer.run(part);
       };
     };
+    const auto in_place_of_iteration = [&](const ir::Statements& part) {
+      return [&](FunctionWriter& writer) {
+        for (const Action& action : planned.actions)
+          action.kind == Action::Kind::Iteration ? writer.run(part) : add(action, writer);
+      };
+    };
+    if (code.in_frame) {
+      add_function("_start", as_iteration(code.in_frame->start));
+      for (const auto& [ending, part] : code.in_frame->functions)
+        add_function(ending, as_iteration(part));
+      if (!code.in_frame->whole.empty())
+        add_function("_whole", in_place_of_iteration(code.in_frame->whole));
+      return kernel;
+    }
     if (code.carry) {
       kernel.carry = code.carry->layout;
       add_function("_start", as_iteration(code.carry->start));
@@ -112,14 +128,8 @@ class Outliner {
       add_function("_advance" + ending, as_iteration(stage.advance));
       add_function("_join" + ending, with_later(stage.join));
     }
-    if (!code.carry->whole_iteration.empty()) {
-      add_function("_whole", [&](FunctionWriter& writer) {
-        for (const Action& action : planned.actions) {
-          if (action.kind == Action::Kind::Iteration) writer.run(code.carry->whole_iteration);
-          if (action.kind != Action::Kind::Iteration) add(action, writer);
-        }
-      });
-    }
+    if (!code.carry->whole_iteration.empty())
+      add_function("_whole", in_place_of_iteration(code.carry->whole_iteration));
     return kernel;
   }
 
@@ -205,6 +215,7 @@ class Outliner {
     for (const LoopCode::Share& share : found->second.shares)
       bound_[share.own] = {Kind::Share, share.own->name};
     if (const auto& carry = found->second.carry) bind(*carry);
+    if (const auto& in_frame = found->second.in_frame) bind(*in_frame, found->second.shares);
     return found->second;
   }
 
@@ -212,6 +223,14 @@ class Outliner {
     if (carry.level != nullptr) bound_[carry.level] = {Kind::Value, "level"};
     for (const ir::Variable* part : carry.layout.handed_out())
       bound_[part] = {Kind::Share, part->name};
+  }
+
+  void bind(const choose::InFrameCode& code, const std::vector<LoopCode::Share>& shares) {
+    for (const auto& [variable, name] : code.values) bound_[variable] = {Kind::Value, name};
+    for (const LoopCode::Share& share : shares) {
+      total_of(share);
+      bound_[share.own] = {Kind::Frame, port_.frame.back()->name};
+    }
   }
 
   // The place of the launch's that holds a value like this variable's.

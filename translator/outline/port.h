@@ -57,6 +57,8 @@ struct Kernel {
   // If it has a `carry`, these stand between the body and the finish; a search has only the first.
   // Each stage then adds three, and a loop that hands out writes ends with its whole iteration.
   enum CarryPart : std::uint8_t { kStart = kIdentity, kRecord = kCombine };
+  // These follow the start of one that skims, or that scatters a varying number of records.
+  enum OtherPart : std::uint8_t { kTrial = kCombine, kCount = kCombine, kWhole };
 
   std::string name{};
   ir::Location location{};
@@ -64,6 +66,7 @@ struct Kernel {
   std::vector<KernelFunction> functions{};
   ir::Variables shares{};  // References to what each group keeps.
   bool is_ordered = false;
+  unsigned chain_bits = 0;  // See KernelPlan.
   std::optional<choose::CarryLayout> carry{};
 
   // What the analysis knows of its code: the loop, if any, and the statements that it replays.
@@ -75,6 +78,8 @@ struct Kernel {
   Reuse reuse{};
 
   [[nodiscard]] bool keeps_shares() const { return functions.size() > 1; }
+  [[nodiscard]] bool skims() const { return loop != nullptr && loop->skim; }
+  [[nodiscard]] bool scatters() const { return loop != nullptr && loop->scatter; }
   [[nodiscard]] bool searches() const { return carry && carry->searches; }
   [[nodiscard]] std::size_t first_stage() const { return searches() ? kStart + 1 : kFinish + 1; }
 };

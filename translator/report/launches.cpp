@@ -56,14 +56,16 @@ void Launches::add(const outline::Port& port, const std::vector<Step>& steps,
 
 std::string Launches::times(const choose::ParallelLoop& loop) const {
   const Launched& launched = loops_.at(&loop);
-  std::string text = loop.search               ? "to find its exit"
-                     : loop.carries            ? "in several passes"
-                     : loop.reductions.empty() ? "once"
-                                               : "twice";
-  for (const unsigned line : llvm::reverse(launched.rounds))
+  std::string text = loop.search                    ? "to find its exit"
+                     : loop.carries || loop.scatter ? "in several passes"
+                     : loop.reductions.empty()      ? "once"
+                                                    : "twice";
+  const bool is_part = loop.part != choose::Part::Whole;
+  if (is_part) text = "apart from its serial part, for each slab of iterations";
+  for (const unsigned line : llvm::drop_begin(llvm::reverse(launched.rounds), is_part ? 1 : 0))
     text += " in each iteration of line " + std::to_string(line);
   const ir::Location& place = launched.step->location;
-  if (repeated_.contains({place.line, place.column}))
+  if (!is_part && repeated_.contains({place.line, place.column}))
     text += ", or for each of its iterations if they are few and long";
   return text;
 }

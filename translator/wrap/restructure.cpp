@@ -243,7 +243,8 @@ const ir::Expr* Restructurer::find_call(const ir::Expr& expr) {
   for (const ir::Expr* operand : operands) {
     if (const ir::Expr* call = find_call(*operand)) return call;
   }
-  return expr.kind == ExprKind::Call && has_loop(*expr.function) ? &expr : nullptr;
+  if (expr.kind != ExprKind::Call) return nullptr;
+  return (wanted_ ? wanted_(*expr.function) : has_loop(*expr.function)) ? &expr : nullptr;
 }
 
 std::optional<Statements> Restructurer::statements_for(const ir::Expr& part,

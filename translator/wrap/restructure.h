@@ -1,6 +1,7 @@
 // Rewrites code into plain lists of statements and `if`s, between which a kernel can end.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -14,7 +15,9 @@ using ir::Statements;
 // Each function that gives an optional gives nothing where the code does not allow the rewrite.
 class Restructurer {
  public:
-  explicit Restructurer(ir::Builder& make) : make_(make) {}
+  // It inlines the functions that hold a loop, or else those that are `wanted`.
+  explicit Restructurer(ir::Builder& make, std::function<bool(const ir::Function&)> wanted = {})
+      : make_(make), wanted_(std::move(wanted)) {}
 
   // Through calls too.
   bool has_loop(const ir::Stmt& stmt);
@@ -62,6 +65,7 @@ class Restructurer {
   const ir::Stmt* labelled(ir::StmtKind kind, const std::string& label);
 
   ir::Builder& make_;
+  std::function<bool(const ir::Function&)> wanted_;
   std::map<const ir::Function*, bool> loops_;
 };
 

@@ -196,5 +196,25 @@ void launch_schedule(const Program& program, LaunchSite& site,
 
 #endif
 
+// Runs pass(0) to pass(groups - 1), each on a group, after all earlier passes.
+struct GridPasses {
+  static constexpr bool kHasSharedMemory = false;
+
+#if !AVX2CUDA_GPU
+  template <class Pass>
+  void in_blocks(const Pass& pass) const {
+    grid.note_groups(pass.launch(nullptr));
+  }
+#endif
+
+  template <class Pass>
+  AVX2CUDA_DEVICE void operator()(const Pass& pass, std::int64_t groups) const {
+    DeviceGrid::sync();
+    grid.template for_each<1>(pass, groups, 1, 1);
+  }
+
+  const DeviceGrid& grid;
+};
+
 }  // namespace AVX2CUDA_BACKEND
 }  // namespace avx2cuda::detail

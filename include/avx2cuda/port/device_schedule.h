@@ -11,6 +11,8 @@
 namespace avx2cuda::detail {
 inline namespace AVX2CUDA_BACKEND {
 
+inline constexpr std::size_t kRoomOnDevice = std::size_t{16} << 20;
+
 template <class Arguments, bool IsModal>
 class DeviceLauncher {
  public:
@@ -69,7 +71,7 @@ class DeviceLauncher {
     const Carrier<decltype(in_mode(body))> carrier(
         in_mode(body), Carrier<Body>::room_on_device(),
         DeviceGrid::global(reinterpret_cast<std::int64_t>(site_.partials)));
-    const Passes passes{grid_};
+    const GridPasses passes{grid_};
     carrier.run(0, count_, count_, passes);
     carrier.finish(count_, passes);
   }
@@ -79,29 +81,21 @@ class DeviceLauncher {
     Searcher<decltype(in_mode(body))>::run(
         in_mode(body), reinterpret_cast<std::int64_t*>(frame<char>() + field),
         DeviceGrid::global(reinterpret_cast<std::int64_t>(site_.partials)), 0, count_,
-        Passes{grid_});
+        GridPasses{grid_});
+  }
+
+  template <class Body>
+  AVX2CUDA_DEVICE void skim(const Body& body) const {
+    Skimmer<decltype(in_mode(body))>::run(in_mode(body), count_, GridPasses{grid_});
+  }
+
+  template <class Body>
+  AVX2CUDA_DEVICE void scatter(const Body& body) const {
+    Scatterer<decltype(in_mode(body))>::run(in_mode(body), count_, site_.partials, kRoomOnDevice,
+                                            GridPasses{grid_});
   }
 
  private:
-  struct Passes {
-    static constexpr bool kHasSharedMemory = false;
-
-#if !AVX2CUDA_GPU
-    template <class Pass>
-    void in_blocks(const Pass& pass) const {
-      grid.note_groups(pass.launch(nullptr));
-    }
-#endif
-
-    template <class Pass>
-    AVX2CUDA_DEVICE void operator()(const Pass& pass, std::int64_t groups) const {
-      DeviceGrid::sync();
-      grid.template for_each<1>(pass, groups, 1, 1);
-    }
-
-    const DeviceGrid& grid;
-  };
-
   template <class Body>
   AVX2CUDA_DEVICE Body in_mode(const Body& body) const {
     return body;
@@ -200,6 +194,7 @@ class DeviceSchedule {
 
   template <class Footprint>
   AVX2CUDA_DEVICE void touch(const Footprint& footprint) {
+    promise_ = Promise::None;
     check(footprint);
   }
 
@@ -208,7 +203,7 @@ class DeviceSchedule {
                                 const Footprint& footprint, const Closure& launches,
                                 Promise promise = Promise::None) {
     promise_ = promise;
-    check([&] { independent(count, footprint); });
+    check([&] { loop(count, footprint, promise != Promise::InOrder); });
     launch(launches, count.value);
   }
 
@@ -411,6 +406,11 @@ template <class Body>
 inline constexpr bool kCarries<Body, std::void_t<typename Body::Sums>> = true;
 
 template <class Body, class = void>
+inline constexpr bool kScatters = false;
+template <class Body>
+inline constexpr bool kScatters<Body, std::void_t<decltype(Body::fixed_records)>> = true;
+
+template <class Body, class = void>
 inline constexpr bool kReduces = false;
 template <class Body>
 inline constexpr bool kReduces<Body, std::void_t<typename Body::Partial>> = true;
@@ -421,6 +421,8 @@ constexpr std::size_t most_partial_bytes() {
     return Searcher<Body>::bytes();
   } else if constexpr (kCarries<Body>) {
     return Carrier<Body>::room_on_device().bytes;
+  } else if constexpr (kScatters<Body>) {
+    return kRoomOnDevice;
   } else if constexpr (kReduces<Body>) {
     return sizeof(typename Body::Partial) * Body::G::lanes * kMaxTiles;
   } else {

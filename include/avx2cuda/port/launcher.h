@@ -18,6 +18,10 @@ template <class Body>
 class Carrier;
 template <class Body>
 class Searcher;
+template <class Body>
+class Skimmer;
+template <class Body>
+class Scatterer;
 
 // Launches the kernels of a step, in order, over its iterations or a chunk of them. A body
 // is trivially copyable, names its group type `G`, and always gets absolute iteration numbers.
@@ -195,6 +199,27 @@ class Launcher {
       Searcher<std::decay_t<decltype(chosen)>>::run(
           chosen, reinterpret_cast<std::int64_t*>(frame<char>() + field), site_.partials,
           site_.begin, site_.end, Passes{site_});
+    });
+  }
+
+  // Runs in order those iterations that change something: see <avx2cuda/skim.h>.
+  template <class Body>
+  void skim(const Body& body) {
+    site_.is_indivisible = true;
+    if (!note_shape(1, 1, 1) || site_.begin >= site_.end) return;
+    detail::in_callers_mode(body, [&](const auto& chosen) {
+      Skimmer<std::decay_t<decltype(chosen)>>::run(chosen, site_.count, Passes{site_});
+    });
+  }
+
+  // Gives each cell its updates in their order: see <avx2cuda/scatter.h>.
+  template <class Body>
+  void scatter(const Body& body) {
+    ++site_.launches;
+    site_.is_indivisible = site_.wants_room = true;
+    if (!runs()) return;
+    detail::in_callers_mode(body, [&](const auto& chosen) {
+      Scatterer<std::decay_t<decltype(chosen)>>::launch(chosen, site_);
     });
   }
 

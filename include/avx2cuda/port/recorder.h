@@ -21,14 +21,14 @@ enum class Promise {
   None,
   Given,       // the user vouches that the iterations are independent
   Rearranged,  // none, and no order of the iterations is that of the source
-  Commuting,   // none, but the order of its writes at unknown places does not matter
+  InOrder,     // none is needed: the iterations that have effects run in order
 };
 
 enum class Fallback {
   Allowed,
   ToInnerLoops,  // which are spread, and so are better for a few long rows
   Forbidden,     // by --require-parallel
-  ToOwnLoops,    // from one that several have been fused into; the user need not hear of it
+  ToOwnLoops,    // which are spread too, as those that were fused are; the user need not hear of it
 };
 
 namespace indexing {
@@ -58,6 +58,7 @@ struct LaunchSite {
   void* frame = nullptr;
   void* result = nullptr;
   void* partials = nullptr;
+  std::size_t room = 0;  // in `partials`, for a step that wants as much as it has data
   void* stream = nullptr;
   PageCache page_cache{};
   ReadWindows* windows = nullptr;
@@ -80,6 +81,7 @@ struct LaunchSite {
   bool reduces = false;
   bool carries = false;  // its chunks must be launched in order
   bool is_indivisible = false;
+  bool wants_room = false;
   bool searches = false;
   bool is_eager = false;     // it is a search that does not stop by itself
   std::size_t found_at = 0;  // where a search leaves its result in the frame
@@ -160,7 +162,7 @@ class Recorder {
                         Promise promise, const Inspect* inspect) = 0;
   virtual void search(const char* where, const Index& most,
                       FunctionRef<void(const Index&)> footprint, const Launches& launches) = 0;
-  virtual void check(FunctionRef<void()> footprint) = 0;
+  virtual void check(const char* where, FunctionRef<void()> footprint) = 0;
   virtual bool attempt(FunctionRef<void()> steps, Fallback fallback) = 0;
   virtual std::size_t begin_rounds() = 0;
   virtual bool next_round(std::size_t rounds) = 0;

@@ -97,7 +97,7 @@ class Schedule {
   }
 
   // Only checks a footprint that other steps have too.
-  void check(Block footprint) { recorder_.check(footprint); }
+  void check(const char* where, Block footprint) { recorder_.check(where, footprint); }
 
   // A step whose iterations run at once, if their footprints prove independent.
   template <class Closure>

@@ -61,6 +61,11 @@ struct LoopSummary {
   std::map<std::string, State> other_exits{};
   bool has_other_exits = false;
 
+  // Each iteration sets it anew, and does not need its old value.
+  [[nodiscard]] bool is_temporary(const LoopCell& cell) const {
+    return cell.role == LoopCell::Role::Other && !cell.end->is_carried_at(depth) &&
+           !body.reads_older(*cell.variable, cell.bytes, began);
+  }
   // For a cell that is no counter.
   [[nodiscard]] bool builds_on_itself(const LoopCell& cell) const {
     return cell.end->depends_on(cell.carried) &&

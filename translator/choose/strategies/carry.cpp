@@ -22,9 +22,10 @@ Verdict in_passes(const Site& original) {
   Path path = site.start;
   try {
     pass.scratch.here = site.stmt.location;
-    loop.carries = carry::plan_carries(
-        pass.scratch.program(), pass.terms, *iteration_of(pass.scratch, site.stmt, summary.cells),
-        summary, crowded_roots(site), pass.needs.last_values.contains(site.region.stmt));
+    loop.carries = carry::plan_carries(pass.scratch.program(), pass.terms,
+                                       *iteration_of(pass.scratch, site.stmt, summary.cells),
+                                       summary, crowded_roots(site.accesses, summary),
+                                       pass.needs.last_values.contains(site.region.stmt));
     const CarryFootprints footprints = footprints_with(site, *loop.carries);
     if (const auto objection = objection_beyond_values(site.stmt, summary, footprints.checked))
       return Verdict::no(objection->message);

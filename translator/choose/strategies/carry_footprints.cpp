@@ -174,17 +174,45 @@ Footprints reads_apart_from_earlier_writes(Terms& terms, const Footprints& footp
   return checks;
 }
 
-TermList crowded_roots(const Site& site) {
+Footprints without_conditions(Footprints footprints) {
+  std::erase_if(footprints, [](const Footprint& each) {
+    return each.kind == Footprint::Kind::Requirement || each.kind == Footprint::Kind::Span;
+  });
+  for (Footprint& each : footprints) each.children = without_conditions(std::move(each.children));
+  std::erase_if(footprints, [](const Footprint& each) {
+    return each.kind == Footprint::Kind::Loop && each.children.empty();
+  });
+  return footprints;
+}
+
+Footprints only_accesses_through(Footprints footprints, const TermList& roots) {
+  for (Footprint& each : footprints)
+    each.children = only_accesses_through(std::move(each.children), roots);
+  std::erase_if(footprints, [&](const Footprint& each) {
+    return each.kind == Footprint::Kind::Access && !is_through(each, roots);
+  });
+  return footprints;
+}
+
+Footprint all_iterations(const LoopSummary& summary, const Footprints& body, bool is_independent) {
+  return {.kind = Footprint::Kind::Loop,
+          .depth = summary.depth,
+          .count = summary.count,
+          .is_independent = is_independent,
+          .children = body};
+}
+
+TermList crowded_roots(const Footprints& accesses, const LoopSummary& summary) {
   TermList written;
-  for (const Term* base : written_roots(site.accesses)) unite(written, base->bases);
+  for (const Term* base : written_roots(accesses)) unite(written, base->bases);
   TermList crowded;
   for (const Term* root : written) {
     TermList others = written;
     std::erase(others, root);
-    const Footprints own = without_accesses_through(site.accesses, others);
+    const Footprints own = without_accesses_through(accesses, others);
     const auto is_stray = [](const Footprint& access) { return access.offset == nullptr; };
     if (llvm::any_of(accesses_through(own, root), is_stray) ||
-        find_dependence(site.summary->count, site.summary->depth, own) != nullptr)
+        find_dependence(summary.count, summary.depth, own) != nullptr)
       crowded.push_back(root);
   }
   return crowded;

@@ -15,8 +15,13 @@ struct CarryFootprints {
   std::map<const LoopCell*, const Term*> final_positions{};
 };
 
+// These two keep the loops around the accesses. The first drops requirements, spans and idle loops.
+Footprints without_conditions(Footprints footprints);
+Footprints only_accesses_through(Footprints footprints, const TermList& roots);
+Footprint all_iterations(const LoopSummary& summary, const Footprints& body, bool is_independent);
+
 // Those that are written, and where iterations seem to meet.
-TermList crowded_roots(const Site& site);
+TermList crowded_roots(const Footprints& accesses, const LoopSummary& summary);
 
 // Throws dataflow::Declined.
 CarryFootprints footprints_with(const Site& site, const carry::Plan& plan);

@@ -5,11 +5,12 @@
 
 namespace avx2cuda::choose {
 
-extern const Strategy kUnblock, kNest, kShape, kStrips, kTables, kMap, kReduction, kProbe,
-    kPromotion, kDelay, kTrim, kInterchange, kCarry, kSearch, kRounds;
+extern const Strategy kUnblock, kNest, kShape, kStrips, kTables, kPickedRows, kMap, kReduction,
+    kProbe, kPromotion, kDelay, kTrim, kInterchange, kCarry, kScatter, kSearch, kSplit, kRounds;
 
 inline constexpr const Strategy* kStrategies[] = {
-    &kUnblock,   &kNest,  &kShape, &kStrips,      &kTables, &kMap,    &kReduction, &kProbe,
-    &kPromotion, &kDelay, &kTrim,  &kInterchange, &kCarry,  &kSearch, &kRounds};
+    &kUnblock,     &kNest,      &kShape,   &kStrips,    &kTables, &kPickedRows,
+    &kMap,         &kReduction, &kProbe,   &kPromotion, &kDelay,  &kTrim,
+    &kInterchange, &kCarry,     &kScatter, &kSearch,    &kSplit,  &kRounds};
 
 }  // namespace avx2cuda::choose

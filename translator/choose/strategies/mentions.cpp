@@ -52,6 +52,15 @@ Mentions Mentions::in(const ir::Stmt& stmt) {
   return mentions;
 }
 
+VariableSet variables_pointed_to(const Site& site) {
+  VariableSet found;
+  for (const ir::Variable* variable : site.summary->body.variables_read(site.summary->began)) {
+    for (const Term* base : value_of(site.pass.terms, site.start.state, *variable)->bases)
+      found.insert(base->object);
+  }
+  return found;
+}
+
 bool leaves_or_is_entered(const ir::Stmt& stmt) {
   return has_jump(stmt, StmtKind::Break) || has_jump(stmt, StmtKind::Continue) ||
          contains(stmt, [](const ir::Stmt& inner) {

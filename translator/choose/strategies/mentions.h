@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "wrap/region.h"
+#include "choose/strategy.h"
 
 namespace avx2cuda::choose {
 
@@ -21,6 +21,9 @@ struct Mentions {
 
   static Mentions in(const ir::Stmt& stmt);
 };
+
+// By the variables from before the loop that it reads.
+VariableSet variables_pointed_to(const Site& site);
 
 bool leaves_or_is_entered(const ir::Stmt& stmt);
 

@@ -22,12 +22,6 @@ constexpr std::int64_t kMostSearched = (std::int64_t{1} << 32) - 1;
 // Fewer rows are better taken in turn, if their own loops can be spread.
 constexpr std::int64_t kFewRows = 64;
 
-// Each iteration sets it anew, and does not need its old value.
-bool is_temporary(const LoopCell& cell, const LoopSummary& summary) {
-  return cell.role == Role::Other && !cell.end->is_carried_at(summary.depth) &&
-         !summary.body.reads_older(*cell.variable, cell.bytes, summary.began);
-}
-
 bool is_carried(const LoopCell& cell, const LoopSummary& summary) {
   return cell.role == Role::Other &&
          summary.body.reads_older(*cell.variable, cell.bytes, summary.began);
@@ -36,7 +30,7 @@ bool is_carried(const LoopCell& cell, const LoopSummary& summary) {
 // Whether complete iterations leave no trace but in counters and temporaries.
 bool only_counts(const LoopSummary& summary) {
   return !summary.body.writes_memory && llvm::all_of(summary.cells, [&](const LoopCell& cell) {
-    return cell.role == Role::Unchanged || is_temporary(cell, summary) ||
+    return cell.role == Role::Unchanged || summary.is_temporary(cell) ||
            (cell.role == Role::Induction && cell.period.empty() &&
             llvm::all_of(cell.steps, std::mem_fn(&Term::is_for_host)));
   });
@@ -292,7 +286,7 @@ class SearchPlanner {
   void skip_and_resume(const LoopSummary& summary, const ir::Variable& complete) {
     ir::Node skipped = make_.load(&complete);
     const auto is_lost = [&](const LoopCell& cell) {
-      return is_temporary(cell, summary) && cell.variable != goes_on_;
+      return summary.is_temporary(cell) && cell.variable != goes_on_;
     };
     // The last complete iteration runs again, for its temporaries.
     if (llvm::any_of(summary.cells, is_lost)) {

@@ -1,0 +1,340 @@
+// Loops with a serial part. What owes nothing to the carried state runs ahead of that chain, and
+// what only uses the state runs behind it, each as a loop of its own. The host takes them through
+// slabs of as many iterations as the tape between them holds.
+#include <llvm/ADT/STLExtras.h>
+
+#include "analysis/loops/sampling.h"
+#include "analysis/terms/values.h"
+#include "choose/inspection.h"
+#include "choose/loop_code.h"
+#include "choose/strategies/carry_footprints.h"
+#include "choose/strategies/list.h"
+#include "choose/strategies/mentions.h"
+#include "choose/strategies/split_chain.h"
+#include "wrap/exits.h"
+
+namespace avx2cuda::choose {
+namespace {
+
+constexpr std::int64_t kMostEntryBytes = 1024;
+constexpr std::int64_t kSlabGranule = 256;  // It keeps each column aligned.
+// A round of launches takes about as long as this many steps of an inner loop on one group.
+constexpr std::int64_t kStepsPerRound = 128;
+
+class Splitter {
+ public:
+  explicit Splitter(const Site& site)
+      : site_(site),
+        summary_(*site.summary),
+        pass_(site.pass),
+        terms_(site.pass.terms),
+        make_(site.pass.scratch),
+        shop_(make_, terms_),
+        path_(site.start) {}
+
+  // Throws dataflow::Declined.
+  Path run() {
+    make_.here = site_.stmt.location;
+    const ir::Type* index = make_.types().integer(8, true);
+    slab_ = {make_.variable("first", index), make_.variable("count", index),
+             make_.variable("position", index)};
+    iteration_ = standalone_iteration();
+    // The source's own loop then leaves the temporaries as they should be.
+    const Term* none = terms_.constant(0);
+    const Term* total = terms_.add(summary_.count, has_temporaries_ ? -1 : 0);
+    total = terms_.select(terms_.less(total, none), none, total);
+    path_.tasks.push_back(
+        {Require{requirements_of(summary_, site_.stmt.location, path_.state.guard)}});
+
+    Path trial = path_.fork();
+    const LoopSummary whole = summary_of(*begin_loop(iteration_, none, total, trial), trial);
+    const TermList crowded =
+        crowded_roots(resolve(terms_, whole.body.footprints, pass_.extents), whole);
+    if (llvm::is_contained(crowded, terms_.foreign()))
+      throw dataflow::Declined{"it writes through pointers that it loads"};
+    const Phases phases(site_, items_of(site_, iteration_, whole, *slab_.position, crowded), whole,
+                        crowded);
+    weigh(phases);
+    add_rounds(phases, total);
+    finish(total);
+    return path_;
+  }
+
+  // If it holds, the host is better off running the loop around its inner ones.
+  const Term* prefers_rounds = nullptr;
+
+ private:
+  LoopSummary summary_of(const ir::Stmt& loop, const Path& path) {
+    return pass_.executor_at(path).summarize(loop);
+  }
+
+  [[nodiscard]] bool is_counter(const LoopCell& cell) const {
+    return cell.role == LoopCell::Role::Induction && cell.period.empty() &&
+           llvm::all_of(cell.steps, std::mem_fn(&Term::is_for_host));
+  }
+
+  // It has its own copies of the counters and the temporaries, so all else that it writes is state.
+  ir::Statements standalone_iteration() {
+    const std::optional<ir::Statements> source =
+        wrap::without_exits(make_, *resumed(make_, site_.stmt), nullptr);
+    if (!source) throw dataflow::Declined{"it jumps"};
+    make_.here = site_.stmt.location;
+    const ir::Variable* number = make_.variable("iteration", slab_.first->type);
+    ir::Statements code = {make_.declare(
+        number, make_.binary(ir::Op::Add, make_.load(slab_.first), make_.load(slab_.position)))};
+    const VariableSet pointed_to = variables_pointed_to(site_);
+    ir::Renaming renaming;
+    for (const ir::Variable* variable : variables_of(summary_.cells)) {
+      const auto cells = llvm::make_filter_range(
+          summary_.cells, [&](const LoopCell& cell) { return cell.variable == variable; });
+      const bool is_read =
+          summary_.body.reads_older(*variable, analysis::Bytes::all_of(*variable), summary_.began);
+      const auto can_be_copied = [&](const LoopCell& cell) {
+        return is_counter(cell) || cell.role == LoopCell::Role::Unchanged ||
+               summary_.is_temporary(cell);
+      };
+      if (pointed_to.contains(variable) || !llvm::all_of(cells, can_be_copied) ||
+          (is_read && variable->type->is(ir::TypeKind::Array))) {
+        state_.push_back(variable);
+        can_skim_ &= !pointed_to.contains(variable);
+        continue;
+      }
+      const ir::Variable* copy = make_.fresh(*variable, renaming);
+      code.push_back(make_.declare(copy, is_read ? make_.load(variable) : nullptr));
+      for (LoopCell cell : cells) {
+        has_temporaries_ |= cell.role == LoopCell::Role::Other;
+        if (!is_counter(cell)) continue;
+        counters_.push_back(cell);
+        cell.variable = copy;
+        code.push_back(shop_.advance(cell, terms_.constant(1), make_.load(number)));
+      }
+    }
+    give_amounts();
+    code.push_back(make_.fresh(*make_.block(*source), renaming));
+    return code;
+  }
+
+  void give_amounts() {
+    std::vector<std::pair<const ir::Variable*, const Term*>> amounts(shop_.given.begin(),
+                                                                     shop_.given.end());
+    llvm::sort(amounts, [](const auto& a, const auto& b) { return a.first->name < b.first->name; });
+    for (const auto& [variable, term] : amounts) pass_.give(path_, *variable, term);
+    shop_.given.clear();
+  }
+
+  const ir::Stmt* begin_loop(ir::Statements iteration, const Term* first, const Term* count,
+                             Path& path) {
+    make_.here = site_.stmt.location;
+    pass_.give(path, *slab_.first, first);
+    pass_.give(path, *slab_.count, count);
+    pass_.give(path, *slab_.position, terms_.constant(0));
+    return slab_.loop_over(make_, std::move(iteration));
+  }
+
+  const Term* longest_inner_loop(const analysis::Effects& effects) {
+    const Term* longest = terms_.constant(0);
+    for (const Footprint& each : effects.footprints) {
+      if (each.kind == Footprint::Kind::Loop && each.count != nullptr &&
+          each.count->is_for_host() && !each.is_uncertain && !analysis::is_short(each.count))
+        longest = terms_.select(terms_.less(longest, each.count), each.count, longest);
+    }
+    return longest;
+  }
+
+  void weigh(const Phases& phases) {
+    const analysis::Effects chain = phases.effects_in(kChain);
+    analysis::Effects rest = phases.effects_in(kAhead);
+    rest.append(phases.effects_in(kBehind));
+    if (rest.workload.operations == 0 && rest.footprints.empty())
+      throw dataflow::Declined{"all of it is serial"};
+    is_heavy_ =
+        rest.workload.has_loop ||
+        (!chain.workload.has_loop && rest.workload.operations >= 2 * chain.workload.operations + 8);
+    gains_from_feeding_ = !chain.workload.has_loop;
+    for_each_access(resolve(terms_, chain.footprints, pass_.extents),
+                    [&](const Footprint& access) { gains_from_feeding_ &= !access.may_stray(); });
+    prefers_rounds = terms_.either(
+        terms_.less(terms_.scale(summary_.count, kStepsPerRound), longest_inner_loop(rest)),
+        terms_.less(terms_.constant(kStepsPerRound), longest_inner_loop(chain)));
+  }
+
+  // Gives the number of iterations that it holds.
+  std::int64_t lay_out_tape(const Phases& phases) {
+    std::int64_t entry = 0;
+    for (const Phases::Column& column : phases.columns()) entry += analysis::size_of(*column.type);
+    if (entry > kMostEntryBytes)
+      throw dataflow::Declined{"its parts have too much to tell each other"};
+    const std::int64_t entries =
+        Pass::kTapeBytes / std::max<std::int64_t>(entry, 1) / kSlabGranule * kSlabGranule;
+    std::int64_t offset = 0;
+    for (const Phases::Column& column : phases.columns()) {
+      const ir::Variable* pointer = slab_.columns.emplace_back(
+          make_.variable(column.name + "_tape", make_.types().pointer_to(column.type, false)));
+      pass_.give(path_, *pointer, terms_.pointer(pass_.tape(), terms_.constant(offset)));
+      offset += entries * analysis::size_of(*column.type);
+    }
+    static_assert(kLongestBatch <= kSlabGranule);
+    return entries - kSlabGranule;
+  }
+
+  void add_rounds(const Phases& phases, const Term* total) {
+    const Term* most = terms_.constant(lay_out_tape(phases));
+    const Term* first =
+        terms_.host_variable(*slab_.first, 0, analysis::Element::of(*slab_.first->type), {});
+    const Term* count = terms_.minimum(terms_.subtract(total, first), most);
+    for (const LoopCell& cell : summary_.cells) {
+      if (!llvm::is_contained(state_, cell.variable)) continue;
+      const Term* like = cell.carried != nullptr ? cell.carried : cell.initial;
+      const Term* value = terms_.opaque(
+          {}, cell.type != nullptr ? analysis::Element::of(*cell.type) : analysis::Element{},
+          like->bases);
+      pass_.set(path_, *cell.variable, cell.bytes,
+                cell.type != nullptr ? as_type(terms_, value, *cell.type) : value);
+    }
+    Rounds rounds{.location = site_.stmt.location,
+                  .host_variables = {{first, "first", terms_.constant(0), terms_.add(first, most)}},
+                  .carried = state_,
+                  .start = path_.state,
+                  .before_test = {},
+                  .condition = terms_.less(first, total),
+                  .after_test = {}};
+    Path spread = path_.fork();
+    spread.tasks.push_back({Check{site_.stmt.location, phases.checks()}});
+    for (const Phase phase : {kAhead, kChain, kBehind}) {
+      const ir::Statements code = phases.iteration(phase, slab_.tape(make_));
+      if (!code.empty()) add_phase(phases, phase, *begin_loop(code, first, count, spread), spread);
+    }
+    sum_up(spread);
+    Path round = path_.fork();
+    if (pass_.needs.attempts()) {
+      Path in_order = path_.fork();
+      run_whole(pass_, *begin_loop(iteration_, first, count, in_order), in_order);
+      join(pass_, {.location = site_.stmt.location, .sides = {}},
+           {std::move(spread), std::move(in_order)}, round);
+    } else {
+      round.append(std::move(spread));
+    }
+    rounds.after_test = path_.absorb(std::move(round));
+    path_.tasks.push_back({std::move(rounds)});
+  }
+
+  void add_phase(const Phases& phases, Phase phase, const ir::Stmt& loop, Path& path) {
+    const Part part = phase == kChain ? Part::Chain : Part::BesideChain;
+    Verdict verdict = judge_rewritten(site_, loop, path.fork(), {.may_go_on = true, .part = part});
+    if (verdict.path) return path.append(std::move(*verdict.path));
+    if (phase != kChain) throw dataflow::Declined{verdict.why_not};
+
+    Site chain{
+        pass_,       site_.region,       loop,
+        path.fork(), site_.peeks_before, std::make_shared<LoopSummary>(summary_of(loop, path))};
+    std::optional<Skim> skim =
+        can_skim_ ? plan_skim(make_, loop, *chain.summary, slab_) : std::nullopt;
+    if (skim) {
+      chain.accesses = resolve(terms_, chain.summary->body.footprints, pass_.extents);
+      chain.outcome = site_.outcome;
+      chain.part = part;
+      ParallelLoop skimmed{.iteration = {}, .build = build_skim, .skim = std::move(skim)};
+      for (const LoopCell& cell : chain.summary->cells) {
+        if (cell.variable != slab_.position) skimmed.reductions.push_back({.cell = &cell});
+      }
+      return path.append(in_parallel(chain, std::move(skimmed), chain.start));
+    }
+    if (!is_heavy_ && !gains_from_feeding_) throw dataflow::Declined{"most of it is serial"};
+    is_chain_serial_ = true;
+    run_whole(pass_, loop, path);
+    Run& run = std::get<Run>(path.tasks.back().work);
+    make_.here = site_.stmt.location;
+    if (gains_from_feeding_) run.stmt = fed_in_batches(make_, phases, slab_);
+    run.is_chain = true;
+  }
+
+  // The user hears of the loop once.
+  void sum_up(Path& spread) const {
+    LoopOutcome outcome = site_.outcome;
+    outcome.reorders_floats =
+        llvm::any_of(spread.outcomes, std::mem_fn(&LoopOutcome::reorders_floats));
+    const bool is_parallel = (is_heavy_ || !is_chain_serial_) && !spread.outcomes.empty();
+    if (is_parallel) {
+      const auto work = [](const LoopOutcome& each) {
+        const analysis::Workload& workload = each.loop->summary->body.workload;
+        return std::tuple(each.loop->part != Part::Chain, workload.has_loop, workload.operations);
+      };
+      outcome.loop = std::ranges::max(spread.outcomes, {}, work).loop;
+    } else {
+      outcome.objection = site_.independence.objection;
+      outcome.is_fed = true;
+    }
+    spread.outcomes = {outcome};
+    spread.has_parallel_loop = true;
+    // A light chain is no reason for the host to run a loop around it.
+    spread.has_long_parallel_loop = is_parallel && is_heavy_;
+  }
+
+  void finish(const Term* total) {
+    make_.here = site_.stmt.location;
+    for (const LoopCell& cell : counters_) {
+      const ir::Stmt* advance = shop_.advance(cell, total);
+      give_amounts();
+      run_whole(pass_, *advance, path_);
+    }
+    if (has_temporaries_ || !summary_.ends_at_header) {
+      run_whole(pass_, *resumed(make_, site_.stmt), path_);
+    } else if (site_.stmt.kind != ir::StmtKind::DoWhile) {
+      run_whole(pass_, *make_.discard(site_.stmt.expr), path_);
+    }
+  }
+
+  const Site& site_;
+  const LoopSummary& summary_;
+  Pass& pass_;
+  Terms& terms_;
+  ir::Builder& make_;
+  Workshop shop_;
+  Path path_;
+  Slab slab_;
+  ir::Statements iteration_;
+  ir::Variables state_;
+  std::vector<LoopCell> counters_;
+  bool has_temporaries_ = false;
+  bool can_skim_ = true;
+  bool is_heavy_ = false;
+  bool gains_from_feeding_ = false;
+  bool is_chain_serial_ = false;
+};
+
+Verdict judge_split(const Site& site) {
+  if (!site.independence.objection) return Verdict::no("nothing keeps it serial");
+  if (const auto objection = objection_beyond_values(site.stmt, *site.summary, {}))
+    return Verdict::no(objection->message);
+  if (auto reason = site.hindrance_to_passes(); !reason.empty()) return Verdict::no(reason);
+  if (site.outcome.is_minor && !site.outcome.holds_loop) return Verdict::no("it is short");
+  if (!site.summary->count->is_for_host()) return Verdict::no("only an inspector knows its count");
+  try {
+    Splitter splitter(site);
+    Path split = splitter.run();
+    const Term* prefers_rounds = splitter.prefers_rounds;
+    std::optional<Path> rounds =
+        prefers_rounds->equals(0) ? std::nullopt : kRounds.judge(site).path;
+    if (!rounds) return {std::move(split)};
+    if (prefers_rounds->is_constant() || split.outcomes[0].objection)
+      return Verdict::no("its inner loops fill more of the GPU in rounds");
+    // The user hears of the split alone.
+    split.outcomes[0].reorders_floats |= llvm::any_of(std::exchange(rounds->outcomes, {}),
+                                                      std::mem_fn(&LoopOutcome::reorders_floats));
+    Path path = site.start;
+    join(site.pass, {.location = site.stmt.location, .condition = prefers_rounds, .sides = {}},
+         {std::move(*rounds), std::move(split)}, path);
+    return {std::move(path)};
+  } catch (const dataflow::Declined& declined) {
+    return Verdict::no(declined.cause);
+  }
+}
+
+}  // namespace
+
+const Strategy kSplit{.name = "split",
+                      .judge = judge_split,
+                      .keeps_iterations_whole = false,
+                      .is_one_attempt = false};
+
+}  // namespace avx2cuda::choose
