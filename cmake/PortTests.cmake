@@ -2,7 +2,7 @@
 
 find_program(AVX2CUDA_REFERENCE_COMPILER clang-19 HINTS /usr/lib/llvm-19/bin)
 
-# Translates the kernels of all the suites, and compiles none of them.
+# Translates the kernels of all the suites at one width each, and compiles none of them.
 add_custom_target(translations)
 
 # Compiles an original as the reference for exactness, and sets `object` to the result's path.
@@ -21,6 +21,7 @@ endfunction()
 
 # Translates a source at each width. Sets `outputs` to the files made, `header_lines` to the
 # includes of their headers, and `unit` to a path that, with .cpp or .cu, compiles them all at once.
+# The source's name picks one of the outputs, so that all widths get their turn. That is `picked`.
 function(_avx2cuda_translate_widths source folder tag widths options)
   cmake_path(GET source STEM LAST_ONLY stem)
   set(outputs "")
@@ -41,10 +42,17 @@ function(_avx2cuda_translate_widths source folder tag widths options)
     string(APPEND source_lines "#include \"${stem}${suffix}.cu\"\n")
   endforeach()
   set(unit ${folder}/${stem}_all_widths)
-  foreach(extension cpp cu)
-    file(CONFIGURE OUTPUT ${unit}.${extension} CONTENT "${source_lines}")
-  endforeach()
-  return(PROPAGATE outputs header_lines unit)
+  string(MD5 digest ${stem})
+  string(SUBSTRING ${digest} 0 4 digest)
+  list(LENGTH outputs count)
+  math(EXPR turn "0x${digest} % ${count}")
+  list(GET outputs ${turn} picked)
+  file(CONFIGURE OUTPUT ${unit}.cpp CONTENT "${source_lines}")
+  if(AVX2CUDA_NO_GPU_RUNS)
+    set(source_lines "#include \"${picked}\"\n")
+  endif()
+  file(CONFIGURE OUTPUT ${unit}.cu CONTENT "${source_lines}")
+  return(PROPAGATE outputs header_lines unit picked)
 endfunction()
 
 # Sets `macros` to the definitions that tests/support/port_test.h builds on.
@@ -84,6 +92,7 @@ function(avx2cuda_add_ports name)
                                "${compilers};${arg_OPTIONS};--;-ffp-contract=off;${arg_FLAGS}")
     list(APPEND all_objects ${object})
     list(APPEND all_outputs ${outputs})
+    list(APPEND all_picked ${picked})
     list(APPEND all_units ${unit})
     string(APPEND header "${header_lines}")
   endforeach()
@@ -91,10 +100,12 @@ function(avx2cuda_add_ports name)
   file(CONFIGURE OUTPUT ${folder}/${name}.h CONTENT "${header}${macros}")
 
   add_custom_target(${name}_translation DEPENDS ${all_outputs})
-  add_dependencies(${name}_translation avx2cuda_program)
+  add_custom_target(${name}_one_width DEPENDS ${all_picked})
+  add_dependencies(${name}_one_width avx2cuda_program)
+  add_dependencies(${name}_translation ${name}_one_width)
   get_directory_property(is_optional EXCLUDE_FROM_ALL)
   if(NOT is_optional)
-    add_dependencies(translations ${name}_translation)
+    add_dependencies(translations ${name}_one_width)
   endif()
   add_library(${name} STATIC ${all_objects})
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
@@ -129,7 +140,7 @@ function(avx2cuda_add_port_test name)
   avx2cuda_add_test(${name} SOURCES ${cases} LIBRARIES ${ports} ${arg_LIBRARIES})
   list(TRANSFORM arg_PORTS APPEND _cuda OUTPUT_VARIABLE ports)
   foreach(port IN LISTS ports)
-    if(NOT TARGET ${port})
+    if(NOT TARGET ${port} OR AVX2CUDA_NO_GPU_RUNS)
       return()
     endif()
   endforeach()

@@ -3,7 +3,8 @@ include(CheckLanguage)
 option(AVX2CUDA_TRANSLATOR "Build the translator, which needs Clang 19" ON)
 option(AVX2CUDA_CUDA "Build the GPU back end if nvcc is present" ON)
 option(AVX2CUDA_WERROR "Treat warnings as errors" OFF)
-option(AVX2CUDA_QUICK_PTXAS "Skip ptxas's optimisations, for GPU programs that are only compiled" OFF)
+option(AVX2CUDA_NO_GPU_RUNS
+       "GPU tests are only compiled: each source at one width, without ptxas's optimisations" OFF)
 option(AVX2CUDA_SANITIZE "Build the C++ code with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(AVX2CUDA_PREBUILT_PROGRAM "" CACHE FILEPATH
     "An avx2cuda program of this version, to be used instead of building the translator")
@@ -42,7 +43,7 @@ elseif(AVX2CUDA_CUDA)
 endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>")
-if(AVX2CUDA_QUICK_PTXAS AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13.0)
+if(AVX2CUDA_NO_GPU_RUNS AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13.0)
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--Ofast-compile=max>")
 endif()
 if(AVX2CUDA_WERROR)

@@ -25,6 +25,7 @@ foreach(program kernel_bench math_bench)
   set_target_properties(${program} PROPERTIES UNITY_BUILD ON)
 endforeach()
 target_link_libraries(kernel_bench PRIVATE samples_default_cuda samples_fast_cuda)
+set_target_properties(kernel_bench PROPERTIES EXCLUDE_FROM_ALL ${AVX2CUDA_NO_GPU_RUNS})
 target_compile_definitions(math_bench PRIVATE BENCH_MATH_ONLY)
 
 # For tuning: only the default ports, and not of the samples that just stream through memory.

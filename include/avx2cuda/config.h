@@ -12,8 +12,8 @@
 #define AVX2CUDA_DEVICE_CALL __device__ __noinline__
 #define AVX2CUDA_INLINED __attribute__((always_inline))
 #define AVX2CUDA_HOST_DEVICE __host__ __device__ __forceinline__
-#define AVX2CUDA_EITHER_SIDE(Class)                       \
-  _Pragma("nv_exec_check_disable") template <class Class> \
+#define AVX2CUDA_EITHER_SIDE(...)                               \
+  _Pragma("nv_exec_check_disable") template <class __VA_ARGS__> \
   __host__ __device__
 #else
 #define AVX2CUDA_GPU 0
@@ -22,7 +22,7 @@
 #define AVX2CUDA_DEVICE_CALL __attribute__((noinline))
 #define AVX2CUDA_INLINED
 #define AVX2CUDA_HOST_DEVICE inline
-#define AVX2CUDA_EITHER_SIDE(Class) template <class Class>
+#define AVX2CUDA_EITHER_SIDE(...) template <class __VA_ARGS__>
 #endif
 
 // The first goes before a loop over a thread's words, which stay in registers only if it is

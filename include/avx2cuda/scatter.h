@@ -56,42 +56,20 @@ struct RecordingPass : BodyPass<Body> {
 };
 
 template <class Body>
-struct ScatterProgram {
-  using G = typename Body::G;
-
-  AVX2CUDA_DEVICE void operator()(LaunchSite& site, const KnownAllocations& /*allocations*/) const {
-    const DeviceGrid grid(site);
-    Scatterer<Body>::run(body, site.count, site.partials, site.room, GridPasses{grid});
-  }
-
-  Body body;
-};
-
-}  // namespace AVX2CUDA_BACKEND
-}  // namespace detail
-
-inline namespace AVX2CUDA_BACKEND {
-
-template <class Body>
 class Scatterer {
  public:
-  static void launch(const Body& body, detail::LaunchSite& site) {
-    detail::launch_schedule(detail::ScatterProgram<Body>{body}, site, {});
-  }
-
   static AVX2CUDA_DEVICE void run(const Body& body, std::int64_t count, void* scratch,
-                                  std::size_t room, const detail::GridPasses& passes) {
+                                  std::size_t room, const GridPasses& passes) {
     // Each record is there twice, and the counts take an eighth of the room at most.
     const auto capacity = static_cast<std::int64_t>(room / 8 * 7 / (2 * sizeof(Record)));
     const std::int64_t window = capacity / 8;
-    auto* const records =
-        static_cast<Record*>(detail::DeviceGrid::global(reinterpret_cast<std::int64_t>(scratch)));
+    auto* const records = static_cast<Record*>(scratch);
     auto* const places = reinterpret_cast<std::int64_t*>(records + 2 * capacity);
     auto* const sums = places + window + 1;
     auto* const table = reinterpret_cast<unsigned*>(sums + Places::extra_for(window + 1));
     const Buckets buckets{records, records + capacity, table, table + Buckets::table_for(capacity),
-                          detail::modes_of(body)};
-    passes(detail::LonePass<Body>{{body}, -1}, 1);
+                          modes_of(body)};
+    passes(LonePass<Body>{{body}, -1}, 1);
     std::int64_t counted_from = 0;
     std::int64_t counted = 0;
     AVX2CUDA_ROLLED
@@ -105,32 +83,30 @@ class Scatterer {
         if (first == counted_from + counted) {
           counted_from = first;
           counted = plain_indexing::minimum(taken, window);
-          passes(detail::CountingPass<Body>{{body}, first, counted, places}, counted + 1);
+          passes(CountingPass<Body>{{body}, first, counted, places}, counted + 1);
           Places::run(places, 1, static_cast<unsigned>(counted + 1), sums, passes);
-          detail::DeviceGrid::sync();
+          DeviceGrid::sync();
         }
         const std::int64_t* const own = places + (first - counted_from);
         taken = as_many_as_fit(own, counted_from + counted - first, capacity);
         made = own[taken] - own[0];
       }
       if (taken == 0) {
-        passes(detail::LonePass<Body>{{body}, first++}, 1);
+        passes(LonePass<Body>{{body}, first++}, 1);
         continue;
       }
-      passes(
-          detail::RecordingPass<Body, Record>{
-              {body}, first, places + (first - counted_from), records},
-          taken);
+      passes(RecordingPass<Body, Record>{{body}, first, places + (first - counted_from), records},
+             taken);
       if (made > 0) buckets.run(static_cast<unsigned>(made), passes);
       first += taken;
     }
   }
 
  private:
-  using Single = Group<1, detail::kIsModal<typename Body::G> ? Math::Modal : Math::Strict>;
+  using Single = Group<1, kIsModal<typename Body::G> ? Math::Modal : Math::Strict>;
   using Buckets = detail::Buckets<Single, Body::forms, Body::common_forms>;
   using Record = typename Buckets::Record;
-  using Places = detail::PrefixSums<Single, std::int64_t>;
+  using Places = PrefixSums<Single, std::int64_t>;
 
   static AVX2CUDA_DEVICE std::int64_t as_many_as_fit(const std::int64_t* places, std::int64_t most,
                                                      std::int64_t capacity) {
@@ -142,6 +118,41 @@ class Scatterer {
       most = fits ? most : middle - 1;
     }
     return least;
+  }
+};
+
+template <class Body>
+struct ScatterProgram {
+  using G = typename Body::G;
+
+  AVX2CUDA_DEVICE void operator()(LaunchSite& site, const KnownAllocations& /*allocations*/) const {
+    const DeviceGrid grid(site);
+    Scatterer<Body>::run(body, site.count,
+                         DeviceGrid::global(reinterpret_cast<std::int64_t>(site.partials)),
+                         site.room, GridPasses{grid});
+  }
+
+  Body body;
+};
+
+}  // namespace AVX2CUDA_BACKEND
+}  // namespace detail
+
+inline namespace AVX2CUDA_BACKEND {
+
+struct ScatterRunner {
+  static constexpr bool kWantsRoom = true;
+  static constexpr bool kSteersItself = true;
+
+  template <class Body>
+  static void launch(const Body& body, detail::LaunchSite& site) {
+    detail::launch_schedule(detail::ScatterProgram<Body>{body}, site, {});
+  }
+
+  template <class Body>
+  static AVX2CUDA_DEVICE void run(const Body& body, std::int64_t count, void* scratch,
+                                  std::size_t room, const detail::GridPasses& passes) {
+    detail::Scatterer<Body>::run(body, count, scratch, room, passes);
   }
 };
 

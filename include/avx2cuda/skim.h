@@ -95,11 +95,13 @@ struct SkimPass : BodyPass<Body> {
 
 inline namespace AVX2CUDA_BACKEND {
 
-template <class Body>
-class Skimmer {
- public:
-  AVX2CUDA_EITHER_SIDE(Passes)
-  static void run(const Body& body, std::int64_t count, const Passes& passes) {
+struct SkimRunner {
+  static constexpr bool kWantsRoom = false;
+  static constexpr bool kSteersItself = false;
+
+  AVX2CUDA_EITHER_SIDE(Body, class Passes)
+  static void run(const Body& body, std::int64_t count, void* /*scratch*/, std::size_t /*room*/,
+                  const Passes& passes) {
     if constexpr (Passes::kHasSharedMemory) {
       passes.in_blocks(detail::SkimPass<Body>{{body}, static_cast<int>(count)});
     } else {

@@ -20,7 +20,7 @@ avx2cuda_add_port_test(loops_test SOURCES buffers.cpp loops_test.cpp arguments_t
 avx2cuda_add_ports(program_ports SOURCES kernels/programs.c LANES auto OPTIONS --function run_*
                    FLAGS ${flags})
 avx2cuda_add_port_test(programs_test SOURCES programs_test.cpp PORTS program_ports)
-if(TARGET program_ports_cuda)
+if(TARGET program_ports_cuda AND NOT AVX2CUDA_NO_GPU_RUNS)
   avx2cuda_add_test(graph_test_gpu GPU SOURCES graph_test.cpp
                     LIBRARIES avx2cuda_skip_without_gpu program_ports program_ports_cuda)
 endif()

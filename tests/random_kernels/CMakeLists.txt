@@ -43,7 +43,7 @@ function(add_random_batch first_seed count lanes)
   add_custom_target(${stem}_sources DEPENDS ${path}.c ${path}_originals.c)
   avx2cuda_add_ports(${stem} SOURCES ${path}.c LANES ${lanes}
                      OPTIONS --math strict ${order} --function kernel_* FLAGS ${flags})
-  add_dependencies(${stem}_translation ${stem}_sources)
+  add_dependencies(${stem}_one_width ${stem}_sources)
   # Without this flag, Clang moves negations across operations that the tests round in one direction.
   _avx2cuda_compile_original(${path}_originals.c ${CMAKE_CURRENT_BINARY_DIR}
                              "${flags};-frounding-math")

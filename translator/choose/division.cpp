@@ -112,6 +112,11 @@ class Divider {
     steps_.push_back({.kind = Step::Kind::Require, .footprints = require.requirements});
   }
 
+  void add(const Lose& lose) {
+    routes_.define(lose.variable,
+                   routes_.add({.action = {.variable = lose.variable}, .lost_in = lose.loop}));
+  }
+
   void add(const Check& check) {
     if (check.footprints.empty()) return;
     open_kernel_.reset();
@@ -307,7 +312,7 @@ class Divider {
       launch.inner_counts.push_back(
           terms_.select(terms_.all(conditions), summary.count, terms_.constant(0)));
     }
-    const bool hands_on = loop->carries || loop->skim || loop->scatter;
+    const bool hands_on = loop->carries || loop->has_runner();
     analysis::Effects inputs{.reads = summary.body.reads};
     std::erase_if(inputs.reads, [&](const analysis::LocalUse& read) {
       return !hands_on && llvm::any_of(summary.cells, [&](const LoopCell& cell) {

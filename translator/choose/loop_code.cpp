@@ -131,6 +131,24 @@ Node place_of(ir::Builder& make, const LoopCell& cell) {
   return make.part(make.local(cell.variable), cell.bytes.offset, cell.type);
 }
 
+Node bits_differ(ir::Builder& make, Node a, Node b) {
+  if (a->type->is(ir::TypeKind::Pointer)) return make.binary(ir::Op::NotEqual, a, b);
+  const ir::Type* word = make.types().integer(std::min<std::uint64_t>(a->type->size, 8), false);
+  const ir::Type* bits = make.types().filled_with(word, a->type->size);
+  Node any = nullptr;
+  for (std::uint64_t k = 0; k < bits->size / word->size; ++k) {
+    const auto part = [&](Node whole) {
+      return bits == word ? make.bit_cast(whole, bits)
+                          : make.node(ir::ExprKind::Extract, word,
+                                      {make.bit_cast(whole, bits),
+                                       make.integer(make.types().integer(4, true), k)});
+    };
+    const Node own = make.binary(ir::Op::NotEqual, part(a), part(b));
+    any = any != nullptr ? make.logical(ir::ExprKind::LogicalOr, any, own) : own;
+  }
+  return any;
+}
+
 bool does_more_than_count(const ir::Expr& expr, std::span<const LoopCell> counters) {
   return contains(expr, [&](const ir::Expr& node) {
     const ir::Effect effect = effect_of(node);

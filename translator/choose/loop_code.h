@@ -152,6 +152,9 @@ std::int64_t data_bytes_of(Terms& terms, const ParallelLoop& loop);
 const ir::Type* type_of(ir::Builder& make, analysis::Element element, std::int64_t bytes = 0);
 ir::Node place_of(ir::Builder& make, const LoopCell& cell);
 
+// Of two scalars or vectors of one type, which it may evaluate several times.
+ir::Node bits_differ(ir::Builder& make, ir::Node a, ir::Node b);
+
 bool does_more_than_count(const ir::Expr& expr, std::span<const LoopCell> counters);
 
 // The loop without its initialisation, which goes on from wherever its counters stand.

@@ -87,12 +87,14 @@ void Pass::give(Path& path, const ir::Variable& variable, const Term* value) {
 
 bool Needs::add(const Needs& more) {
   const auto count = [&] {
-    return marks.size() + last_values.size() + whole_iterations.size() + unsearched.size();
+    return temporaries.size() + marks.size() + last_values.size() + whole_iterations.size() +
+           unsearched.size();
   };
   const std::size_t known = count();
   for (const auto& need : more.last_values) {
     if (!marks.insert(need.first).second) last_values.insert(need);
   }
+  temporaries.insert(more.temporaries.begin(), more.temporaries.end());
   whole_iterations.insert(more.whole_iterations.begin(), more.whole_iterations.end());
   unsearched.insert(more.unsearched.begin(), more.unsearched.end());
   bool adds = count() > known;

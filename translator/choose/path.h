@@ -50,6 +50,8 @@ struct Needs {
   std::set<const ir::Stmt*> marks{};
   // and it is no flag that they set to one constant.
   std::map<const ir::Stmt*, std::string> last_values{};
+  // Those of a split loop that are read after it.
+  std::set<std::pair<const ir::Stmt*, const ir::Variable*>> temporaries{};
   // Its iterations hand values from one of their parts to another, or to the code after the loop.
   std::set<const ir::Stmt*> whole_iterations{};
   // With a search there, parallel kernels would get pointers to copies that have gone.

@@ -125,7 +125,9 @@ Demands Routes::assemble(const std::vector<const Route*>& wanted,
     pending.pop_back();
     if (route->original != nullptr && route->stores[0]->home == kernel) route = route->original;
     if (!chosen[kernel].emplace(route->order, route).second) continue;
-    if (route->parallel_loop != nullptr) {
+    if (route->lost_in != nullptr) {
+      demands.needs.temporaries.emplace(route->lost_in, route->action.variable);
+    } else if (route->parallel_loop != nullptr) {
       demands.needs.last_values.emplace(route->parallel_loop,
                                         route->action.variable->source().name);
     } else if (route->nest != nullptr) {

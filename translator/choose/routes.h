@@ -27,6 +27,7 @@ struct Route {
   // The frame cannot have the value while this loop is parallel, or while it is a nest.
   const ir::Stmt* parallel_loop = nullptr;
   const ir::Stmt* nest = nullptr;
+  const ir::Stmt* lost_in = nullptr;  // See Lose.
 
   // Set by `add`.
   std::size_t order = 0;

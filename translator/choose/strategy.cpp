@@ -155,6 +155,13 @@ bool fetch_bounds(const Site& site, Path& path) {
 
 }  // namespace
 
+bool Site::hands_on(const LoopCell& cell) const {
+  if (cell.role != LoopCell::Role::Other) return false;
+  return llvm::is_contained(summary->body.observed, cell.carried) ||
+         summary->body.reads_older(*cell.variable, cell.bytes, summary->began) ||
+         (cell.end->is_carried_at(summary->depth) && pass.needs.marks.contains(region.stmt));
+}
+
 std::string Site::hindrance() const {
   if (independence.objection) return independence.objection->message;
   if (!start.nest) return "";

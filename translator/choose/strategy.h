@@ -29,6 +29,8 @@ struct Site {
   bool is_repeatable = false;  // Its checks show that an iteration reads nothing that it writes.
   LoopOutcome outcome{};
 
+  // Whether later iterations, or later code, need what earlier ones have left in the cell.
+  [[nodiscard]] bool hands_on(const LoopCell& cell) const;
   // Why its iterations cannot run at once where it stands, or empty.
   [[nodiscard]] std::string hindrance() const;
   // Why no strategy may rewrite it, or empty.

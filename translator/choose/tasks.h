@@ -74,6 +74,12 @@ struct Require {
   Footprints requirements{};
 };
 
+// A loop has left no right value in a variable. If later code wants one, the plan is made again.
+struct Lose {
+  const ir::Stmt* loop = nullptr;
+  const ir::Variable* variable = nullptr;
+};
+
 // The call checks that these do not conflict. Other tasks make the accesses.
 struct Check {
   ir::Location location{};
@@ -134,6 +140,12 @@ struct Scatter {
   ir::Statements counting{};
 };
 
+// Makes passes guess the loop's `reductions`, and then prove them. See <avx2cuda/residues.h>.
+struct Residues {
+  std::int64_t modulus = 0;
+  std::int64_t least_leaf = 1;
+};
+
 // What a loop is to the source's.
 enum class Part : std::uint8_t { Whole, Chain, BesideChain };
 
@@ -162,15 +174,19 @@ struct ParallelLoop {
   // If there is one, the shares are instead its cells themselves, which groups hand on.
   std::shared_ptr<const carry::Plan> carries{};
   std::optional<Search> search{};
-  // With one of these, the shares lie in the frame, and a Check has dealt with its accesses.
+  // With one of these, the shares lie in the frame. For the first two, a Check has dealt with the
+  // accesses.
   std::optional<Skim> skim{};
   std::optional<Scatter> scatter{};
+  std::optional<Residues> residues{};
   bool may_run_again = false;   // In order, while they are joined.
   const Term* mxcsr = nullptr;  // For the arithmetic of that, if the function sets its own modes.
+
+  [[nodiscard]] bool has_runner() const { return skim || scatter || residues; }
 };
 
 struct Task {
-  std::variant<Run, Give, Fetch, Fence, Require, Check, Branch, Rounds,
+  std::variant<Run, Give, Fetch, Fence, Require, Lose, Check, Branch, Rounds,
                std::shared_ptr<const ParallelLoop>>
       work;
 };

@@ -151,9 +151,9 @@ void choose_layout(Terms& terms, const Kernel& kernel, unsigned lanes, Settings&
   const Workload& workload = loop.summary->body.workload;
   const bool hands_out_terms = kernel.carry && !kernel.carry->sums.empty();
   const LaneChoice choice =
-      lanes != 0          ? LaneChoice{lanes, "--lanes says so"}
-      : kernel.skims()    ? LaneChoice{1, "each thread tries iterations of its own"}
-      : kernel.scatters() ? LaneChoice{1, "a thread writes a record for each element"}
+      lanes != 0        ? LaneChoice{lanes, "--lanes says so"}
+      : loop.skim       ? LaneChoice{1, "each thread tries iterations of its own"}
+      : loop.scatter    ? LaneChoice{1, "a thread writes a record for each element"}
       : hands_out_terms ? LaneChoice{1, "neighbouring iterations store neighbouring terms of a sum"}
                         : choose_lanes(terms, workload, loop.accesses, loop.summary->depth);
   settings.lanes = choice.lanes;

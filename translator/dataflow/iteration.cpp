@@ -35,6 +35,20 @@ Object Evaluator::from_before(const ir::Variable& variable, const analysis::Stat
       }
     }
     whole.write(leaf.bytes, Object(Part{{0, leaf.bytes.size}, node}));
+    constexpr std::int64_t kLargestInWords = 256;
+    if (is_single(*leaf.type) || holds_pointer(*leaf.type) || leaf.type->alignment < 4 ||
+        leaf.bytes.size > kLargestInWords)
+      continue;
+    const ir::Type* word = maker_.type_of_bytes(4);
+    for (std::int64_t at = leaf.bytes.offset; at < leaf.bytes.end(); at += 4) {
+      whole.write(
+          {at, 4},
+          Object(maker_.add({.kind = Node::Kind::Input,
+                             .type = word,
+                             .term = terms_.opaque({}, analysis::Element::of(*word)),
+                             .model = make_.load(make_.part(make_.local(&variable), at, word)),
+                             .is_free = true})));
+    }
   }
   return whole;
 }

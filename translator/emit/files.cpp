@@ -9,6 +9,7 @@
 #include "emit/entry_points.h"
 #include "emit/port.h"
 #include "emit/printer.h"
+#include "emit/runner_printer.h"
 
 namespace avx2cuda::emit {
 namespace {
@@ -94,12 +95,16 @@ DeviceText print_module(const storage::Module& module, const std::string& source
       any_kernel([](const auto& each) { return each.reuse.blocks != nullptr; });
   const bool carries = any_kernel([](const auto& each) { return each.carry && !each.searches(); });
   const bool searches = any_kernel(std::mem_fn(&outline::Kernel::searches));
+  std::set<std::string> runners;
+  for (const outline::Port& port : module.ports) {
+    for (const outline::Kernel& kernel : port.kernels) {
+      if (kernel.has_runner())
+        runners.insert("#include <avx2cuda/" + runner_header(kernel) + ">\n");
+    }
+  }
   text.ports =
       std::string(carries ? "#include <avx2cuda/carry.h>\n" : "") +
-      (searches ? "#include <avx2cuda/search.h>\n" : "") +
-      (any_kernel(std::mem_fn(&outline::Kernel::skims)) ? "#include <avx2cuda/skim.h>\n" : "") +
-      (any_kernel(std::mem_fn(&outline::Kernel::scatters)) ? "#include <avx2cuda/scatter.h>\n"
-                                                           : "") +
+      (searches ? "#include <avx2cuda/search.h>\n" : "") + llvm::join(runners, "") +
       (needs_device_schedule ? "#include <avx2cuda/port/device_schedule.h>\n" : "") +
       (needs_blocks ? "#include <avx2cuda/reuse.h>\n\n" : "\n") +
       ported_code(scope, in_unnamed_namespace(definitions(context, true)) +

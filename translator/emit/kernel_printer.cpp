@@ -1,11 +1,11 @@
 #include "emit/kernel_printer.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Path.h>
 
 #include "emit/blocks_printer.h"
 #include "emit/carry_printer.h"
+#include "emit/runner_printer.h"
 
 namespace avx2cuda::emit {
 namespace {
@@ -30,8 +30,7 @@ class KernelPrinter {
         body_(context, port, kernel) {}
 
   PrintedKernel print() {
-    const std::string functions = kernel_.skims()          ? skimming_body()
-                                  : kernel_.scatters()     ? scattering_body()
+    const std::string functions = kernel_.has_runner()     ? print_body_for_runner(kernel_, body_)
                                   : kernel_.keeps_shares() ? sharing_body()
                                                            : plain_body();
     printed_.definition = "// " + inert_location(kernel_.location) + "\n";
@@ -63,30 +62,6 @@ class KernelPrinter {
     return device_function("void operator()(" + body_.counters() + ")", call(Kernel::kBody));
   }
 
-  std::string skimming_body() {
-    const std::string counter = body_.counters();
-    return device_function("void start(" + counter + ")", call(Kernel::kStart)) +
-           device_function("bool changes_nothing(" + counter + ", [[maybe_unused]] bool is_real)",
-                           "bool is_idle = false;\n" + call(Kernel::kTrial) + "return is_idle;\n") +
-           plain_body();
-  }
-
-  std::string scattering_body() {
-    const choose::Scatter& scatter = kernel_.loop->scatter.value();
-    const std::string counter = body_.counters();
-    std::string text = llvm::formatv(
-        "static constexpr uint64_t forms = {0:x}, common_forms = {1:x};\nstatic constexpr int64_t "
-        "fixed_records = {2};\n\n",
-        scatter.forms, scatter.common_forms, scatter.fixed_records);
-    text += device_function("void start(" + counter + ")", call(Kernel::kStart));
-    text +=
-        device_function("void operator()(" + counter + ", uint64_t* records)", call(Kernel::kBody));
-    if (scatter.fixed_records > 0) return text;
-    text += device_function("int64_t records_of(" + counter + ")",
-                            "int64_t count = 0;\n" + call(Kernel::kCount) + "return count;\n");
-    return text + device_function("void whole(" + counter + ")", call(Kernel::kWhole));
-  }
-
   std::string sharing_body() {
     std::string shares;
     for (const ir::Variable* share : kernel_.shares)
@@ -103,7 +78,7 @@ class KernelPrinter {
     return text + device_function("void finish(Partial partial)", call(Kernel::kFinish));
   }
 
-  std::string call(std::size_t part) { return body_.call(kernel_.functions[part]); }
+  std::string call(Kernel::Part part) { return body_.call(kernel_.functions[part]); }
 
   const TypeNames& types_;
   const Kernel& kernel_;

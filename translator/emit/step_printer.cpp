@@ -118,8 +118,7 @@ void StepPrinter::print_launch(const choose::Launch& launch, bool is_guarded) {
   const PrintedKernel& printed = kernels_[launch.kernel];
   const std::string verb = kernel.rank == 0                          ? "on_one_group"
                            : kernel.searches()                       ? "search"
-                           : kernel.skims()                          ? "skim"
-                           : kernel.scatters()                       ? "scatter"
+                           : kernel.has_runner()                     ? "hand_over"
                            : kernel.carry                            ? "carry"
                            : kernel.keeps_shares()                   ? "reduce"
                            : kernel.settings.value().runs_in_patches ? "for_each_in_patches"

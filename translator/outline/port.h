@@ -57,8 +57,8 @@ struct Kernel {
   // If it has a `carry`, these stand between the body and the finish; a search has only the first.
   // Each stage then adds three, and a loop that hands out writes ends with its whole iteration.
   enum CarryPart : std::uint8_t { kStart = kIdentity, kRecord = kCombine };
-  // These follow the start of one that skims, or that scatters a varying number of records.
-  enum OtherPart : std::uint8_t { kTrial = kCombine, kCount = kCombine, kWhole };
+  // Those of a loop that has a runner, after its start.
+  enum RunnerPart : std::uint8_t { kOther = kCombine, kWhole };
 
   std::string name{};
   ir::Location location{};
@@ -78,8 +78,7 @@ struct Kernel {
   Reuse reuse{};
 
   [[nodiscard]] bool keeps_shares() const { return functions.size() > 1; }
-  [[nodiscard]] bool skims() const { return loop != nullptr && loop->skim; }
-  [[nodiscard]] bool scatters() const { return loop != nullptr && loop->scatter; }
+  [[nodiscard]] bool has_runner() const { return loop != nullptr && loop->has_runner(); }
   [[nodiscard]] bool searches() const { return carry && carry->searches; }
   [[nodiscard]] std::size_t first_stage() const { return searches() ? kStart + 1 : kFinish + 1; }
 };

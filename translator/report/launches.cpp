@@ -56,10 +56,10 @@ void Launches::add(const outline::Port& port, const std::vector<Step>& steps,
 
 std::string Launches::times(const choose::ParallelLoop& loop) const {
   const Launched& launched = loops_.at(&loop);
-  std::string text = loop.search                    ? "to find its exit"
-                     : loop.carries || loop.scatter ? "in several passes"
-                     : loop.reductions.empty()      ? "once"
-                                                    : "twice";
+  std::string text = loop.search                         ? "to find its exit"
+                     : loop.carries || loop.has_runner() ? "in several passes"
+                     : loop.reductions.empty()           ? "once"
+                                                         : "twice";
   const bool is_part = loop.part != choose::Part::Whole;
   if (is_part) text = "apart from its serial part, for each slab of iterations";
   for (const unsigned line : llvm::drop_begin(llvm::reverse(launched.rounds), is_part ? 1 : 0))

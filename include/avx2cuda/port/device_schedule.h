@@ -85,14 +85,10 @@ class DeviceLauncher {
   }
 
   template <class Body>
-  AVX2CUDA_DEVICE void skim(const Body& body) const {
-    Skimmer<decltype(in_mode(body))>::run(in_mode(body), count_, GridPasses{grid_});
-  }
-
-  template <class Body>
-  AVX2CUDA_DEVICE void scatter(const Body& body) const {
-    Scatterer<decltype(in_mode(body))>::run(in_mode(body), count_, site_.partials, kRoomOnDevice,
-                                            GridPasses{grid_});
+  AVX2CUDA_DEVICE void hand_over(const Body& body) const {
+    Body::Runner::run(in_mode(body), plain_indexing::maximum(count_, 0),
+                      DeviceGrid::global(reinterpret_cast<std::int64_t>(site_.partials)),
+                      kRoomOnDevice, GridPasses{grid_});
   }
 
  private:
@@ -406,9 +402,9 @@ template <class Body>
 inline constexpr bool kCarries<Body, std::void_t<typename Body::Sums>> = true;
 
 template <class Body, class = void>
-inline constexpr bool kScatters = false;
+inline constexpr bool kHasRunner = false;
 template <class Body>
-inline constexpr bool kScatters<Body, std::void_t<decltype(Body::fixed_records)>> = true;
+inline constexpr bool kHasRunner<Body, std::void_t<typename Body::Runner>> = true;
 
 template <class Body, class = void>
 inline constexpr bool kReduces = false;
@@ -421,8 +417,8 @@ constexpr std::size_t most_partial_bytes() {
     return Searcher<Body>::bytes();
   } else if constexpr (kCarries<Body>) {
     return Carrier<Body>::room_on_device().bytes;
-  } else if constexpr (kScatters<Body>) {
-    return kRoomOnDevice;
+  } else if constexpr (kHasRunner<Body>) {
+    return Body::Runner::kWantsRoom ? kRoomOnDevice : 0;
   } else if constexpr (kReduces<Body>) {
     return sizeof(typename Body::Partial) * Body::G::lanes * kMaxTiles;
   } else {

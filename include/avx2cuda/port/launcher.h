@@ -18,10 +18,6 @@ template <class Body>
 class Carrier;
 template <class Body>
 class Searcher;
-template <class Body>
-class Skimmer;
-template <class Body>
-class Scatterer;
 
 // Launches the kernels of a step, in order, over its iterations or a chunk of them. A body
 // is trivially copyable, names its group type `G`, and always gets absolute iteration numbers.
@@ -202,24 +198,23 @@ class Launcher {
     });
   }
 
-  // Runs in order those iterations that change something: see <avx2cuda/skim.h>.
+  // Leaves the whole loop to the body's `Runner`, which has these members:
+  //   kWantsRoom                 whether it needs scratch memory, of which it gets 4 MiB or more
+  //   kSteersItself              whether it has launch(body, site), for passes that the device
+  //   picks run(body, count, scratch, room, passes)
   template <class Body>
-  void skim(const Body& body) {
-    site_.is_indivisible = true;
-    if (!note_shape(1, 1, 1) || site_.begin >= site_.end) return;
-    detail::in_callers_mode(body, [&](const auto& chosen) {
-      Skimmer<std::decay_t<decltype(chosen)>>::run(chosen, site_.count, Passes{site_});
-    });
-  }
-
-  // Gives each cell its updates in their order: see <avx2cuda/scatter.h>.
-  template <class Body>
-  void scatter(const Body& body) {
+  void hand_over(const Body& body) {
+    using Runner = typename Body::Runner;
     ++site_.launches;
-    site_.is_indivisible = site_.wants_room = true;
+    site_.is_indivisible = true;
+    site_.wants_room = Runner::kWantsRoom;
     if (!runs()) return;
     detail::in_callers_mode(body, [&](const auto& chosen) {
-      Scatterer<std::decay_t<decltype(chosen)>>::launch(chosen, site_);
+      if constexpr (Runner::kSteersItself) {
+        Runner::launch(chosen, site_);
+      } else {
+        Runner::run(chosen, site_.count, site_.partials, site_.room, Passes{site_});
+      }
     });
   }
 

@@ -48,6 +48,24 @@ bool ends_loop(Terms& terms, const std::vector<LoopCell>& cells, const Continuat
          one_fails(continuation.header_conditions, next);
 }
 
+// Below a small constant, a count loses nothing in a narrower type.
+Replacements outcome_of(const std::vector<LoopCell>& cells, Terms& terms, const Term* comparison,
+                        int value) {
+  Replacements outcome = {{comparison, terms.constant(value)}};
+  const Term* count = comparison->operands[1 - value];
+  const Term* limit = comparison->operands[value];
+  if (!limit->is_constant() || (!comparison->is(TermKind::UnsignedLess) && count->range.low < 0))
+    return outcome;
+  for (const LoopCell& cell : cells) {
+    for_each_term({cell.end}, [&](const Term* term) {
+      if (term->is(TermKind::Wrap) && term->operands[0] == count && limit->value >= 0 &&
+          limit->range.within(Range::of(term->element)))
+        outcome[term] = count;
+    });
+  }
+  return outcome;
+}
+
 // A comparison of a trip count with a constant, as one of distances, which can be solved.
 const Term* by_distance(Terms& terms, const Term* comparison) {
   constexpr Range kSmall{1, std::int64_t{1} << 30};
@@ -72,7 +90,7 @@ const Term* find_full_strips(Terms& terms, std::vector<LoopCell>& cells,
                              const Continuation& continuation, unsigned depth) {
   for (const Term* comparison : deciding_comparisons(cells, depth)) {
     for (const int if_full : {0, 1}) {
-      if (!ends_loop(terms, cells, continuation, {{comparison, terms.constant(1 - if_full)}}))
+      if (!ends_loop(terms, cells, continuation, outcome_of(cells, terms, comparison, 1 - if_full)))
         continue;
       std::vector<LoopCell> full = cells;
       for (LoopCell& cell : full) {

@@ -4,9 +4,12 @@
 
 #include "choose/loop_code.h"
 #include "choose/strategies/list.h"
+#include "choose/strategies/mentions.h"
 #include "ir/effects.h"
+#include "ir/intrinsic.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
+#include "wrap/restructure.h"
 
 namespace avx2cuda::choose {
 namespace {
@@ -39,6 +42,47 @@ class PromotionFinder {
     return found_;
   }
 
+  // Helpers are inlined, their pointers to fixed places give way to what they were given, and plain
+  // loads and stores of vectors there become what a cast would have made them.
+  const ir::Stmt* with_places_shown(ir::Builder& make, const ir::Stmt& body) const {
+    const auto takes_pointer = [](const ir::Function& function) {
+      return llvm::any_of(function.parameters,
+                          [](const ir::Variable* each) { return holds_pointer(*each->type); });
+    };
+    const ir::Stmt* whole =
+        make.block(wrap::Restructurer(make, takes_pointer).with_loops_inlined(body.children));
+    VariableSet changed;
+    ir::walk(*whole, {.on_expr = [&](const ir::Expr& expr) {
+      if (is_store(expr) || expr.kind == ir::ExprKind::AddressOf)
+        changed.insert(root_of(expr.operands[0])->variable);
+    }});
+    std::map<const ir::Variable*, ir::Node> given;
+    const auto on_stmt = [&](const ir::Stmt& stmt) {
+      if (stmt.kind == ir::StmtKind::Declare && stmt.expr != nullptr &&
+          stmt.variable->type->is(ir::TypeKind::Pointer) && !changed.contains(stmt.variable) &&
+          is_fixed(*stmt.expr))
+        given[stmt.variable] = make.convert(stmt.expr, stmt.variable->type);
+      return &stmt;
+    };
+    const auto on_expr = [&](const ir::Expr& expr, const ir::Expr& /*original*/) -> ir::Node {
+      make.here = expr.location;
+      if (expr.kind == ir::ExprKind::Load && given.contains(expr.operands[0]->variable))
+        return given[expr.operands[0]->variable];
+      if (expr.intrinsic == nullptr || expr.intrinsic->meaning.kind != ir::Meaning::Kind::Copy)
+        return &expr;
+      const ir::IntrinsicAccess& access = expr.intrinsic->accesses[0];
+      const ir::Node pointer = expr.operands[access.pointer];
+      if (!is_fixed(*pointer)) return &expr;
+      const ir::Type* type = access.writes ? expr.operands.back()->type : expr.type;
+      const ir::Node place = make.deref(make.convert(
+          pointer, make.types().pointer_to(make.types().with_alignment(type, 1), false)));
+      return access.writes ? make.node(ir::ExprKind::Convert, expr.type,
+                                       {make.assign(place, expr.operands.back())})
+                           : make.load(place);
+    };
+    return rewrite(make.program(), *whole, {.on_stmt = on_stmt, .on_expr = on_expr});
+  }
+
  private:
   // Whether it is made of constants, and of variables from before the loop that the loop leaves be.
   [[nodiscard]] bool is_fixed(const ir::Expr& expr) const {
@@ -57,7 +101,8 @@ class PromotionFinder {
 
   // Null unless it is a number at one place in every iteration.
   const Term* address_of(const ir::Expr& place) {
-    const bool is_number = place.type->is_integral() || place.type->is(ir::TypeKind::Float);
+    const bool is_number = place.type->is_integral() || place.type->is(ir::TypeKind::Float) ||
+                           (place.type->is(ir::TypeKind::Vector) && place.type->size >= 16);
     const bool is_bit_field = place.field != nullptr && place.field->bit_width != 0;
     if (!place.is_place() || !is_number || is_bit_field || !is_fixed(place)) return nullptr;
     return executor_.value_of(place);
@@ -68,7 +113,7 @@ class PromotionFinder {
     const auto same = llvm::find_if(found_, [&](const Promotion& promotion) {
       const ir::Type& type = *promotion.target->type;
       return promotion.address == address && type.kind == place.type->kind &&
-             Element::of(type) == Element::of(*place.type);
+             type.size == place.type->size && Element::of(type) == Element::of(*place.type);
     });
     return same != found_.end() ? &*same : nullptr;
   }
@@ -152,21 +197,19 @@ struct PromotedCode {
 void promote(ir::Builder& make, const Promotion& promotion, const ir::Variable* is_touched,
              PromotedCode& code) {
   const ir::Type& stored = *promotion.target->type;
-  const ir::Type* type =
-      stored.is(ir::TypeKind::Bool) ? make.types().boolean() : type_of(make, Element::of(stored));
+  const ir::Type* type = stored.is(ir::TypeKind::Bool)
+                             ? make.types().boolean()
+                             : type_of(make, Element::of(stored), size_of(stored));
   ir::Variable* running = make.variable("running", type);
   running->origin = make.program().make(ir::Variable{.name = spelling_of(*promotion.target)});
   const ir::Variable* initial = make.variable("initial", type);
   for (const ir::Node mention : promotion.mentions) code.places[mention] = running;
 
-  const auto bits = [&](const ir::Variable* variable) {
-    return make.bit_cast(make.load(variable), make.types().integer(type->size, false));
-  };
-  const ir::Node value = make.convert(make.load(promotion.target), type);
+  const ir::Node value = make.bit_cast(make.load(promotion.target), type);
   code.before.push_back(
       make.declare(initial, make.conditional(make.load(is_touched), value, make.zero(type))));
   code.before.push_back(make.declare(running, make.load(initial)));
-  const ir::Stmt* store = make.branch(make.binary(ir::Op::NotEqual, bits(running), bits(initial)),
+  const ir::Stmt* store = make.branch(bits_differ(make, make.load(running), make.load(initial)),
                                       {make.store(promotion.target, make.load(running))});
   code.after.push_back(make.branch(make.load(is_touched), {store}));
 }
@@ -178,7 +221,7 @@ const ir::Stmt* rewritten(ir::Builder& make, const ir::Stmt& loop, const Promote
       return &expr;
     return code.places.contains(&expr) ? make.local(code.places.at(&expr)) : nullptr;
   };
-  return rewrite(make.program(), *resumed(make, loop), {.whole_expr = whole_expr});
+  return rewrite(make.program(), loop, {.whole_expr = whole_expr});
 }
 
 Verdict judge_promotion(const Site& site) {
@@ -186,11 +229,17 @@ Verdict judge_promotion(const Site& site) {
   if (auto reason = site.hindrance_to_rewriting(); !reason.empty()) return Verdict::no(reason);
   Pass& pass = site.pass;
   Terms& terms = pass.terms;
-  const std::vector<Promotion> promotions =
-      PromotionFinder(terms, pass.executor_at(site.start), *site.summary).find(*site.stmt.body);
+  bool has_fixed_store = false;
+  for_each_access(site.accesses, [&](const Footprint& access) {
+    has_fixed_store |= access.writes && access.offset != nullptr && access.offset->counters == 0;
+  });
+  ir::Builder& make = pass.scratch;
+  PromotionFinder finder(terms, pass.executor_at(site.start), *site.summary);
+  ir::Stmt* loop = resumed(make, site.stmt);
+  if (has_fixed_store) loop->body = finder.with_places_shown(make, *loop->body);
+  const std::vector<Promotion> promotions = finder.find(*loop->body);
   if (promotions.empty()) return Verdict::no("it stores to no number at a fixed place");
 
-  ir::Builder& make = pass.scratch;
   make.here = site.stmt.location;
   Path path = site.start;
   PromotedCode code;
@@ -211,7 +260,7 @@ Verdict judge_promotion(const Site& site) {
     return Footprints{left_alone(terms, promotions, summary)};
   };
   Verdict verdict =
-      judge_rewritten(site, *rewritten(make, site.stmt, code), std::move(path), {.checks = checks});
+      judge_rewritten(site, *rewritten(make, *loop, code), std::move(path), {.checks = checks});
   if (!verdict.path) return verdict;
   for (const ir::Stmt* stmt : code.after) run_whole(pass, *stmt, *verdict.path);
   return verdict;

@@ -204,12 +204,7 @@ class ScatterPlanner {
     ParallelLoop loop{.iteration = {}, .build = build_scatter};
     ir::Variables accumulators;
     for (const LoopCell& cell : summary_.cells) {
-      if (cell.role != LoopCell::Role::Other) continue;
-      const bool is_needed_later = cell.end->is_carried_at(summary_.depth) &&
-                                   site_.pass.needs.last_values.contains(site_.region.stmt);
-      if (!llvm::is_contained(summary_.body.observed, cell.carried) &&
-          !summary_.builds_on_itself(cell) && !is_needed_later)
-        continue;
+      if (!site_.hands_on(cell)) continue;
       // A split adds up those of the loop's own body much faster.
       if (cell.bytes != analysis::Bytes::all_of(*cell.variable) ||
           !is_written_in_loop(*cell.variable) ||

@@ -20,11 +20,20 @@ constexpr std::int64_t kMostEntryBytes = 1024;
 constexpr std::int64_t kSlabGranule = 256;  // It keeps each column aligned.
 // A round of launches takes about as long as this many steps of an inner loop on one group.
 constexpr std::int64_t kStepsPerRound = 128;
+constexpr std::uint64_t kStepsOfSomeLoop = 16;
+
+struct Split {
+  Path path{};
+  const Term* prefers_rounds =
+      nullptr;  // The host is then better off running the loop around its inner ones.
+  std::uint64_t serial_work = 0;  // In an iteration.
+};
 
 class Splitter {
  public:
-  explicit Splitter(const Site& site)
+  Splitter(const Site& site, bool parts_chains)
       : site_(site),
+        parts_chains_(parts_chains),
         summary_(*site.summary),
         pass_(site.pass),
         terms_(site.pass.terms),
@@ -33,7 +42,7 @@ class Splitter {
         path_(site.start) {}
 
   // Throws dataflow::Declined.
-  Path run() {
+  Split run() {
     make_.here = site_.stmt.location;
     const ir::Type* index = make_.types().integer(8, true);
     slab_ = {make_.variable("first", index), make_.variable("count", index),
@@ -53,15 +62,13 @@ class Splitter {
     if (llvm::is_contained(crowded, terms_.foreign()))
       throw dataflow::Declined{"it writes through pointers that it loads"};
     const Phases phases(site_, items_of(site_, iteration_, whole, *slab_.position, crowded), whole,
-                        crowded);
+                        crowded, parts_chains_);
+    if (parts_chains_ && phases.count() <= 3) throw dataflow::Declined{"it has one chain"};
     weigh(phases);
     add_rounds(phases, total);
     finish(total);
-    return path_;
+    return {path_, prefers_rounds_, serial_work_};
   }
-
-  // If it holds, the host is better off running the loop around its inner ones.
-  const Term* prefers_rounds = nullptr;
 
  private:
   LoopSummary summary_of(const ir::Stmt& loop, const Path& path) {
@@ -89,9 +96,12 @@ class Splitter {
           summary_.cells, [&](const LoopCell& cell) { return cell.variable == variable; });
       const bool is_read =
           summary_.body.reads_older(*variable, analysis::Bytes::all_of(*variable), summary_.began);
+      const bool is_wanted = pass_.needs.temporaries.contains({site_.region.stmt, variable});
       const auto can_be_copied = [&](const LoopCell& cell) {
-        return is_counter(cell) || cell.role == LoopCell::Role::Unchanged ||
-               summary_.is_temporary(cell);
+        if (cell.role != LoopCell::Role::Other)
+          return is_counter(cell) || cell.role == LoopCell::Role::Unchanged;
+        return is_wanted ? summary_.is_temporary(cell)
+                         : !summary_.body.reads_older(*variable, cell.bytes, summary_.began);
       };
       if (pointed_to.contains(variable) || !llvm::all_of(cells, can_be_copied) ||
           (is_read && variable->type->is(ir::TypeKind::Array))) {
@@ -102,7 +112,8 @@ class Splitter {
       const ir::Variable* copy = make_.fresh(*variable, renaming);
       code.push_back(make_.declare(copy, is_read ? make_.load(variable) : nullptr));
       for (LoopCell cell : cells) {
-        has_temporaries_ |= cell.role == LoopCell::Role::Other;
+        if (cell.role == LoopCell::Role::Other && !is_wanted) lost_.push_back(cell);
+        has_temporaries_ |= cell.role == LoopCell::Role::Other && is_wanted;
         if (!is_counter(cell)) continue;
         counters_.push_back(cell);
         cell.variable = copy;
@@ -142,18 +153,14 @@ class Splitter {
   }
 
   void weigh(const Phases& phases) {
-    const analysis::Effects chain = phases.effects_in(kChain);
-    analysis::Effects rest = phases.effects_in(kAhead);
-    rest.append(phases.effects_in(kBehind));
-    if (rest.workload.operations == 0 && rest.footprints.empty())
+    analysis::Effects chain;
+    analysis::Effects rest;
+    for (Phase phase = 0; phase < phases.count(); ++phase)
+      (is_chain(phase) ? chain : rest).append(phases.effects_in(phase));
+    if (rest.workload.operations == 0 && rest.footprints.empty() && !parts_chains_)
       throw dataflow::Declined{"all of it is serial"};
-    is_heavy_ =
-        rest.workload.has_loop ||
-        (!chain.workload.has_loop && rest.workload.operations >= 2 * chain.workload.operations + 8);
-    gains_from_feeding_ = !chain.workload.has_loop;
-    for_each_access(resolve(terms_, chain.footprints, pass_.extents),
-                    [&](const Footprint& access) { gains_from_feeding_ &= !access.may_stray(); });
-    prefers_rounds = terms_.either(
+    spread_ = rest.workload;
+    prefers_rounds_ = terms_.either(
         terms_.less(terms_.scale(summary_.count, kStepsPerRound), longest_inner_loop(rest)),
         terms_.less(terms_.constant(kStepsPerRound), longest_inner_loop(chain)));
   }
@@ -177,19 +184,22 @@ class Splitter {
     return entries - kSlabGranule;
   }
 
+  void forget(const LoopCell& cell) {
+    const Term* like = cell.carried != nullptr ? cell.carried : cell.initial;
+    const Term* value = terms_.opaque(
+        {}, cell.type != nullptr ? analysis::Element::of(*cell.type) : analysis::Element{},
+        like->bases);
+    pass_.set(path_, *cell.variable, cell.bytes,
+              cell.type != nullptr ? as_type(terms_, value, *cell.type) : value);
+  }
+
   void add_rounds(const Phases& phases, const Term* total) {
     const Term* most = terms_.constant(lay_out_tape(phases));
     const Term* first =
         terms_.host_variable(*slab_.first, 0, analysis::Element::of(*slab_.first->type), {});
     const Term* count = terms_.minimum(terms_.subtract(total, first), most);
     for (const LoopCell& cell : summary_.cells) {
-      if (!llvm::is_contained(state_, cell.variable)) continue;
-      const Term* like = cell.carried != nullptr ? cell.carried : cell.initial;
-      const Term* value = terms_.opaque(
-          {}, cell.type != nullptr ? analysis::Element::of(*cell.type) : analysis::Element{},
-          like->bases);
-      pass_.set(path_, *cell.variable, cell.bytes,
-                cell.type != nullptr ? as_type(terms_, value, *cell.type) : value);
+      if (llvm::is_contained(state_, cell.variable)) forget(cell);
     }
     Rounds rounds{.location = site_.stmt.location,
                   .host_variables = {{first, "first", terms_.constant(0), terms_.add(first, most)}},
@@ -200,7 +210,7 @@ class Splitter {
                   .after_test = {}};
     Path spread = path_.fork();
     spread.tasks.push_back({Check{site_.stmt.location, phases.checks()}});
-    for (const Phase phase : {kAhead, kChain, kBehind}) {
+    for (Phase phase = 0; phase < phases.count(); ++phase) {
       const ir::Statements code = phases.iteration(phase, slab_.tape(make_));
       if (!code.empty()) add_phase(phases, phase, *begin_loop(code, first, count, spread), spread);
     }
@@ -219,10 +229,15 @@ class Splitter {
   }
 
   void add_phase(const Phases& phases, Phase phase, const ir::Stmt& loop, Path& path) {
-    const Part part = phase == kChain ? Part::Chain : Part::BesideChain;
+    const Part part = is_chain(phase) ? Part::Chain : Part::BesideChain;
     Verdict verdict = judge_rewritten(site_, loop, path.fork(), {.may_go_on = true, .part = part});
+    const analysis::Effects own = phases.effects_in(phase);
+    if (verdict.path && is_chain(phase)) {
+      spread_.operations += own.workload.operations;
+      spread_.has_loop |= own.workload.has_loop;
+    }
     if (verdict.path) return path.append(std::move(*verdict.path));
-    if (phase != kChain) throw dataflow::Declined{verdict.why_not};
+    if (!is_chain(phase)) throw dataflow::Declined{verdict.why_not};
 
     Site chain{
         pass_,       site_.region,       loop,
@@ -239,12 +254,15 @@ class Splitter {
       }
       return path.append(in_parallel(chain, std::move(skimmed), chain.start));
     }
-    if (!is_heavy_ && !gains_from_feeding_) throw dataflow::Declined{"most of it is serial"};
-    is_chain_serial_ = true;
+    bool gains_from_feeding = !own.workload.has_loop;
+    for_each_access(resolve(terms_, own.footprints, pass_.extents),
+                    [&](const Footprint& access) { gains_from_feeding &= !access.may_stray(); });
+    is_all_fed_ &= gains_from_feeding;
+    serial_work_ += 1 + (own.workload.operations * (own.workload.has_loop ? kStepsOfSomeLoop : 1));
     run_whole(pass_, loop, path);
     Run& run = std::get<Run>(path.tasks.back().work);
     make_.here = site_.stmt.location;
-    if (gains_from_feeding_) run.stmt = fed_in_batches(make_, phases, slab_);
+    if (gains_from_feeding) run.stmt = fed_in_batches(make_, phases, phase, slab_);
     run.is_chain = true;
   }
 
@@ -253,7 +271,9 @@ class Splitter {
     LoopOutcome outcome = site_.outcome;
     outcome.reorders_floats =
         llvm::any_of(spread.outcomes, std::mem_fn(&LoopOutcome::reorders_floats));
-    const bool is_parallel = (is_heavy_ || !is_chain_serial_) && !spread.outcomes.empty();
+    const bool is_heavy = spread_.has_loop || spread_.operations >= (2 * serial_work_) + 8;
+    if (!is_heavy && !is_all_fed_) throw dataflow::Declined{"most of it is serial"};
+    const bool is_parallel = (is_heavy || serial_work_ == 0) && !spread.outcomes.empty();
     if (is_parallel) {
       const auto work = [](const LoopOutcome& each) {
         const analysis::Workload& workload = each.loop->summary->body.workload;
@@ -267,7 +287,7 @@ class Splitter {
     spread.outcomes = {outcome};
     spread.has_parallel_loop = true;
     // A light chain is no reason for the host to run a loop around it.
-    spread.has_long_parallel_loop = is_parallel && is_heavy_;
+    spread.has_long_parallel_loop = is_parallel && is_heavy;
   }
 
   void finish(const Term* total) {
@@ -277,6 +297,10 @@ class Splitter {
       give_amounts();
       run_whole(pass_, *advance, path_);
     }
+    for (const LoopCell& cell : lost_) {
+      forget(cell);
+      path_.tasks.push_back({Lose{site_.region.stmt, cell.variable}});
+    }
     if (has_temporaries_ || !summary_.ends_at_header) {
       run_whole(pass_, *resumed(make_, site_.stmt), path_);
     } else if (site_.stmt.kind != ir::StmtKind::DoWhile) {
@@ -285,6 +309,7 @@ class Splitter {
   }
 
   const Site& site_;
+  bool parts_chains_;
   const LoopSummary& summary_;
   Pass& pass_;
   Terms& terms_;
@@ -295,12 +320,30 @@ class Splitter {
   ir::Statements iteration_;
   ir::Variables state_;
   std::vector<LoopCell> counters_;
-  bool has_temporaries_ = false;
+  std::vector<LoopCell> lost_;
+  bool has_temporaries_ = false;  // That later code reads.
   bool can_skim_ = true;
-  bool is_heavy_ = false;
-  bool gains_from_feeding_ = false;
-  bool is_chain_serial_ = false;
+  analysis::Workload spread_;  // What runs in parallel.
+  bool is_all_fed_ = true;
+  const Term* prefers_rounds_ = nullptr;
+  std::uint64_t serial_work_ = 0;
 };
+
+Verdict or_rounds(const Site& site, Split split) {
+  std::optional<Path> rounds =
+      split.prefers_rounds->equals(0) ? std::nullopt : kRounds.judge(site).path;
+  if (!rounds) return {std::move(split.path)};
+  LoopOutcome& outcome = split.path.outcomes[0];
+  if (split.prefers_rounds->is_constant() || outcome.objection)
+    return Verdict::no("its inner loops fill more of the GPU in rounds");
+  // The user hears of the split alone.
+  outcome.reorders_floats |=
+      llvm::any_of(std::exchange(rounds->outcomes, {}), std::mem_fn(&LoopOutcome::reorders_floats));
+  Path path = site.start;
+  join(site.pass, {.location = site.stmt.location, .condition = split.prefers_rounds, .sides = {}},
+       {std::move(*rounds), std::move(split.path)}, path);
+  return {std::move(path)};
+}
 
 Verdict judge_split(const Site& site) {
   if (!site.independence.objection) return Verdict::no("nothing keeps it serial");
@@ -309,25 +352,20 @@ Verdict judge_split(const Site& site) {
   if (auto reason = site.hindrance_to_passes(); !reason.empty()) return Verdict::no(reason);
   if (site.outcome.is_minor && !site.outcome.holds_loop) return Verdict::no("it is short");
   if (!site.summary->count->is_for_host()) return Verdict::no("only an inspector knows its count");
-  try {
-    Splitter splitter(site);
-    Path split = splitter.run();
-    const Term* prefers_rounds = splitter.prefers_rounds;
-    std::optional<Path> rounds =
-        prefers_rounds->equals(0) ? std::nullopt : kRounds.judge(site).path;
-    if (!rounds) return {std::move(split)};
-    if (prefers_rounds->is_constant() || split.outcomes[0].objection)
-      return Verdict::no("its inner loops fill more of the GPU in rounds");
-    // The user hears of the split alone.
-    split.outcomes[0].reorders_floats |= llvm::any_of(std::exchange(rounds->outcomes, {}),
-                                                      std::mem_fn(&LoopOutcome::reorders_floats));
-    Path path = site.start;
-    join(site.pass, {.location = site.stmt.location, .condition = prefers_rounds, .sides = {}},
-         {std::move(*rounds), std::move(split)}, path);
-    return {std::move(path)};
-  } catch (const dataflow::Declined& declined) {
-    return Verdict::no(declined.cause);
+  std::optional<Split> best;
+  std::string why_not;
+  // In one loop, serial chains hide each other's latency. So they are parted only if that pays
+  // well.
+  for (const bool parts_chains : {false, true}) {
+    if (best && best->serial_work == 0) break;
+    try {
+      Split split = Splitter(site, parts_chains).run();
+      if (!best || 2 * split.serial_work <= best->serial_work) best = std::move(split);
+    } catch (const dataflow::Declined& declined) {
+      if (why_not.empty()) why_not = declined.cause;
+    }
   }
+  return best ? or_rounds(site, std::move(*best)) : Verdict::no(why_not);
 }
 
 }  // namespace

@@ -22,7 +22,8 @@ inline constexpr std::int64_t kLongestBatch = 32;
 
 // The chain's loop for one group, in batches. It loads the next batch from the tape while it works
 // on one, and stores its results after it. So neither memory nor a test for NaNs holds it up.
-const ir::Stmt* fed_in_batches(ir::Builder& make, const Phases& phases, const Slab& slab);
+const ir::Stmt* fed_in_batches(ir::Builder& make, const Phases& phases, Phase chain,
+                               const Slab& slab);
 
 // For a chain in which most iterations may change nothing: a block looks for those that do. Nothing
 // if every iteration does. `summary` is that of the chain's loop.

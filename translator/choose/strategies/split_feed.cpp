@@ -8,15 +8,15 @@ namespace avx2cuda::choose {
 namespace {
 
 // A group keeps two batches of what it reads, and one of what it writes.
-std::int64_t batch_for(const Phases& phases) {
+std::int64_t batch_for(const Phases& phases, Phase chain) {
   constexpr std::uint64_t kRegisters = 128;
   constexpr std::uint64_t kMostUnrolledOperations = 512;
   std::uint64_t registers = 1;
   for (const Phases::Column& column : phases.columns()) {
     const std::uint64_t words = column.type->size == 8 ? 2 : 1;
-    registers += column.writer == kChain ? words : column.readers[kChain] ? 2 * words : 0;
+    registers += column.writer == chain ? words : column.readers[chain] ? 2 * words : 0;
   }
-  const analysis::Workload workload = phases.effects_in(kChain).workload;
+  const analysis::Workload workload = phases.effects_in(chain).workload;
   const std::uint64_t most =
       std::min({kRegisters / registers, kMostUnrolledOperations / (workload.operations + 1),
                 std::uint64_t{kLongestBatch}});
@@ -37,10 +37,11 @@ Phases::Tape Slab::tape(ir::Builder& make) const {
   };
 }
 
-const ir::Stmt* fed_in_batches(ir::Builder& make, const Phases& phases, const Slab& slab) {
+const ir::Stmt* fed_in_batches(ir::Builder& make, const Phases& phases, Phase chain,
+                               const Slab& slab) {
   const ir::Location location = make.here;
-  const ir::Stmt* rest = slab.loop_over(make, phases.iteration(kChain, slab.tape(make)));
-  const std::int64_t size = batch_for(phases);
+  const ir::Stmt* rest = slab.loop_over(make, phases.iteration(chain, slab.tape(make)));
+  const std::int64_t size = batch_for(phases, chain);
   if (size < 2) return rest;
 
   make.here = location;
@@ -66,11 +67,11 @@ const ir::Stmt* fed_in_batches(ir::Builder& make, const Phases& phases, const Sl
   for (const auto [number, column] : llvm::enumerate(phases.columns())) {
     const ir::Type* type = make.types().array_of(column.type, size);
     held.push_back(make.variable(column.name + "_batch", type));
-    if (column.writer == kChain) {
+    if (column.writer == chain) {
       batch.push_back(make.declare(held.back(), make.zero(type)));
       stores.push_back(
           each_step({make.store(on_tape(number, -size), make.load(entry(held.back())))}));
-    } else if (column.readers[kChain]) {
+    } else if (column.readers[chain]) {
       const ir::Variable* next = make.variable(column.name + "_next", type);
       code.push_back(make.declare(next));
       code.push_back(each_step({make.store(entry(next), make.load(on_tape(number, 0)))}));
@@ -80,7 +81,7 @@ const ir::Stmt* fed_in_batches(ir::Builder& make, const Phases& phases, const Sl
     }
   }
   ir::Statements iteration =
-      phases.iteration(kChain, [&](std::size_t column) { return entry(held[column]); });
+      phases.iteration(chain, [&](std::size_t column) { return entry(held[column]); });
   make.here = location;
   iteration.push_back(make.evaluate(rest->step));
   batch.push_back(each_step(iteration));

@@ -21,6 +21,7 @@ using ir::StmtKind;
 // Only statements that depend on the state are taken apart, until so much has been run for that.
 constexpr std::uint64_t kMostOperations = 20'000;
 constexpr std::uint64_t kMostFreeOperations = 16;
+constexpr std::uint64_t kStateInMemory = std::uint64_t{1} << 63;
 
 bool is_jumped_in(const ir::Statements& list) {
   return llvm::any_of(list, [](const ir::Stmt* stmt) {
@@ -78,14 +79,21 @@ class ItemFinder {
     return slots;
   }
 
+  [[nodiscard]] std::uint64_t state_in(const ir::Variable* variable, analysis::Bytes bytes) const {
+    std::uint64_t bits = 0;
+    for (const auto [k, cell] : llvm::enumerate(summary_.cells)) {
+      if (cell.variable == variable && cell.bytes.overlaps(bytes) && variable != &position_)
+        bits |= std::uint64_t{1} << std::min<std::size_t>(k, 63);
+    }
+    return bits;
+  }
+
   [[nodiscard]] bool is_state(const ir::Variable* variable, analysis::Bytes bytes) const {
-    return llvm::any_of(summary_.cells, [&](const LoopCell& cell) {
-      return cell.variable == variable && cell.bytes.overlaps(bytes) && variable != &position_;
-    });
+    return state_in(variable, bytes) != 0;
   }
 
   void use(Item& item, const Slot& slot) {
-    item.touches_state |= is_state(slot.variable, slot.bytes);
+    item.state |= state_in(slot.variable, slot.bytes);
     for (const std::size_t source : sources_[slot]) item.uses.push_back({source, slot});
   }
 
@@ -117,7 +125,7 @@ class ItemFinder {
     });
     item.accesses = resolve(terms, item.effects.footprints, pass_.extents);
     for_each_access(item.accesses, [&](const Footprint& access) {
-      item.touches_state |= is_through(access, crowded_);
+      if (is_through(access, crowded_)) item.state |= kStateInMemory;
     });
     item.is_free = is_free(item, written);
     if (item.stmt->kind == StmtKind::Declare && written.size() == 1 && guards_.empty() &&
@@ -138,7 +146,7 @@ class ItemFinder {
     const bool gives_floats = llvm::any_of(written, [](const auto& entry) {
       return analysis::Element::of(*entry.first.type).is_float;
     });
-    return reads_one_place && !item.touches_state && !effects.writes_memory &&
+    return reads_one_place && item.state == 0 && !effects.writes_memory &&
            effects.failures.empty() && !effects.workload.has_loop &&
            effects.workload.vector_operations <= 2 &&
            effects.workload.operations <= (gives_floats ? 2 : kMostFreeOperations) &&
@@ -147,7 +155,7 @@ class ItemFinder {
   }
 
   [[nodiscard]] bool depends_on_state(const Item& item) const {
-    return item.touches_state || llvm::any_of(item.uses, [&](const Item::Use& each) {
+    return item.state != 0 || llvm::any_of(item.uses, [&](const Item::Use& each) {
              return dependent_.contains(each.source);
            });
   }

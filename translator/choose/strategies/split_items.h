@@ -34,7 +34,9 @@ struct Item {
   analysis::Effects effects{};
   Footprints accesses{};  // Resolved.
   std::vector<Use> uses{};
-  bool touches_state = false;    // What one iteration hands to the next, in variables or in memory.
+  // What it touches of all that one iteration hands to the next: a bit for each of the summary's
+  // cells, and the highest for all memory.
+  std::uint64_t state = 0;
   bool is_free = false;          // It is cheaper to run again than to keep its results.
   const Term* copied = nullptr;  // If it only copies a part of the state as the iteration finds it.
 };

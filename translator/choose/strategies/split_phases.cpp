@@ -1,6 +1,7 @@
 #include "choose/strategies/split_phases.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
 
 #include "analysis/loops/sampling.h"
 #include "choose/inspection.h"
@@ -12,7 +13,6 @@
 namespace avx2cuda::choose {
 namespace {
 
-constexpr std::array kAllPhases = {kAhead, kChain, kBehind};
 // Each call checks them in pairs.
 constexpr std::int64_t kMostAccessingItems = 96;
 
@@ -57,12 +57,13 @@ ir::Statements under_guards(ir::Builder& make, Guarded parts, std::size_t depth)
 }  // namespace
 
 Phases::Phases(const Site& site, std::vector<Item> items, const LoopSummary& summary,
-               TermList crowded)
+               TermList crowded, bool parts_chains)
     : make_(site.pass.scratch),
       terms_(site.pass.terms),
       summary_(summary),
       crowded_(std::move(crowded)),
       items_(std::move(items)),
+      parts_chains_(parts_chains),
       places_(items_.size()) {
   if (llvm::count_if(items_, [](const Item& item) { return !item.accesses.empty(); }) >
       kMostAccessingItems)
@@ -71,7 +72,7 @@ Phases::Phases(const Site& site, std::vector<Item> items, const LoopSummary& sum
     assign();
     is_settled = true;
     for (std::size_t k = items_.size(); is_settled && k-- > 0;) {
-      for (const Phase phase : kAllPhases)
+      for (Phase phase = 0; phase < count_; ++phase)
         is_settled = is_settled && (!places_[k].runs_in[phase] || supply(k, phase));
     }
     is_settled = is_settled && keeps_order();
@@ -79,21 +80,58 @@ Phases::Phases(const Site& site, std::vector<Item> items, const LoopSummary& sum
   lay_out_tape();
 }
 
+// A chain has all items that both follow from its state and lead to it. Other items come as early
+// as they can.
 void Phases::assign() {
-  for (auto [item, place] : llvm::zip(items_, places_)) {
-    const bool follows = llvm::any_of(
-        item.uses, [&](const Item::Use& use) { return places_[use.source].phase != kAhead; });
-    place = {.phase = item.touches_state || place.is_pinned ? kChain
-                      : follows                             ? kBehind
-                                                            : kAhead,
-             .is_pinned = place.is_pinned};
-  }
-  for (auto [item, place] : llvm::reverse(llvm::zip(items_, places_))) {
-    place.runs_in[place.phase] = !item.is_free || place.is_pinned;
-    for (const Item::Use& use : item.uses) {
-      Phase& earlier = places_[use.source].phase;
-      earlier = std::min(earlier, place.phase);
+  std::vector<std::uint64_t> before(items_.size());
+  std::vector<std::uint64_t> after(items_.size());
+  // For each part of the state: all those that the next one rests on, or is touched with.
+  std::array<std::uint64_t, 64> sources{};
+  const auto with_sources = [&](std::uint64_t bits) {
+    for (const auto [k, more] : llvm::enumerate(sources)) bits |= (bits >> k & 1) != 0 ? more : 0;
+    return bits;
+  };
+  const auto own = [&](const Item& item) {
+    return parts_chains_ || item.state == 0 ? item.state : 1;
+  };
+  for (std::array<std::uint64_t, 64> known{1}; known != sources;) {
+    known = sources;
+    for (const auto [number, item] : llvm::enumerate(items_)) {
+      std::uint64_t bits = own(item);
+      for (const Item::Use& use : item.uses) bits |= before[use.source];
+      before[number] = with_sources(bits);
+      for (auto [k, more] : llvm::enumerate(sources))
+        more |= (own(item) >> k & 1) != 0 ? before[number] : 0;
     }
+  }
+  // The parts of one chain have the same sources, which are more than those of a chain before it.
+  std::set<std::uint64_t> chains(sources.begin(), sources.end());
+  chains.erase(0);
+  count_ = (2 * chains.size()) + 1;
+  if (count_ > kMostPhases) throw dataflow::Declined{"it has too many chains"};
+  for (std::size_t k = items_.size(); k-- > 0;) {
+    after[k] |= own(items_[k]);
+    for (const Item::Use& use : items_[k].uses) after[use.source] |= after[k];
+    Place& place = places_[k] = {};
+    for (const auto [number, chain] : llvm::enumerate(chains)) {
+      if ((before[k] & chain) != chain) continue;
+      const auto is_its_part = [&](const auto& each) {
+        return (after[k] >> each.index() & 1) != 0 && each.value() == chain;
+      };
+      place.phase = (2 * number) + (llvm::any_of(llvm::enumerate(sources), is_its_part) ? 1 : 2);
+    }
+    place.runs_in[place.phase] = !items_[k].is_free;
+  }
+}
+
+void Phases::pin(std::size_t a, std::size_t b) {
+  std::uint64_t bits = 0;
+  for (const Item& item : items_) bits |= item.state;
+  if (items_[a].state == bits && items_[b].state == bits)
+    throw dataflow::Declined{"its statements cannot be put in order", items_[b].stmt->location};
+  for (const std::size_t each : {a, b}) {
+    items_[each].state = bits;
+    items_[each].is_free = false;
   }
 }
 
@@ -103,8 +141,8 @@ bool Phases::can_run_again(const Item& item) const {
   bool reads_written = false;
   for_each_access(item.accesses,
                   [&](const Footprint& access) { reads_written |= is_through(access, written); });
-  return !item.touches_state && !effects.writes_memory && !reads_written &&
-         effects.failures.empty() && !effects.workload.has_loop;
+  return item.state == 0 && !effects.writes_memory && !reads_written && effects.failures.empty() &&
+         !effects.workload.has_loop;
 }
 
 bool Phases::supply(std::size_t user, Phase phase) {
@@ -112,12 +150,12 @@ bool Phases::supply(std::size_t user, Phase phase) {
     const Item& item = items_[source];
     Place& place = places_[source];
     if (place.runs_in[phase]) continue;
-    if ((item.is_free && !place.is_pinned) || (!fits_tape(slot) && can_run_again(item))) {
+    if (item.is_free || (!fits_tape(slot) && can_run_again(item))) {
       place.runs_in[phase] = true;
       continue;
     }
     if (!fits_tape(slot) || place.phase > phase) {
-      place.is_pinned = places_[user].is_pinned = true;
+      pin(source, user);
       return false;
     }
     auto own = llvm::find_if(place.handovers, [&](const Handover& each) {
@@ -151,14 +189,15 @@ std::optional<Footprint> Phases::overtaking(std::size_t item, Phase phase) const
 }
 
 bool Phases::keeps_order() {
-  for (auto [item, place] : llvm::enumerate(places_)) {
-    for (const Phase phase : {kAhead, kChain}) {
+  for (std::size_t item = 0; item < items_.size(); ++item) {
+    for (Phase phase = 0; phase < count_; ++phase) {
       const std::optional<Footprint> check = overtaking(item, phase);
       if (!check || find_dependence(check->count, check->depth, check->children) == nullptr)
         continue;
-      if (place.is_pinned || phase == kChain)
-        throw dataflow::Declined{"it reads back what it stores", items_[item].stmt->location};
-      place.is_pinned = true;
+      const auto overtaken = llvm::find_if(llvm::reverse(llvm::seq(item)), [&](std::size_t k) {
+        return (places_[k].runs_in >> (phase + 1)).any() && !items_[k].accesses.empty();
+      });
+      pin(*overtaken, item);
       return false;
     }
   }
@@ -243,12 +282,16 @@ Footprints Phases::checks() const {
   Footprints spread;
   Footprints state;
   Footprints outside;
+  std::bitset<kMostPhases> others;
+  others.flip();
+  for (const auto [item, place] : llvm::enumerate(places_)) {
+    if (!accesses_of(item, true).empty()) others[place.phase] = false;
+  }
   for (const auto [item, place] : llvm::enumerate(places_)) {
     if (place.runs_in.any()) llvm::append_range(spread, accesses_of(item, false));
     llvm::append_range(state, accesses_of(item, true));
-    if (place.runs_in[kAhead] || place.runs_in[kBehind])
-      llvm::append_range(outside, accesses_of(item, false));
-    for (const Phase phase : {kAhead, kChain}) {
+    if ((place.runs_in & others).any()) llvm::append_range(outside, accesses_of(item, false));
+    for (Phase phase = 0; phase < count_; ++phase) {
       if (const std::optional<Footprint> check = overtaking(item, phase)) spread.push_back(*check);
     }
   }

@@ -1,4 +1,4 @@
-// Sorts an iteration's statements into three loops, which pass values on through a tape.
+// Sorts an iteration's statements into several loops, which pass values on through a tape.
 #pragma once
 
 #include <bitset>
@@ -7,12 +7,10 @@
 
 namespace avx2cuda::choose {
 
-enum Phase : std::uint8_t {
-  kAhead,   // It owes nothing to the state.
-  kChain,   // The next state rests on it.
-  kBehind,  // It only uses the state.
-  kPhases,
-};
+// An odd one is a chain: the next state rests on it. An even one only uses earlier chains' state.
+using Phase = unsigned;
+inline constexpr Phase kMostPhases = 15;
+inline bool is_chain(Phase phase) { return phase % 2 == 1; }
 
 class Phases {
  public:
@@ -22,12 +20,16 @@ class Phases {
   struct Column {
     const ir::Type* type = nullptr;
     std::string name{};
-    Phase writer = kAhead;
-    std::bitset<kPhases> readers{};
+    Phase writer = 0;
+    std::bitset<kMostPhases> readers{};
   };
 
-  // Throws dataflow::Declined.
-  Phases(const Site& site, std::vector<Item> items, const LoopSummary& summary, TermList crowded);
+  // There is one chain, unless it `parts_chains` that do not feed each other both ways. Throws
+  // dataflow::Declined.
+  Phases(const Site& site, std::vector<Item> items, const LoopSummary& summary, TermList crowded,
+         bool parts_chains);
+
+  [[nodiscard]] Phase count() const { return count_; }
 
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   // Of its own statements, and not of those that it runs again.
@@ -41,16 +43,17 @@ class Phases {
     Slot slot{};
     std::size_t column = 0;
     bool is_copy = false;  // An earlier item has filled the column.
-    std::bitset<kPhases> readers{};
+    std::bitset<kMostPhases> readers{};
   };
   struct Place {
-    Phase phase = kAhead;
-    bool is_pinned = false;  // To the chain.
-    std::bitset<kPhases> runs_in{};
+    Phase phase = 0;
+    std::bitset<kMostPhases> runs_in{};
     std::vector<Handover> handovers{};
   };
 
   void assign();
+  // The two go into a chain that has all the state.
+  void pin(std::size_t a, std::size_t b);
   // These give false if they have pinned an item, so that all must be done again.
   bool supply(std::size_t user, Phase phase);
   bool keeps_order();
@@ -67,6 +70,8 @@ class Phases {
   const LoopSummary& summary_;
   TermList crowded_;
   std::vector<Item> items_;
+  bool parts_chains_;
+  Phase count_ = 0;
   std::vector<Place> places_;
   std::vector<Column> columns_;
 };

@@ -179,26 +179,10 @@ class TrialWriter {
     if (!wrap::is_named_place(*place) || !dataflow::is_single(*place->type) || !can_try(place) ||
         !can_try(store.operands[1]) || llvm::any_of(summary_.cells, changes))
       return give_up();
-    const bool is_pointer = place->type->is(ir::TypeKind::Pointer);
-    const ir::Type* word =
-        make_.types().integer(std::min<std::uint64_t>(place->type->size, 8), false);
-    const ir::Type* bits = make_.types().filled_with(word, place->type->size);
-    const auto bits_of = [&](ir::Node value) {
-      return is_pointer ? make_.convert(value, bits) : make_.bit_cast(value, bits);
-    };
-    const ir::Variable* change = make_.variable("change", bits);
-    ir::Statements code = {
-        make_.declare(change, make_.promoted(ir::Op::Xor, bits_of(guarded(store.operands[1])),
-                                             bits_of(make_.load(place))))};
-    for (std::uint64_t k = 0; k < bits->size / word->size; ++k) {
-      const ir::Node part = bits == word
-                                ? make_.load(change)
-                                : make_.node(ExprKind::Extract, word,
-                                             {make_.load(change), make_.integer(steps_->type, k)});
-      code.push_back(
-          make_.branch(make_.binary(ir::Op::NotEqual, part, make_.zero(word)), {give_up()}));
-    }
-    return make_.block(code);
+    const ir::Variable* value = make_.variable("new_value", place->type);
+    return make_.block(
+        {make_.declare(value, guarded(store.operands[1])),
+         make_.branch(bits_differ(make_, make_.load(value), make_.load(place)), {give_up()})});
   }
 
   const ir::Stmt* tried(const ir::Stmt& stmt) {
