@@ -194,7 +194,7 @@ struct ClosingResidues : ResiduePass<Body> {
 inline namespace AVX2CUDA_BACKEND {
 
 struct ResidueRunner {
-  static constexpr bool kWantsRoom = true;
+  static constexpr std::size_t kMostRoom = detail::kFewScratchBytes;
   static constexpr bool kSteersItself = false;
 
   AVX2CUDA_EITHER_SIDE(Body, class Passes)

@@ -8,7 +8,7 @@
 //   fixed_records                           of each iteration, or 0 if that varies
 //   void start(int64_t) const;              puts its accumulators into the frame
 //   int64_t records_of(int64_t i) const;    stores nothing
-//   void operator()(int64_t i, uint64_t* records) const;   the iteration, without its updates
+//   void operator()(int64_t i, void* records) const;   the iteration, without its updates
 //   void whole(int64_t i) const;            with them
 #pragma once
 
@@ -47,7 +47,7 @@ struct RecordingPass : BodyPass<Body> {
   AVX2CUDA_DEVICE void operator()(std::int64_t k) const {
     Record* const own =
         records + (Body::fixed_records > 0 ? k * Body::fixed_records : places[k] - places[0]);
-    this->entered()(first + k, reinterpret_cast<std::uint64_t*>(own));
+    this->entered()(first + k, own);
   }
 
   std::int64_t first;
@@ -121,33 +121,13 @@ class Scatterer {
   }
 };
 
-template <class Body>
-struct ScatterProgram {
-  using G = typename Body::G;
-
-  AVX2CUDA_DEVICE void operator()(LaunchSite& site, const KnownAllocations& /*allocations*/) const {
-    const DeviceGrid grid(site);
-    Scatterer<Body>::run(body, site.count,
-                         DeviceGrid::global(reinterpret_cast<std::int64_t>(site.partials)),
-                         site.room, GridPasses{grid});
-  }
-
-  Body body;
-};
-
 }  // namespace AVX2CUDA_BACKEND
 }  // namespace detail
 
 inline namespace AVX2CUDA_BACKEND {
 
-struct ScatterRunner {
-  static constexpr bool kWantsRoom = true;
-  static constexpr bool kSteersItself = true;
-
-  template <class Body>
-  static void launch(const Body& body, detail::LaunchSite& site) {
-    detail::launch_schedule(detail::ScatterProgram<Body>{body}, site, {});
-  }
+struct ScatterRunner : detail::SteeringRunner {
+  static constexpr std::size_t kMostRoom = std::size_t{512} << 20;
 
   template <class Body>
   static AVX2CUDA_DEVICE void run(const Body& body, std::int64_t count, void* scratch,

@@ -261,7 +261,7 @@ class QueueRecorder final : public Recorder {
                      !step.rests_on_promise && step.order.kind == Order::Kind::AtOnce &&
                      !site.is_indivisible;
     step.granule = site.granule;
-    step.room = site.wants_room ? room_for(queue_, step, machine_) : 0;
+    step.room = site.most_room > 0 ? std::min(site.most_room, room_for(queue_, step, machine_)) : 0;
     queue_.partial_bytes = std::max(queue_.partial_bytes, step.room);
   }
 

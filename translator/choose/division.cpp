@@ -145,7 +145,7 @@ class Divider {
     }
     if (!effects.footprints.empty()) add_footprints(effects.footprints, run.inspection);
     if (run.is_chain && route.home)
-      kernels_[*route.home].chain_bits = effects.workload.widest_vector;
+      kernels_[*route.home].chain_bits = std::max(effects.workload.widest_vector, 32U);
     if (run.ends_soon && route.home) open_step().ends_soon = true;
     const Route* made = routes_.add(std::move(route));
     if (effects.writes_memory || made->action.can_fail) wanted_.push_back(made);

@@ -46,7 +46,7 @@ struct KernelPlan {
   std::shared_ptr<const ParallelLoop> loop{};  // If it runs that loop's iterations.
   std::vector<Action> actions{};
   bool passes_pointers = false;  // Through the frame.
-  unsigned chain_bits = 0;       // If it runs a split loop's chain: the widest vector in that.
+  unsigned chain_bits = 0;       // If it runs a split loop's chain: the widest value in that.
 };
 
 // The strategy for a loop, and why those before it in the list do not apply.

@@ -38,12 +38,6 @@ const Term* counts_exactly(Terms& terms, const LoopCell& cell, const Term* count
   return terms.less(count, terms.constant((room / step) + 1));
 }
 
-Site site_at(Pass& pass, const wrap::Region& region, const ir::Stmt& stmt, Path start) {
-  const analysis::Peeks::Mark mark = pass.peeks.mark();
-  const auto summary = std::make_shared<LoopSummary>(pass.executor_at(start).summarize(stmt));
-  return {pass, region, stmt, std::move(start), mark, summary};
-}
-
 void judge_independence(Site& site) {
   Pass& pass = site.pass;
   site.accesses = resolve(pass.terms, site.summary->body.footprints, pass.extents);
@@ -154,6 +148,12 @@ bool fetch_bounds(const Site& site, Path& path) {
 }
 
 }  // namespace
+
+Site site_at(Pass& pass, const wrap::Region& region, const ir::Stmt& stmt, Path start) {
+  const analysis::Peeks::Mark mark = pass.peeks.mark();
+  const auto summary = std::make_shared<LoopSummary>(pass.executor_at(start).summarize(stmt));
+  return {pass, region, stmt, std::move(start), mark, summary};
+}
 
 bool Site::hands_on(const LoopCell& cell) const {
   if (cell.role != LoopCell::Role::Other) return false;

@@ -56,6 +56,9 @@ struct Strategy {
   bool falls_back_to_others = false;  // To the next strategy that applies.
 };
 
+// Only with its summary.
+Site site_at(Pass& pass, const wrap::Region& region, const ir::Stmt& stmt, Path start);
+
 // Appends the first strategy's path. If none applies, only the reasons; it then gives false.
 bool follow_loop(Pass& pass, const wrap::Region& loop, Path& path);
 

@@ -59,7 +59,12 @@ std::string BodyPrinter::call(const outline::KernelFunction& callee) {
   std::vector<Code> arguments;
   if (callee.function->watches) arguments.push_back({"fp"});
   for (const auto& [parameter, binding] : llvm::zip(callee.function->parameters, callee.bindings)) {
-    const Code value = bound(*parameter->type, binding);
+    Code value = bound(*parameter->type, binding);
+    if (binding.kind == Binding::Kind::Value && parameter->type->is(ir::TypeKind::Pointer) &&
+        !parameter->is_reference)
+      value = invoke(
+          "static_cast<" + context_.qualified_types.name(*parameter->type, Form::Memory) + ">",
+          {value});
     const bool is_in_registers =
         binding.kind == Binding::Kind::LaterShare || binding.kind == Binding::Kind::Value;
     const bool needs_address =

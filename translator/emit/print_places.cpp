@@ -49,6 +49,9 @@ Printer::Place Printer::place(const ir::Expr& expr) const {
       result = lvalue(subscript(base.code, stored(*operands[1])), *expr.type, form_of(expr));
       result.is_local |= base.is_local;
       result.is_const = base.is_const;
+      result.is_on_tape = pointer.kind == ExprKind::Load &&
+                          pointer.operands[0]->variable != nullptr &&
+                          pointer.operands[0]->variable->is_tape;
       break;
     }
     case ExprKind::Member:
@@ -188,6 +191,8 @@ Form Printer::form_written(const Place& place) {
 }
 
 Printer::Value Printer::write(const Place& place, const Code& value) const {
+  if (place.is_on_tape)
+    return {invoke("memory::hand_on<G>", {place.address, value}), form_written(place)};
   Code target = place.code;
   if (place.kind == Place::Kind::Unaligned) {
     target = invoke("memory::unaligned<G>", {place.address});

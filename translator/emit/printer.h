@@ -46,6 +46,7 @@ class Printer {
     bool has_loose_vectors = false;  // A struct that is aligned for its scalars only.
     bool is_const = false;
     bool is_dereference = false;
+    bool is_on_tape = false;
   };
 
   // print_statements.cpp

@@ -41,7 +41,7 @@ std::string print_body_for_runner(const Kernel& kernel, BodyPrinter& body) {
       "static constexpr int64_t fixed_records = {2};\n\n",
       scatter.forms, scatter.common_forms, scatter.fixed_records);
   text += member("void start", "", Kernel::kStart);
-  text += member("void operator()", ", uint64_t* records", Kernel::kBody);
+  text += member("void operator()", ", void* records", Kernel::kBody);
   if (scatter.fixed_records > 0) return text;
   text +=
       member("int64_t records_of", "", Kernel::kOther, "int64_t count = 0;\n", "return count;\n");

@@ -79,6 +79,9 @@ class Speculation::Body {
     is_divided_ = !flow_.is_exhausted();
   }
 
+  // In a chain, a test waits for nothing, and a correction holds up the next operation.
+  double operations_per_test = kOperationsPerTest;
+
   const ir::Stmt* rewrite(const ir::Stmt& whole) { return descend(whole, Liveness(has_labels_)); }
 
  private:
@@ -191,7 +194,7 @@ class Speculation::Body {
     }
     Statements made;
     if (stretch.arithmetic <=
-        kOperationsPerTest * static_cast<double>(results.size() + stretch.watched.size())) {
+        operations_per_test * static_cast<double>(results.size() + stretch.watched.size())) {
       for (const ir::Stmt* stmt : stretch.statements) made.push_back(as_it_is(*stmt));
       return made;
     }
@@ -248,7 +251,9 @@ const ir::Function* Speculation::of(const ir::Function& function, const Owned& o
   if (const auto found = outer_copies_.find({&function, owned}); found != outer_copies_.end())
     return found->second;
   ir::Function* copy = program_.make(function);
-  copy->body = Body(*this, *function.body, function.parameters, owned).rewrite(*function.body);
+  Body body(*this, *function.body, function.parameters, owned);
+  if (function.is_chain) body.operations_per_test = 0;
+  copy->body = body.rewrite(*function.body);
   return outer_copies_[{&function, owned}] = copy;
 }
 

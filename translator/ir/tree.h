@@ -25,7 +25,9 @@ struct Variable {
   Location location{};
   std::uint64_t alignment = 0;  // From `alignas` or an attribute, else 0.
   bool is_const = false;
-  bool is_reference = false;         // A pointer that the source wrote as a reference, or `this`.
+  bool is_reference = false;  // A pointer that the source wrote as a reference, or `this`.
+  bool is_tape =
+      false;  // It points to aligned entries, which only later kernels read if it stores.
   const Variable* origin = nullptr;  // Of a copy: the source's own variable.
 
   [[nodiscard]] const Variable& source() const { return origin != nullptr ? *origin : *this; }
@@ -191,6 +193,7 @@ struct Function {
   std::vector<std::string> comments{};
   bool writes_memory = false;  // Anything but its own variables, in callees too.
   bool is_kernel = false;      // A launch calls it, and nothing else does.
+  bool is_chain = false;       // A kernel whose time is the latency of its arithmetic.
   bool is_speculated = false;  // Called within a Speculate, whose arithmetic it shares.
   bool watches = false;        // It, or a callee, has builtin::kWatch.
 };

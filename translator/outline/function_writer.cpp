@@ -61,7 +61,7 @@ void FunctionWriter::receive(const ir::Variable& variable, const Binding& bindin
   set(variable, make_.load(parameter));
 }
 
-KernelFunction FunctionWriter::finish(const std::string& name) {
+KernelFunction FunctionWriter::finish(const std::string& name, bool is_chain) {
   const ir::Function function{.name = name,
                               .source_name = name,
                               .location = make_.here,
@@ -69,7 +69,8 @@ KernelFunction FunctionWriter::finish(const std::string& name) {
                               .parameters = parameters_,
                               .body = make_.block(body_),
                               .writes_memory = true,
-                              .is_kernel = true};
+                              .is_kernel = true,
+                              .is_chain = is_chain};
   return {make_.program().make(function), bindings_};
 }
 

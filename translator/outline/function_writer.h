@@ -19,7 +19,7 @@ class FunctionWriter {
   void set(const ir::Variable& variable, ir::Node value);
   void receive(const ir::Variable& variable, const Binding& binding);
 
-  KernelFunction finish(const std::string& name);
+  KernelFunction finish(const std::string& name, bool is_chain = false);
 
  private:
   // A copy that is a plain variable, whatever the source declared.

@@ -52,7 +52,8 @@ class Outliner {
       write(writer);
       const llvm::StringRef owner = llvm::StringRef(call_.entry->function->name).rtrim('_');
       kernel.functions.push_back(
-          writer.finish(owner.str() + (call_.is_batch ? "_batch_" : "_") + name + ending));
+          writer.finish(owner.str() + (call_.is_batch ? "_batch_" : "_") + name + ending,
+                        planned.chain_bits != 0));
     };
     add_function("", [&](FunctionWriter& writer) {
       for (const Action& action : planned.actions) {

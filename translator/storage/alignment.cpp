@@ -66,7 +66,7 @@ Alignments::Alignments(const std::vector<const ir::Function*>& functions,
     }
     for (const ir::Variable* variable : given) {
       const Holder origin = variable->origin;
-      if (variable->type->is(TypeKind::Pointer) &&
+      if (variable->type->is(TypeKind::Pointer) && !variable->is_tape &&
           (!declared_.contains(origin) || misaligned_.contains(canonical(origin))))
         misaligned_.insert(canonical(variable));
     }
@@ -81,7 +81,8 @@ void Alignments::collect(const ir::Function& function, std::vector<Store>& store
   ir::Visitor visitor;
   visitor.on_stmt = [&](const ir::Stmt& stmt) {
     declared_.insert(stmt.variable);
-    if (stmt.kind == ir::StmtKind::Declare) store(stmt.variable, stmt.expr);
+    if (stmt.kind == ir::StmtKind::Declare && !stmt.variable->is_tape)
+      store(stmt.variable, stmt.expr);
     if (stmt.kind == ir::StmtKind::Return) store(&function, stmt.expr);
   };
   visitor.on_expr = [&](const ir::Expr& expr) {

@@ -251,6 +251,20 @@ AVX2CUDA_DEVICE detail::SharedPlace<G, T> at(const T* address) {
   return {const_cast<T*>(address)};
 }
 
+// A store that only later kernels read, so that no lane waits for another.
+template <class G, class T>
+AVX2CUDA_DEVICE void hand_on(T* address, detail::Exactly<T> value) {
+  if (G::lane() == 0) *address = value;
+}
+
+template <class G, class T, class Element, int Bits>
+AVX2CUDA_DEVICE void hand_on(T* address, const Vec<Element, Bits, G>& value) {
+  using V = Vec<Element, Bits, G>;
+  if (V::active())
+    detail::store_aligned_words<V::kLaneWords>(
+        reinterpret_cast<std::uint8_t*>(address) + 4 * V::first_word(), value.w);
+}
+
 // These two have `get()` and `=`.
 template <class G, class T>
 AVX2CUDA_DEVICE detail::UnalignedPlace<G, T> unaligned(const T* address) {

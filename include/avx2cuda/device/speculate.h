@@ -54,9 +54,13 @@ AVX2CUDA_DEVICE bool or_undo(const Attempt& attempt, First& first, Rest&... rest
 // Whether this lane's share of any of the values has a NaN. A huge double may pass for one.
 template <class... Values>
 AVX2CUDA_DEVICE bool any_nan(const Values&... values) {
-  bool found = false;
-  ((found = detail::holds_nan(found, values)), ...);
-  return found;
+  // Each test waits for the one before it in its line.
+  constexpr int kLines = sizeof...(Values) >= 16 ? 4 : 1;
+  bool found[kLines] = {};
+  [[maybe_unused]] int k = 0;
+  ((found[k % kLines] = detail::holds_nan(found[k % kLines], values), ++k), ...);
+  for (int line = 1; line < kLines; ++line) found[0] |= found[line];
+  return found[0];
 }
 
 // For a value whose bits the code looks at. What follows from a NaN is then wrong, but harmless:

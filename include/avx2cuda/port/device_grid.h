@@ -213,7 +213,46 @@ struct GridPasses {
     grid.template for_each<1>(pass, groups, 1, 1);
   }
 
+  // Its block is as large as the grid's.
+  template <class Pass>
+  AVX2CUDA_DEVICE void on_one_block(const Pass& pass) const {
+#if AVX2CUDA_GPU
+    static_assert(Pass::B::threads == DeviceGrid::kBlockThreads);
+    __shared__ typename Pass::Memory memory;
+    DeviceGrid::sync();
+    if (blockIdx.x == 0) pass(0, memory);
+#else
+    in_blocks(pass);
+#endif
+  }
+
   const DeviceGrid& grid;
+};
+
+// For a runner whose passes depend on what earlier ones have found. One resident grid runs them
+// all.
+struct SteeringRunner {
+  static constexpr bool kSteersItself = true;
+
+  template <class Body>
+  struct Program {
+    using G = typename Body::G;
+
+    AVX2CUDA_DEVICE void operator()(LaunchSite& site,
+                                    const KnownAllocations& /*allocations*/) const {
+      const DeviceGrid grid(site);
+      Body::Runner::run(body, site.count,
+                        DeviceGrid::global(reinterpret_cast<std::int64_t>(site.partials)),
+                        site.room, GridPasses{grid});
+    }
+
+    Body body;
+  };
+
+  template <class Body>
+  static void launch(const Body& body, LaunchSite& site) {
+    launch_schedule(Program<Body>{body}, site, {});
+  }
 };
 
 }  // namespace AVX2CUDA_BACKEND

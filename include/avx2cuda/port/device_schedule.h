@@ -418,7 +418,7 @@ constexpr std::size_t most_partial_bytes() {
   } else if constexpr (kCarries<Body>) {
     return Carrier<Body>::room_on_device().bytes;
   } else if constexpr (kHasRunner<Body>) {
-    return Body::Runner::kWantsRoom ? kRoomOnDevice : 0;
+    return std::min(Body::Runner::kMostRoom, kRoomOnDevice);
   } else if constexpr (kReduces<Body>) {
     return sizeof(typename Body::Partial) * Body::G::lanes * kMaxTiles;
   } else {

@@ -199,15 +199,15 @@ class Launcher {
   }
 
   // Leaves the whole loop to the body's `Runner`, which has these members:
-  //   kWantsRoom                 whether it needs scratch memory, of which it gets 4 MiB or more
   //   kSteersItself              whether it has launch(body, site), for passes that the device
   //   picks run(body, count, scratch, room, passes)
+  //   kMostRoom                  of scratch memory; it gets that, or else 4 MiB at least
   template <class Body>
   void hand_over(const Body& body) {
     using Runner = typename Body::Runner;
     ++site_.launches;
     site_.is_indivisible = true;
-    site_.wants_room = Runner::kWantsRoom;
+    site_.most_room = Runner::kMostRoom;
     if (!runs()) return;
     detail::in_callers_mode(body, [&](const auto& chosen) {
       if constexpr (Runner::kSteersItself) {

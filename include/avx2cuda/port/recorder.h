@@ -81,7 +81,7 @@ struct LaunchSite {
   bool reduces = false;
   bool carries = false;  // its chunks must be launched in order
   bool is_indivisible = false;
-  bool wants_room = false;
+  std::size_t most_room = 0;
   bool searches = false;
   bool is_eager = false;     // it is a search that does not stop by itself
   std::size_t found_at = 0;  // where a search leaves its result in the frame

@@ -38,6 +38,7 @@ struct Buckets {
     while ((1U << next.bits) < kMostBuckets && (2U << 2 * next.bits) < records) ++next.bits;
     next.tile = 2 * next.buckets();
     while (next.tiles() > kMostTiles) next.tile *= 2;
+
     for (int number = 0; number <= static_cast<int>(Pass::Apply); ++number) {
       next.pass = static_cast<Pass>(number);
       if (next.pass == Pass::Place) Sums::run(table, next.tiles(), next.buckets(), extra, passes);
@@ -59,6 +60,7 @@ struct Buckets {
   unsigned* table;
   unsigned* extra;
   unsigned modes;
+
   unsigned count = 0;
   unsigned bits = 0;
   unsigned tile = 0;
@@ -193,10 +195,11 @@ struct Buckets {
 
   static AVX2CUDA_DEVICE Bits with_all(Bits value, const Record& own, unsigned peers) {
     if constexpr (!kIsModal<G>) {
-      // All records of a bucket are of one type, but for a rare collision.
       constexpr std::uint64_t kType = update_form::kWide | update_form::kInteger;
-      const std::uint64_t type = W::B::shuffle(own.place, 0) & kType;
-      if (!W::any(own.place != 0 && (own.place & kType) != type)) {
+      const std::uint64_t type =
+          (Forms & ~Common & kType) != 0 ? W::B::shuffle(own.place, 0) & kType : 0;
+      if ((Forms & ~Common & kType) == 0 ||
+          !W::any(own.place != 0 && (own.place & kType) != type)) {
         Bits sum = value;
         if (!W::any(!add_quickly(sum, own, peers, type))) return sum;
       }
@@ -232,14 +235,15 @@ struct Buckets {
     const T factor = has<update_form::kFused>(own.place) ? as<T>(own.factor) : T{1};
     T sum = as<T>(value);
     repeat<32, true>([&](int other) AVX2CUDA_INLINED {
+      // Adding a negative zero changes nothing, and leaves no choice in the chain.
+      const bool is_peer = (peers >> other & 1) != 0;
       const T theirs = W::B::shuffle(term, other);
-      T next;
       if constexpr ((Forms & update_form::kFused) != 0) {
-        next = fp::fma<Quick<G>>(theirs, W::B::shuffle(factor, other), sum);
+        const T their_factor = W::B::shuffle(factor, other);
+        sum = fp::fma<Quick<G>>(is_peer ? theirs : -T{0}, is_peer ? their_factor : T{1}, sum);
       } else {
-        next = fp::add<Quick<G>>(sum, theirs);
+        sum = fp::add<Quick<G>>(sum, is_peer ? theirs : -T{0});
       }
-      if ((peers >> other & 1) != 0) sum = next;
     });
     value = to_bits(sum);
     return peers == 0 || !is_nan(sum);

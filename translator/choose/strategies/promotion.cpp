@@ -4,12 +4,10 @@
 
 #include "choose/loop_code.h"
 #include "choose/strategies/list.h"
-#include "choose/strategies/mentions.h"
+#include "choose/strategies/shown_places.h"
 #include "ir/effects.h"
-#include "ir/intrinsic.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
-#include "wrap/restructure.h"
 
 namespace avx2cuda::choose {
 namespace {
@@ -30,7 +28,10 @@ struct Promotion {
 class PromotionFinder {
  public:
   PromotionFinder(Terms& terms, Executor& executor, const LoopSummary& summary)
-      : terms_(terms), executor_(executor), summary_(summary) {}
+      : terms_(terms),
+        executor_(executor),
+        summary_(summary),
+        loop_{terms, executor.state, variables_of(summary.cells)} {}
 
   std::vector<Promotion> find(const ir::Stmt& body) {
     ir::walk(body, {.on_expr = [&](const ir::Expr& expr) {
@@ -42,69 +43,15 @@ class PromotionFinder {
     return found_;
   }
 
-  // Helpers are inlined, their pointers to fixed places give way to what they were given, and plain
-  // loads and stores of vectors there become what a cast would have made them.
-  const ir::Stmt* with_places_shown(ir::Builder& make, const ir::Stmt& body) const {
-    const auto takes_pointer = [](const ir::Function& function) {
-      return llvm::any_of(function.parameters,
-                          [](const ir::Variable* each) { return holds_pointer(*each->type); });
-    };
-    const ir::Stmt* whole =
-        make.block(wrap::Restructurer(make, takes_pointer).with_loops_inlined(body.children));
-    VariableSet changed;
-    ir::walk(*whole, {.on_expr = [&](const ir::Expr& expr) {
-      if (is_store(expr) || expr.kind == ir::ExprKind::AddressOf)
-        changed.insert(root_of(expr.operands[0])->variable);
-    }});
-    std::map<const ir::Variable*, ir::Node> given;
-    const auto on_stmt = [&](const ir::Stmt& stmt) {
-      if (stmt.kind == ir::StmtKind::Declare && stmt.expr != nullptr &&
-          stmt.variable->type->is(ir::TypeKind::Pointer) && !changed.contains(stmt.variable) &&
-          is_fixed(*stmt.expr))
-        given[stmt.variable] = make.convert(stmt.expr, stmt.variable->type);
-      return &stmt;
-    };
-    const auto on_expr = [&](const ir::Expr& expr, const ir::Expr& /*original*/) -> ir::Node {
-      make.here = expr.location;
-      if (expr.kind == ir::ExprKind::Load && given.contains(expr.operands[0]->variable))
-        return given[expr.operands[0]->variable];
-      if (expr.intrinsic == nullptr || expr.intrinsic->meaning.kind != ir::Meaning::Kind::Copy)
-        return &expr;
-      const ir::IntrinsicAccess& access = expr.intrinsic->accesses[0];
-      const ir::Node pointer = expr.operands[access.pointer];
-      if (!is_fixed(*pointer)) return &expr;
-      const ir::Type* type = access.writes ? expr.operands.back()->type : expr.type;
-      const ir::Node place = make.deref(make.convert(
-          pointer, make.types().pointer_to(make.types().with_alignment(type, 1), false)));
-      return access.writes ? make.node(ir::ExprKind::Convert, expr.type,
-                                       {make.assign(place, expr.operands.back())})
-                           : make.load(place);
-    };
-    return rewrite(make.program(), *whole, {.on_stmt = on_stmt, .on_expr = on_expr});
-  }
-
  private:
-  // Whether it is made of constants, and of variables from before the loop that the loop leaves be.
-  [[nodiscard]] bool is_fixed(const ir::Expr& expr) const {
-    if (has_effect(&expr)) return false;
-    if (expr.kind == ir::ExprKind::Local) {
-      return executor_.state.has(*expr.variable) &&
-             !llvm::is_contained(variables_of(summary_.cells), expr.variable);
-    }
-    if (expr.kind == ir::ExprKind::Load) {
-      const ir::Expr* whole = expr.operands[0];
-      while (whole->kind == ir::ExprKind::Member) whole = whole->operands[0];
-      if (whole->kind != ir::ExprKind::Local) return false;
-    }
-    return llvm::all_of(expr.operands, [&](const ir::Expr* operand) { return is_fixed(*operand); });
-  }
-
   // Null unless it is a number at one place in every iteration.
   const Term* address_of(const ir::Expr& place) {
     const bool is_number = place.type->is_integral() || place.type->is(ir::TypeKind::Float) ||
                            (place.type->is(ir::TypeKind::Vector) && place.type->size >= 16);
     const bool is_bit_field = place.field != nullptr && place.field->bit_width != 0;
-    if (!place.is_place() || !is_number || is_bit_field || !is_fixed(place)) return nullptr;
+    if (!place.is_place() || root_of(&place)->variable != nullptr || !is_number || is_bit_field ||
+        !loop_.is_fixed(place))
+      return nullptr;
     return executor_.value_of(place);
   }
 
@@ -151,6 +98,7 @@ class PromotionFinder {
   Terms& terms_;
   Executor& executor_;
   const LoopSummary& summary_;
+  Invariants loop_;
   std::vector<Promotion> found_;
 };
 
@@ -234,10 +182,14 @@ Verdict judge_promotion(const Site& site) {
     has_fixed_store |= access.writes && access.offset != nullptr && access.offset->counters == 0;
   });
   ir::Builder& make = pass.scratch;
-  PromotionFinder finder(terms, pass.executor_at(site.start), *site.summary);
+
   ir::Stmt* loop = resumed(make, site.stmt);
-  if (has_fixed_store) loop->body = finder.with_places_shown(make, *loop->body);
-  const std::vector<Promotion> promotions = finder.find(*loop->body);
+  if (has_fixed_store)
+    loop->body =
+        with_places_shown(make, {terms, site.start.state, variables_of(site.summary->cells)},
+                          *loop->body, takes_pointer);
+  const std::vector<Promotion> promotions =
+      PromotionFinder(terms, pass.executor_at(site.start), *site.summary).find(*loop->body);
   if (promotions.empty()) return Verdict::no("it stores to no number at a fixed place");
 
   make.here = site.stmt.location;

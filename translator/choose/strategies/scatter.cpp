@@ -219,11 +219,14 @@ class ScatterPlanner {
                      .fence = site_.start.fence};
     const auto write = [&](bool has_wide_records) {
       ir::Types& types = make_.types();
-      recording.scatter = {
-          .accumulators = accumulators,
-          .records = make_.variable("records", types.pointer_to(types.integer(8, false), false)),
-          .made = make_.variable("made", types.integer(8, true)),
-          .has_wide_records = has_wide_records};
+      const ir::Type* record =
+          types.filled_with(types.integer(8, false), has_wide_records ? 32 : 16);
+      ir::Variable* records = make_.variable("records", types.pointer_to(record, false));
+      records->is_tape = true;
+      recording.scatter = {.accumulators = accumulators,
+                           .records = records,
+                           .made = make_.variable("made", types.integer(8, true)),
+                           .has_wide_records = has_wide_records};
       return VersionFinder(site_.pass, recording).of(*iteration, start);
     };
     Versions versions = write(false);

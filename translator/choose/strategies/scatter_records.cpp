@@ -192,9 +192,8 @@ class VersionWriter {
       const ir::Node high = make_.binary(ir::Op::Shl, words[2], make_.number(word_, 32));
       words = {words[0], make_.binary(ir::Op::Or, words[1], high)};
     }
-    const ir::Type* type = make_.types().filled_with(word_, scatter_.has_wide_records ? 32 : 16);
-    const ir::Node all =
-        make_.convert(make_.load(scatter_.records), make_.types().pointer_to(type, false));
+    const ir::Node all = make_.load(scatter_.records);
+    const ir::Type* type = all->type->element;
     const ir::Node index = make_.binary(ir::Op::Add, make_.load(scatter_.made),
                                         make_.number(scatter_.made->type, count_));
     slice_.code.push_back(make_.store(make_.index(all, index), make_.aggregate(type, words)));

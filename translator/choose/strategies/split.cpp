@@ -10,6 +10,7 @@
 #include "choose/strategies/carry_footprints.h"
 #include "choose/strategies/list.h"
 #include "choose/strategies/mentions.h"
+#include "choose/strategies/shown_places.h"
 #include "choose/strategies/split_chain.h"
 #include "wrap/exits.h"
 
@@ -106,7 +107,11 @@ class Splitter {
       if (pointed_to.contains(variable) || !llvm::all_of(cells, can_be_copied) ||
           (is_read && variable->type->is(ir::TypeKind::Array))) {
         state_.push_back(variable);
-        can_skim_ &= !pointed_to.contains(variable);
+        can_skim_ &=
+            !pointed_to.contains(variable) && llvm::none_of(cells, [](const LoopCell& cell) {
+              return cell.role == LoopCell::Role::Other &&
+                     llvm::any_of(cell.end->bases, std::mem_fn(&Term::object));
+            });
         continue;
       }
       const ir::Variable* copy = make_.fresh(*variable, renaming);
@@ -175,8 +180,10 @@ class Splitter {
         Pass::kTapeBytes / std::max<std::int64_t>(entry, 1) / kSlabGranule * kSlabGranule;
     std::int64_t offset = 0;
     for (const Phases::Column& column : phases.columns()) {
-      const ir::Variable* pointer = slab_.columns.emplace_back(
-          make_.variable(column.name + "_tape", make_.types().pointer_to(column.type, false)));
+      ir::Variable* pointer =
+          make_.variable(column.name + "_tape", make_.types().pointer_to(column.type, false));
+      pointer->is_tape = true;
+      slab_.columns.push_back(pointer);
       pass_.give(path_, *pointer, terms_.pointer(pass_.tape(), terms_.constant(offset)));
       offset += entries * analysis::size_of(*column.type);
     }
@@ -239,11 +246,8 @@ class Splitter {
     if (verdict.path) return path.append(std::move(*verdict.path));
     if (!is_chain(phase)) throw dataflow::Declined{verdict.why_not};
 
-    Site chain{
-        pass_,       site_.region,       loop,
-        path.fork(), site_.peeks_before, std::make_shared<LoopSummary>(summary_of(loop, path))};
-    std::optional<Skim> skim =
-        can_skim_ ? plan_skim(make_, loop, *chain.summary, slab_) : std::nullopt;
+    Site chain = site_at(pass_, site_.region, loop, path.fork());
+    std::optional<Skim> skim = can_skim_ ? plan_skim(chain, slab_) : std::nullopt;
     if (skim) {
       chain.accesses = resolve(terms_, chain.summary->body.footprints, pass_.extents);
       chain.outcome = site_.outcome;
@@ -345,6 +349,21 @@ Verdict or_rounds(const Site& site, Split split) {
   return {std::move(path)};
 }
 
+// The state that a lambda has captured is then the loop's own.
+Site with_state_shown(const Site& site) {
+  const ir::Variables changed = variables_of(site.summary->cells);
+  if (!meet(variables_pointed_to(site), {changed.begin(), changed.end()})) return site;
+  Pass& pass = site.pass;
+  ir::Stmt* loop = resumed(pass.scratch, site.stmt);
+  loop->body = with_places_shown(pass.scratch, {pass.terms, site.start.state, changed}, *loop->body,
+                                 takes_pointer);
+  Site shown = site_at(pass, site.region, *loop, site.start);
+  shown.independence = site.independence;
+  shown.outcome = site.outcome;
+  return shown.summary->count == site.summary->count && !shown.summary->has_other_exits ? shown
+                                                                                        : site;
+}
+
 Verdict judge_split(const Site& site) {
   if (!site.independence.objection) return Verdict::no("nothing keeps it serial");
   if (const auto objection = objection_beyond_values(site.stmt, *site.summary, {}))
@@ -352,6 +371,7 @@ Verdict judge_split(const Site& site) {
   if (auto reason = site.hindrance_to_passes(); !reason.empty()) return Verdict::no(reason);
   if (site.outcome.is_minor && !site.outcome.holds_loop) return Verdict::no("it is short");
   if (!site.summary->count->is_for_host()) return Verdict::no("only an inspector knows its count");
+  const Site shown = with_state_shown(site);
   std::optional<Split> best;
   std::string why_not;
   // In one loop, serial chains hide each other's latency. So they are parted only if that pays
@@ -359,7 +379,7 @@ Verdict judge_split(const Site& site) {
   for (const bool parts_chains : {false, true}) {
     if (best && best->serial_work == 0) break;
     try {
-      Split split = Splitter(site, parts_chains).run();
+      Split split = Splitter(shown, parts_chains).run();
       if (!best || 2 * split.serial_work <= best->serial_work) best = std::move(split);
     } catch (const dataflow::Declined& declined) {
       if (why_not.empty()) why_not = declined.cause;

@@ -17,18 +17,17 @@ struct Slab {
   [[nodiscard]] Phases::Tape tape(ir::Builder& make) const;
 };
 
-// A column has room for so many entries past a slab's end.
+// A column has room for a batch past a slab's end.
 inline constexpr std::int64_t kLongestBatch = 32;
 
-// The chain's loop for one group, in batches. It loads the next batch from the tape while it works
-// on one, and stores its results after it. So neither memory nor a test for NaNs holds it up.
+// The chain's loop for one group, in batches. While it works on one, it loads the next from the
+// tape and stores the last one's results. So neither memory nor a test for NaNs holds it up.
 const ir::Stmt* fed_in_batches(ir::Builder& make, const Phases& phases, Phase chain,
                                const Slab& slab);
 
 // For a chain in which most iterations may change nothing: a block looks for those that do. Nothing
-// if every iteration does. `summary` is that of the chain's loop.
-std::optional<Skim> plan_skim(ir::Builder& make, const ir::Stmt& loop, const LoopSummary& summary,
-                              const Slab& slab);
+// if every iteration does.
+std::optional<Skim> plan_skim(const Site& chain, const Slab& slab);
 LoopCode build_skim(const ParallelLoop& loop, Workshop& shop);
 
 }  // namespace avx2cuda::choose

@@ -180,10 +180,32 @@ class ItemFinder {
         (stmt.expr->kind == ExprKind::Call ||
          (!stmt.expr->operands.empty() && !rests_on_state(*stmt.expr->operands[0]))))
       parts = wrap::with_value_spelt_out(make_, stmt);
+    if (!parts && stmt.is_loop() && !item.effects.workload.has_loop) parts = unrolled(stmt);
     if (!parts && stmt.body != nullptr) parts = with_state_copied(item);
     if (!parts || is_jumped_in(*parts)) return false;
     add(*parts);
     return true;
+  }
+
+  // Nothing unless each of its tests is a constant.
+  std::optional<ir::Statements> unrolled(const ir::Stmt& loop) {
+    constexpr int kMostCopies = 16;
+    const std::optional<ir::Statements> iteration =
+        wrap::Restructurer(make_).iteration_of(loop, nullptr, "");
+    if (!iteration || loop.kind == StmtKind::DoWhile || loop.expr == nullptr ||
+        has_effect(loop.expr))
+      return std::nullopt;
+    ir::Statements code = loop.children;
+    analysis::Executor& executor = pass_.executor_at(path_);
+    for (const ir::Stmt* start : code) executor.execute(*start);
+    for (int copies = 0; copies <= kMostCopies; ++copies) {
+      const Term* goes_on = executor.value_of(*loop.expr);
+      if (!goes_on->is_constant()) break;
+      if (goes_on->value == 0) return code;
+      ir::Renaming renaming;
+      executor.execute(*code.emplace_back(make_.fresh(*make_.block(*iteration), renaming)));
+    }
+    return std::nullopt;
   }
 
   // It is a named place.

@@ -4,14 +4,13 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "choose/loop_code.h"
-#include "choose/strategies/mentions.h"
+#include "choose/strategies/shown_places.h"
 #include "choose/strategies/split_chain.h"
 #include "dataflow/object.h"
 #include "ir/effects.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
 #include "wrap/operands.h"
-#include "wrap/restructure.h"
 
 namespace avx2cuda::choose {
 namespace {
@@ -74,16 +73,9 @@ class TrialWriter {
 
   // False if it always gives up.
   bool write(const ir::Stmt& iteration) {
-    const auto is_inlined = [](const ir::Function& function) { return !is_harmless(function); };
-    const ir::Stmt* whole =
-        make_.block(wrap::Restructurer(make_, is_inlined).with_loops_inlined({&iteration}));
-    if (contains(*whole, [](const ir::Stmt& stmt) { return stmt.kind == StmtKind::Label; }))
+    if (contains(iteration, [](const ir::Stmt& stmt) { return stmt.kind == StmtKind::Label; }))
       return false;
-    ir::walk(*whole, {.on_expr = [&](const ir::Expr& expr) {
-      if (is_store(expr) || expr.kind == ExprKind::AddressOf)
-        assigned_.insert(root_of(expr.operands[0])->variable);
-    }});
-    const ir::Stmt* trial = tried(*whole);
+    const ir::Stmt* trial = tried(iteration);
     ir::Statements& code = skim_.trial;
     code.insert(
         code.end(),
@@ -110,11 +102,6 @@ class TrialWriter {
 
   [[nodiscard]] bool is_state(const ir::Expr& place) const {
     return llvm::is_contained(skim_.state, root_of(&place)->variable);
-  }
-
-  // An inlined helper's pointers to variables become those variables again.
-  ir::Node without_aliases(ir::Node expr) {
-    return expr != nullptr ? make_.substitute(expr, aliases_) : nullptr;
   }
 
   bool can_try(ir::Node expr) {
@@ -188,15 +175,12 @@ class TrialWriter {
   const ir::Stmt* tried(const ir::Stmt& stmt) {
     make_.here = stmt.location;
     ir::Stmt* made = make_.copy(stmt);
-    const ir::Node expr = without_aliases(stmt.expr);
-    const ir::Node step = without_aliases(stmt.step);
+    const ir::Node expr = stmt.expr;
+    const ir::Node step = stmt.step;
     if (stmt.kind == StmtKind::Evaluate && expr->kind == ExprKind::Assign &&
         is_state(*expr->operands[0]))
       return tried_assignment(*expr);
     if (!can_try(expr) || !can_try(step)) return give_up();
-    if (stmt.kind == StmtKind::Declare && expr != nullptr && !assigned_.contains(stmt.variable) &&
-        stmt.variable->type->is(ir::TypeKind::Pointer) && wrap::is_fixed_value(*expr))
-      aliases_[stmt.variable] = expr;
     made->children.clear();
     for (const ir::Stmt* child : stmt.children) {
       const ir::Stmt* own = tried(*child);
@@ -228,19 +212,21 @@ class TrialWriter {
   const ir::Type* address_;
   const ir::Variable* is_sure_;
   const ir::Variable* steps_;
-  VariableSet assigned_;
-  std::map<const ir::Variable*, ir::Node> aliases_;
 };
 
 }  // namespace
 
-std::optional<Skim> plan_skim(ir::Builder& make, const ir::Stmt& loop, const LoopSummary& summary,
-                              const Slab& slab) {
+std::optional<Skim> plan_skim(const Site& chain, const Slab& slab) {
+  ir::Builder& make = chain.pass.scratch;
+  const LoopSummary& summary = *chain.summary;
   Skim skim{.state = variables_of(summary.cells),
             .is_real = make.variable("is_real", make.types().boolean()),
             .is_idle = reference_to(make, "is_idle", make.types().boolean())};
   std::erase(skim.state, slab.position);
-  if (!TrialWriter(make, summary, slab, skim).write(*loop.body)) return std::nullopt;
+  const ir::Stmt* iteration =
+      with_places_shown(make, {chain.pass.terms, chain.start.state, variables_of(summary.cells)},
+                        *chain.stmt.body, std::not_fn(is_harmless));
+  if (!TrialWriter(make, summary, slab, skim).write(*iteration)) return std::nullopt;
   return skim;
 }
 
