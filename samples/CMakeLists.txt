@@ -75,7 +75,9 @@ set_target_properties(samples_test_cases reuse_samples_test_cases PROPERTIES
 
 avx2cuda_add_ports(carried_default SOURCES carried/carried.cpp LANES auto FLAGS -O2
                    OPTIONS --require-parallel)
-avx2cuda_add_port_test(carried_samples_test SOURCES carried/carried_test.cpp PORTS carried_default)
+avx2cuda_add_ports(chains_default SOURCES carried/chains.cpp LANES auto FLAGS -O2)
+avx2cuda_add_port_test(carried_samples_test SOURCES carried/carried_test.cpp
+                       PORTS carried_default chains_default)
 target_include_directories(carried_samples_test_cases PRIVATE .)
 
 # scripts/demo builds the same program by hand, as a user would.

@@ -6,6 +6,7 @@
 
 #include "carried/carried.h"
 #include "carried_lauto_cuda.h"
+#include "chains_lauto_cuda.h"
 #include "cub_baselines.h"
 #include "timing.h"
 
@@ -13,6 +14,7 @@ namespace bench {
 namespace {
 
 constexpr int kCount = 1 << 26;
+constexpr int kDim = 128;
 
 template <class T>
 struct Array {
@@ -47,6 +49,8 @@ class Benchmark {
     select();
     histogram();
     searches();
+    scatters();
+    serial_parts();
     return is_right_;
   }
 
@@ -119,6 +123,12 @@ class Benchmark {
     time("CRC-32C of as many bytes", "a copy", 15, copy,
          [&] { result = crc32c_lauto(words.device, kCount / 2); });
     expect(result == crc32c(words.host.data(), kCount / 2), "crc32c");
+    const auto bytes = [](const std::uint32_t* data) {
+      return reinterpret_cast<const std::uint8_t*>(data);
+    };
+    time("Adler-32 of as many bytes", "a copy", 15, copy,
+         [&] { result = adler32_lauto(bytes(in.device), in.bytes()); });
+    expect(result == adler32(bytes(in.host.data()), in.bytes()), "adler32");
   }
 
   void select() {
@@ -176,6 +186,69 @@ class Benchmark {
                out.is_alike_on_both_sides(),
            "copy_ascii");
     time("Copy while ASCII", "a copy", 15, copy, port);
+  }
+
+  // Both sides run equally often, so their sums stay alike.
+  void scatters() {
+    constexpr int kCells = 1 << 20;
+    const Array<float> x(kCount, [&] { return zero_mean(); });
+    const Array<float> positions(kCount / 2, [&] { return std::abs(zero_mean()) * (kCells - 2); });
+    Array<float> grid(kCells);
+    time(
+        "Deposit of 32 M points on 1 M cells", "one core", 3,
+        [&] { deposit(positions.host.data(), x.host.data(), kCount / 2, grid.host.data()); },
+        [&] { deposit_lauto(positions.device, x.device, kCount / 2, grid.device); });
+    expect(grid.is_alike_on_both_sides(), "deposit");
+
+    constexpr int kClusters = 256;
+    constexpr int kRows = kCount / kDim;
+    const Array<int> labels(kRows, [&] { return static_cast<int>(random_() % kClusters); });
+    Array<float> sums(std::size_t{kClusters} * kDim);
+    Array<int> counts(kClusters);
+    time(
+        "Sums of 256 clusters, rows of 128", "one core", 3,
+        [&] {
+          cluster_sums(x.host.data(), labels.host.data(), kRows, kDim, sums.host.data(),
+                       counts.host.data());
+        },
+        [&] {
+          cluster_sums_lauto(x.device, labels.device, kRows, kDim, sums.device, counts.device);
+        });
+    expect(sums.is_alike_on_both_sides() && counts.is_alike_on_both_sides(), "cluster_sums");
+  }
+
+  void serial_parts() {
+    constexpr int kWanted = 10;
+    const Array<float> x(kCount, [&] { return zero_mean(); });
+    const Array<float> query(kDim, [&] { return zero_mean(); });
+    const Array<float> none(kWanted, [] { return INFINITY; });
+    Array<float> distances(kWanted, [] { return INFINITY; });
+    Array<int> found(kWanted);
+    const Array<std::uint32_t> sum(1);
+    time(
+        "10 nearest rows of 128", "a read, by CUB `DeviceReduce`", 15,
+        [&] {
+          cub_sum(scratch(), reinterpret_cast<const std::uint32_t*>(x.device), sum.device, kCount);
+        },
+        [&] {
+          check(cudaMemcpy(distances.device, none.device, none.bytes(), cudaMemcpyDefault));
+          nearest_rows_lauto(x.device, query.device, kCount / kDim, kDim, kWanted, distances.device,
+                             found.device);
+        });
+    nearest_rows(x.host.data(), query.host.data(), kCount / kDim, kDim, kWanted,
+                 distances.host.data(), found.host.data());
+    expect(distances.is_alike_on_both_sides() && found.is_alike_on_both_sides(), "nearest_rows");
+
+    Array<float> out(kCount);
+    time(
+        "Fade of 8 M frames", "one core", 1,
+        [&] { fade(x.host.data(), out.host.data(), kCount, 0.1F, 1e-7F); },
+        [&] { fade_lauto(x.device, out.device, kCount, 0.1F, 1e-7F); });
+    expect(out.is_alike_on_both_sides(), "fade");
+    time(
+        "Biquad", "one core", 1, [&] { biquad(x.host.data(), out.host.data(), kCount); },
+        [&] { biquad_lauto(x.device, out.device, kCount); });
+    expect(out.is_alike_on_both_sides(), "biquad");
   }
 
   [[nodiscard]] CubScratch scratch() const { return {scratch_.device, scratch_.bytes()}; }

@@ -97,6 +97,85 @@ std::uint32_t fletcher(const std::uint32_t* words, std::size_t n) {
   return _mm_cvtsi128_si32(all) ^ _mm_extract_epi32(all, 1);
 }
 
+std::uint32_t adler32(const std::uint8_t* bytes, std::size_t n) {
+  constexpr std::uint32_t kModulus = 65521;
+  constexpr std::size_t kLongestRun = 5536;  // No sum overflows in so many bytes.
+  const __m256i weights =
+      _mm256_setr_epi8(32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14,
+                       13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1);
+  const auto total = [](__m256i v) {
+    __m128i half = _mm_add_epi32(_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1));
+    half = _mm_hadd_epi32(half, half);
+    return static_cast<std::uint32_t>(_mm_cvtsi128_si32(_mm_hadd_epi32(half, half)));
+  };
+  std::uint32_t low = 1, high = 0;
+  while (n > 0) {
+    const std::size_t run = n < kLongestRun ? n : kLongestRun;
+    __m256i lows = _mm256_setr_epi32(static_cast<int>(low), 0, 0, 0, 0, 0, 0, 0);
+    __m256i highs = _mm256_setr_epi32(static_cast<int>(high), 0, 0, 0, 0, 0, 0, 0);
+    for (std::size_t i = 0; i < run; i += 32) {
+      const __m256i block = load_integers(bytes + i);
+      const __m256i weighted =
+          _mm256_madd_epi16(_mm256_maddubs_epi16(block, weights), _mm256_set1_epi16(1));
+      highs = _mm256_add_epi32(highs, _mm256_add_epi32(_mm256_slli_epi32(lows, 5), weighted));
+      lows = _mm256_add_epi32(lows, _mm256_sad_epu8(block, _mm256_setzero_si256()));
+    }
+    low = total(lows) % kModulus;
+    high = total(highs) % kModulus;
+    bytes += run;
+    n -= run;
+  }
+  return high << 16 | low;
+}
+
+void deposit(const float* positions, const float* masses, std::size_t n, float* grid) {
+  for (std::size_t i = 0; i < n; i += 8) {
+    const __m256 x = _mm256_loadu_ps(positions + i), mass = _mm256_loadu_ps(masses + i);
+    const __m256 right = _mm256_mul_ps(mass, _mm256_sub_ps(x, _mm256_floor_ps(x)));
+    alignas(32) int cells[8];
+    alignas(32) float shares[2][8];
+    _mm256_store_si256(reinterpret_cast<__m256i*>(cells), _mm256_cvttps_epi32(x));
+    _mm256_store_ps(shares[0], _mm256_sub_ps(mass, right));
+    _mm256_store_ps(shares[1], right);
+    for (int k = 0; k < 8; ++k) {
+      grid[cells[k]] += shares[0][k];
+      grid[cells[k] + 1] += shares[1][k];
+    }
+  }
+}
+
+void cluster_sums(const float* points, const int* labels, std::size_t n, std::size_t dim,
+                  float* sums, int* counts) {
+  for (std::size_t i = 0; i < n; ++i) {
+    float* sum = sums + labels[i] * dim;
+    for (std::size_t d = 0; d < dim; d += 8)
+      _mm256_storeu_ps(
+          sum + d, _mm256_add_ps(_mm256_loadu_ps(sum + d), _mm256_loadu_ps(points + i * dim + d)));
+    ++counts[labels[i]];
+  }
+}
+
+void nearest_rows(const float* rows, const float* query, std::size_t n, std::size_t dim, int k,
+                  float* distances, int* found) {
+  for (std::size_t i = 0; i < n; ++i) {
+    __m256 squares = _mm256_setzero_ps();
+    for (std::size_t d = 0; d < dim; d += 8) {
+      const __m256 gap =
+          _mm256_sub_ps(_mm256_loadu_ps(rows + i * dim + d), _mm256_loadu_ps(query + d));
+      squares = _mm256_fmadd_ps(gap, gap, squares);
+    }
+    const float distance = sum_of(squares);
+    if (distance >= distances[k - 1]) continue;
+    int at = k - 1;
+    for (; at > 0 && distance < distances[at - 1]; --at) {
+      distances[at] = distances[at - 1];
+      found[at] = found[at - 1];
+    }
+    distances[at] = distance;
+    found[at] = static_cast<int>(i);
+  }
+}
+
 std::size_t find_value(const std::uint32_t* values, std::size_t n, std::uint32_t wanted) {
   const __m256i key = _mm256_set1_epi32(static_cast<int>(wanted));
   for (std::size_t i = 0; i < n; i += 8) {

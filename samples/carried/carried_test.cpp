@@ -1,11 +1,16 @@
 // Each port against the AVX original, bit for bit, and the original against a plain formula.
 #include "carried/carried.h"
 
+#include <avx2cuda/host.h>
+
 #include <algorithm>
+#include <cmath>
+#include <memory>
 #include <numeric>
 #include <random>
 
 #include "carried_lauto_cuda.h"
+#include "chains_lauto_cuda.h"
 #include "checks.h"
 
 namespace samples {
@@ -18,6 +23,26 @@ std::vector<T> random_bits(std::size_t n) {
       values, [random = std::mt19937_64(n)]() mutable { return static_cast<T>(random()); });
   return values;
 }
+
+// For a buffer in which data picks the places, whose extent only its allocation shows.
+template <class T>
+class OnDevice {
+ public:
+  explicit OnDevice(std::size_t n, T value = {})
+      : host_(n, value), device_(avx2cuda_device_alloc(n * sizeof(T)), avx2cuda_device_free) {
+    avx2cuda_copy(device(), host_.data(), n * sizeof(T));
+  }
+
+  T* device() { return static_cast<T*>(device_.get()); }
+  const std::vector<T>& result() {
+    avx2cuda_copy(host_.data(), device(), host_.size() * sizeof(T));
+    return host_;
+  }
+
+ private:
+  std::vector<T> host_;
+  std::shared_ptr<void> device_;
+};
 
 using Carried = testing::TestWithParam<std::size_t>;
 
@@ -81,6 +106,80 @@ TEST_P(Carried, ChecksumsAreThoseOfTheirDefinitions) {
   for (std::size_t i = 0; i < n; ++i) streams[i % 8] += words[i] * (n / 8 - i / 8);
   for (const auto function : {fletcher, fletcher_lauto})
     EXPECT_EQ(function(words.data(), n), std::reduce(streams, streams + 8, 0U, std::bit_xor()));
+}
+
+TEST_P(Carried, AdlerIsThatOfItsDefinition) {
+  const auto bytes = random_bits<std::uint8_t>(GetParam());
+  std::uint32_t low = 1, high = 0;
+  for (const std::uint8_t byte : bytes) {
+    low = (low + byte) % 65521;
+    high = (high + low) % 65521;
+  }
+  for (const auto function : {adler32, adler32_lauto})
+    EXPECT_EQ(function(bytes.data(), bytes.size()), high << 16 | low);
+}
+
+TEST_P(Carried, CellsGetTheirTermsInOrder) {
+  const std::size_t n = GetParam() / 32 * 8;
+  const auto positions = random_values<float>(n, 0, 62);
+  const auto masses = random_values<float>(n, -1, 1);
+  const std::vector<int> labels(positions.begin(), positions.end());
+  std::vector<float> grid(64), sums(64 * 8);
+  std::vector<int> counts(64);
+  for (std::size_t i = 0; i < n; ++i) {
+    const float right = masses[i] * (positions[i] - static_cast<float>(labels[i]));
+    grid[labels[i]] += masses[i] - right;
+    grid[labels[i] + 1] += right;
+    sums[labels[i / 8] * 8 + i % 8] += masses[i];
+    counts[labels[i / 8]] += i % 8 == 0 ? 1 : 0;
+  }
+  std::vector<float> expected(grid.size());
+  OnDevice<float> actual(grid.size());
+  deposit(positions.data(), masses.data(), n, expected.data());
+  deposit_lauto(positions.data(), masses.data(), n, actual.device());
+  EXPECT_EQ(expected, grid);
+  EXPECT_EQ(actual.result(), grid);
+  OnDevice<float> actual_sums(sums.size());
+  OnDevice<int> actual_counts(counts.size());
+  cluster_sums_lauto(masses.data(), labels.data(), n / 8, 8, actual_sums.device(),
+                     actual_counts.device());
+  EXPECT_EQ(actual_sums.result(), sums);
+  EXPECT_EQ(actual_counts.result(), counts);
+}
+
+TEST_P(Carried, NearestRowsAreTheFirstOfASort) {
+  constexpr int kWanted = 10;
+  const std::size_t n = GetParam() / 16;
+  const auto rows = random_values<float>(16 * n, -1, 1);
+  const auto query = random_values<float>(16, -1, 1);
+  std::vector<float> distances(kWanted, INFINITY);
+  std::vector<int> found(kWanted);
+  OnDevice<float> actual_distances(kWanted, INFINITY);
+  OnDevice<int> actual_found(kWanted);
+  nearest_rows(rows.data(), query.data(), n, 16, kWanted, distances.data(), found.data());
+  nearest_rows_lauto(rows.data(), query.data(), n, 16, kWanted, actual_distances.device(),
+                     actual_found.device());
+  EXPECT_EQ(actual_distances.result(), distances);
+  EXPECT_EQ(actual_found.result(), found);
+  std::vector<double> formula(n);
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    formula[i / 16] += std::pow(rows[i] - query[i % 16], 2);
+  std::ranges::sort(formula);
+  for (std::size_t k = 0; k < std::min<std::size_t>(kWanted, n); ++k)
+    EXPECT_NEAR(distances[k], formula[k], 1e-4);
+}
+
+TEST_P(Carried, ChainsKeepTheirBits) {
+  const std::size_t n = GetParam();
+  const auto in = random_values<float>(n, -1, 1);
+  std::vector<float> expected(n), actual(n);
+  fade(in.data(), expected.data(), n, 0.1f, 1e-5f);
+  fade_lauto(in.data(), actual.data(), n, 0.1f, 1e-5f);
+  EXPECT_EQ(actual, expected);
+  biquad(in.data(), expected.data(), n);
+  actual = in;
+  biquad_lauto(actual.data(), actual.data(), n);
+  EXPECT_EQ(actual, expected);
 }
 
 TEST_P(Carried, SearchesStopAtTheFirstHit) {

@@ -21,11 +21,18 @@
   X(left_pack)             \
   X(rare_runs)             \
   X(index_list) X(varints) X(expand) X(histogram) X(local_histograms) X(vectors_in_memory)
+#define CHAIN_KERNELS(X) X(filters) X(state_in_memory) X(totals_of_rows) X(least_keys)
+#define RESIDUE_KERNELS(X) X(adler) X(minimal_standard) X(not_linear_after_all)
+#define SCATTER_KERNELS(X) X(splats) X(ragged_forces) X(clusters)
 
 #define DECLARE(name) extern "C" DECLARE_ORIGINAL(run_##name);
 FLOAT_KERNELS(DECLARE)
 INTEGER_KERNELS(DECLARE)
 PLACING_KERNELS(DECLARE)
+CHAIN_KERNELS(DECLARE)
+RESIDUE_KERNELS(DECLARE)
+SCATTER_KERNELS(DECLARE)
+DECLARE(far_until_filled)
 
 namespace avx2cuda::test {
 namespace {
@@ -103,6 +110,10 @@ Kernel kernel(const char* name) {
 const Kernel kFloatKernels[] = {FLOAT_KERNELS(ENTRY)};
 const Kernel kIntegerKernels[] = {INTEGER_KERNELS(ENTRY)};
 const Kernel kPlacingKernels[] = {PLACING_KERNELS(ENTRY)};
+const Kernel kChainKernels[] = {CHAIN_KERNELS(ENTRY)};
+const Kernel kResidueKernels[] = {RESIDUE_KERNELS(ENTRY)};
+const Kernel kScatterKernels[] = {SCATTER_KERNELS(ENTRY)};
+const Kernel kWanderingKernels[] = {ENTRY(far_until_filled)};
 
 struct Call {
   int n = 0;
@@ -176,6 +187,7 @@ class Carry : public testing::TestWithParam<Kernel> {
 using FloatSums = Carry;
 class AnyCarry : public Carry {};
 class AtFixedPlaces : public Carry {};
+class InOrder : public Carry {};
 
 TEST_P(AnyCarry, TakesAnySize) {
   for (const int n : {-1, 0, 1, 8, 33, 257, 1100, 2048, 2056, 20011}) check({n});
@@ -213,12 +225,26 @@ TEST_P(FloatSums, FollowTheCallersModes) {
   check({.n = 9000, .values = Values::Denormal, .modes = _MM_FLUSH_ZERO_ON | kDenormalsAreZero});
 }
 
+TEST_P(InOrder, KeepsItsBitsOnAnyDataAndInAnyModes) {
+  using enum Values;
+  for (const Values values : {Ties, Wild, Denormal, OneNan}) check({6001, values});
+  check({.n = 3000, .modes = _MM_ROUND_DOWN});
+  check({.n = 3000, .values = Denormal, .modes = _MM_FLUSH_ZERO_ON});
+}
+
 const auto kName = [](const auto& kernel) { return kernel.param.name; };
 INSTANTIATE_TEST_SUITE_P(Floats, AnyCarry, testing::ValuesIn(kFloatKernels), kName);
 INSTANTIATE_TEST_SUITE_P(Integers, AnyCarry, testing::ValuesIn(kIntegerKernels), kName);
 INSTANTIATE_TEST_SUITE_P(Places, AnyCarry, testing::ValuesIn(kPlacingKernels), kName);
 INSTANTIATE_TEST_SUITE_P(Floats, AtFixedPlaces, testing::ValuesIn(kFloatKernels), kName);
 INSTANTIATE_TEST_SUITE_P(Integers, AtFixedPlaces, testing::ValuesIn(kIntegerKernels), kName);
+INSTANTIATE_TEST_SUITE_P(Chains, AnyCarry, testing::ValuesIn(kChainKernels), kName);
+INSTANTIATE_TEST_SUITE_P(Residues, AnyCarry, testing::ValuesIn(kResidueKernels), kName);
+INSTANTIATE_TEST_SUITE_P(Scatters, AnyCarry, testing::ValuesIn(kScatterKernels), kName);
+INSTANTIATE_TEST_SUITE_P(Chains, AtFixedPlaces, testing::ValuesIn(kChainKernels), kName);
+INSTANTIATE_TEST_SUITE_P(Chains, InOrder, testing::ValuesIn(kChainKernels), kName);
+INSTANTIATE_TEST_SUITE_P(Scatters, InOrder, testing::ValuesIn(kScatterKernels), kName);
+INSTANTIATE_TEST_SUITE_P(Trials, InOrder, testing::ValuesIn(kWanderingKernels), kName);
 INSTANTIATE_TEST_SUITE_P(, FloatSums, testing::ValuesIn(kFloatKernels), kName);
 
 }  // namespace

@@ -16,9 +16,17 @@ class CarryShapes {
         integers_(Element::Int, bits_) {}
 
   std::string loop() {
-    const bool may_leave = dice_.one_in(3);
+    const bool has_chain = dice_.one_in(2);
+    for (int left = has_chain ? dice_.pick({1, 1, 2}) : 0; left-- > 0;) {
+      (this->*dice_.pick({&CarryShapes::filter, &CarryShapes::rare_updates, &CarryShapes::residues,
+                          &CarryShapes::scatter}))();
+    }
+    const bool may_leave = dice_.one_in(has_chain ? 12 : 3);
     if (may_leave && dice_.one_in(2)) leave();
-    for (int left = may_leave ? dice_.below(3) : dice_.pick({1, 1, 2}); left-- > 0;) {
+    for (int left = has_chain   ? dice_.pick({0, 0, 1})
+                    : may_leave ? dice_.below(3)
+                                : dice_.pick({1, 1, 2});
+         left-- > 0;) {
       const bool has_floats = scalar_.element == Element::Float;
       (this->*dice_.pick({&CarryShapes::vector_recurrence, &CarryShapes::scalar_recurrence,
                           &CarryShapes::position, &CarryShapes::latest,
@@ -252,6 +260,116 @@ class CarryShapes {
               : fill("AT(c[$0]) $1= $2;", {bin, own, dice_.pick<std::string>({"1", word()})});
       body_ += (dice_.one_in(4) ? "if " + condition() + " " : "") + update + "\n";
     }
+  }
+
+  // A variable whose value an inner loop may have worked out.
+  std::string worked_out(const Dialect& dialect) {
+    const std::string value = name("value");
+    const std::string input = fill(dialect.load, {dice_.pick({"a", "b"}), "x"});
+    const bool is_outside = dice_.one_in(3);
+    if (is_outside)
+      before_ += fill("$0 $1 = $2;\n", {dialect.type, value, fill(dialect.load, {"b", "0"})});
+    body_ += fill("$0$1 = $2;\n", {is_outside ? "" : dialect.type + " ", value, input});
+    if (dice_.one_in(2))
+      body_ += fill("for (int k = 0; k < $0; ++k) $1 = $2;\n",
+                    {dice_.pick({"m % 5", "3"}), value, fill(dialect.add, {value, input})});
+    if (is_outside && dice_.one_in(2))
+      after_ += fill(dialect.store, {"out", place_in_out(), value}) + "\n";
+    return value;
+  }
+
+  // Its state is in a variable, or in memory.
+  void filter() {
+    const Dialect& dialect = dice_.one_in(2) ? scalar_ : vector_;
+    const std::string input = worked_out(dialect);
+    const std::string place = place_in_out();
+    const bool is_in_memory = dice_.one_in(5);
+    const std::string state = is_in_memory ? fill(dialect.load, {"out", place}) : name("state");
+    const std::string next = fill(dialect.add, {fill(dice_.pick(dialect.binary), {state, input}),
+                                                dice_.pick({state, input})});
+    const std::string guard = dice_.one_in(4) ? "if " + condition() + " " : "";
+    const bool stores_first = dice_.one_in(3);
+    const std::string store =
+        std::exchange(uses_c_, true)
+            ? ""
+            : fill(dialect.store, {"c", "x", fill(dialect.add, {state, input})}) + "\n";
+    if (stores_first) body_ += store;
+    body_ +=
+        guard +
+        (is_in_memory ? fill(dialect.store, {"out", place, next}) : state + " = " + next + ";") +
+        "\n";
+    if (!stores_first) body_ += store;
+    if (is_in_memory) return;
+    before_ += fill("$0 $1 = $2;\n", {dialect.type, state, fill(dialect.load, {"b", place})});
+    after_ += fill(dialect.store, {"out", place, state}) + "\n";
+  }
+
+  // The least few keys, in order.
+  void rare_updates() {
+    const std::string least = name("least");
+    const std::string key = name("key");
+    const std::string last = dice_.pick({"5", "m % 6"});
+    before_ += fill("unsigned $0[6] = {~0u, ~0u, ~0u, ~0u, ~0u, ~0u};\n", {least});
+    body_ += fill("const unsigned $0 = ($1 + (unsigned)i * $2) * 2654435761u >> $3;\n",
+                  {key, word(), dice_.pick({"0", "1", "977"}), dice_.pick({"0", "24"})});
+    const std::string insertion = fill(
+        "int at = $2;\nfor (; at > 0 && $1 < $0[at - 1]; --at) $0[at] = $0[at - 1];\n$0[at] = "
+        "$1;\n$3",
+        {least, key, last, dice_.one_in(2) ? "result = result * 3 + i;\n" : ""});
+    body_ += fill(dice_.pick({"if ($1 < $0[$2]) {\n$3}\n", "if ($4 && $1 <= $0[$2]) {\n$3}\n",
+                              "do {\nif ($1 >= $0[$2]) break;\n$3} while (0);\n",
+                              "if (i < 3 || $1 < $0[$2]) {\n$3}\n"}),
+                  {least, key, last, insertion, condition()});
+    after_ += fill("for (int k = 0; k < 6; ++k) result = result * 31 + $0[k];\n", {least});
+  }
+
+  // Whole words make the sums overflow, so that they are not linear after all.
+  void residues() {
+    const std::string low = name("low");
+    const std::string high = name("high");
+    const std::string modulus = dice_.pick({"65521u", "251u", "2147483647u"});
+    const std::string term = fill("($0 & $1)", {word(), dice_.pick({"127", "127", "127", "~0u"})});
+    before_ += fill("unsigned $0 = s, $1 = $2;\n", {low, high, dice_.pick({"0", "~0u"})});
+    body_ += fill(
+        dice_.pick({"$0 = ($0 + $2) % $3;\n$1 = ($1 + $0) % $3;\n",
+                    "$0 += $2;\nif ($0 >= $3) $0 -= $3;\n$1 = ($1 * 48271ull + $0) % $3;\n",
+                    "for (int k = 0; k < m % 7; ++k) $1 += $0 += $2;\n$0 %= $3;\n$1 %= $3;\n"}),
+        {low, high, term, modulus});
+    after_ += fill("result = (result * 31 + $0) * 31 + $1;\n", {low, high});
+    if (dice_.one_in(2) && !std::exchange(uses_c_, true))
+      body_ += fill(scalar_.store, {"c", "i", "(short)" + high}) + "\n";
+  }
+
+  void scatter() {
+    if (std::exchange(uses_c_, true)) return;
+    const bool has_loop = dice_.one_in(2);
+    std::string updates;
+    for (int left = dice_.pick({1, 2}); left-- > 0;) {
+      const Dialect& dialect = dice_.one_in(2) ? scalar_ : vector_;
+      const std::string cell = fill("(($0 >> 9) + $1 & 15) * $2",
+                                    {word(), has_loop ? "k" : "0", dice_.pick({"1", "3", "8"})});
+      const std::string old = fill(dialect.load, {"c", cell});
+      const std::string term = worked_out(dialect);
+      const std::string sum = dice_.one_in(10)  ? fill(dice_.pick(dialect.binary), {old, term})
+                              : dice_.one_in(3) ? fill(dialect.add, {term, old})
+                                                : fill(dialect.add, {old, term});
+      updates += (dice_.one_in(3) ? "if " + condition() + " " : "") +
+                 fill(dialect.store, {"c", cell, sum}) + "\n";
+      if (!has_loop || !dice_.one_in(3)) continue;
+      const std::string total = name("total");
+      const std::string place = place_in_out();
+      before_ += fill("$0 $1 = $2;\n", {dialect.type, total, fill(dialect.load, {"b", place})});
+      updates += total + " = " + fill(dialect.add, {total, term}) + ";\n";
+      after_ += fill(dialect.store, {"out", place, total}) + "\n";
+    }
+    if (!has_loop) {
+      body_ += updates;
+      return;
+    }
+    body_ += fill(
+        "for (unsigned k = 0; k < $0; ++k) {\n$1$2}\n",
+        {dice_.pick<std::string>({"m % 4u", "(" + word() + " >> 20 & 3)"}),
+         dice_.pick({"", "", "if (k == 1) continue;\n", "if (i % 3 == k) break;\n"}), updates});
   }
 
   // One iteration in some hundreds does, on its data or on what has been handed to it.

@@ -68,7 +68,7 @@ class TrialWriter {
         slab_(slab),
         skim_(skim),
         address_(make.types().integer(8, false)),
-        is_sure_(make.variable("is_sure", make.types().boolean())),
+        is_sure_(make.integer(make.types().boolean(), 1)),
         steps_(make.variable("steps", make.types().integer(4, true))) {}
 
   // False if it always gives up.
@@ -77,11 +77,9 @@ class TrialWriter {
       return false;
     const ir::Stmt* trial = tried(iteration);
     ir::Statements& code = skim_.trial;
-    code.insert(
-        code.end(),
-        {make_.store(make_.deref(make_.load(skim_.is_idle)), flag(false)),
-         make_.declare(is_sure_, flag(true)), make_.declare(steps_, make_.zero(steps_->type)),
-         trial, make_.store(make_.deref(make_.load(skim_.is_idle)), make_.load(is_sure_))});
+    code.insert(code.end(), {make_.store(make_.deref(make_.load(skim_.is_idle)), flag(false)),
+                             make_.declare(steps_, make_.zero(steps_->type)), trial,
+                             make_.store(make_.deref(make_.load(skim_.is_idle)), is_sure_)});
     return !always_gives_up(*trial);
   }
 
@@ -97,7 +95,11 @@ class TrialWriter {
   ir::Node flag(bool value) { return make_.integer(is_sure_->type, value ? 1 : 0); }
   const ir::Stmt* give_up() { return make_.statement(StmtKind::Return); }
   ir::Node doubtful(ir::Node value) {
-    return make_.comma(make_.assign(make_.local(is_sure_), flag(false)), value);
+    // Two in one expression must not write one variable.
+    const ir::Variable* holds = make_.variable("guard_holds", is_sure_->type);
+    skim_.trial.push_back(make_.declare(holds, flag(true)));
+    is_sure_ = make_.logical(ExprKind::LogicalAnd, is_sure_, make_.load(holds));
+    return make_.comma(make_.assign(make_.local(holds), flag(false)), value);
   }
 
   [[nodiscard]] bool is_state(const ir::Expr& place) const {
@@ -210,7 +212,7 @@ class TrialWriter {
   const Slab& slab_;
   Skim& skim_;
   const ir::Type* address_;
-  const ir::Variable* is_sure_;
+  ir::Node is_sure_;
   const ir::Variable* steps_;
 };
 
