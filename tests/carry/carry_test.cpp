@@ -25,6 +25,8 @@
 #define RESIDUE_KERNELS(X) X(adler) X(minimal_standard) X(not_linear_after_all)
 #define SCATTER_KERNELS(X) X(splats) X(ragged_forces) X(clusters)
 
+#define COLUMN_KERNELS(X) X(integral) X(fading_integral)
+
 #define DECLARE(name) extern "C" DECLARE_ORIGINAL(run_##name);
 FLOAT_KERNELS(DECLARE)
 INTEGER_KERNELS(DECLARE)
@@ -32,6 +34,7 @@ PLACING_KERNELS(DECLARE)
 CHAIN_KERNELS(DECLARE)
 RESIDUE_KERNELS(DECLARE)
 SCATTER_KERNELS(DECLARE)
+COLUMN_KERNELS(DECLARE)
 DECLARE(far_until_filled)
 
 namespace avx2cuda::test {
@@ -113,6 +116,7 @@ const Kernel kPlacingKernels[] = {PLACING_KERNELS(ENTRY)};
 const Kernel kChainKernels[] = {CHAIN_KERNELS(ENTRY)};
 const Kernel kResidueKernels[] = {RESIDUE_KERNELS(ENTRY)};
 const Kernel kScatterKernels[] = {SCATTER_KERNELS(ENTRY)};
+const Kernel kColumnKernels[] = {COLUMN_KERNELS(ENTRY)};
 const Kernel kWanderingKernels[] = {ENTRY(far_until_filled)};
 
 struct Call {
@@ -241,6 +245,7 @@ INSTANTIATE_TEST_SUITE_P(Integers, AtFixedPlaces, testing::ValuesIn(kIntegerKern
 INSTANTIATE_TEST_SUITE_P(Chains, AnyCarry, testing::ValuesIn(kChainKernels), kName);
 INSTANTIATE_TEST_SUITE_P(Residues, AnyCarry, testing::ValuesIn(kResidueKernels), kName);
 INSTANTIATE_TEST_SUITE_P(Scatters, AnyCarry, testing::ValuesIn(kScatterKernels), kName);
+INSTANTIATE_TEST_SUITE_P(Columns, AnyCarry, testing::ValuesIn(kColumnKernels), kName);
 INSTANTIATE_TEST_SUITE_P(Chains, AtFixedPlaces, testing::ValuesIn(kChainKernels), kName);
 INSTANTIATE_TEST_SUITE_P(Chains, InOrder, testing::ValuesIn(kChainKernels), kName);
 INSTANTIATE_TEST_SUITE_P(Scatters, InOrder, testing::ValuesIn(kScatterKernels), kName);

@@ -112,7 +112,7 @@ TEST(Scan, SuggestsReassociatingAProductInMemory) {
 
 TEST(Scan, TakesTheUsersWordForIndirectStores) {
   const std::string code =
-      "void f(float* y, const int* p, int n) {\n  for (int i = 0; i < n; ++i) y[p[i]] += i;\n}";
+      "void f(float* y, const int* p, int n) {\n  for (int i = 0; i < n; ++i) y[p[i]] /= i;\n}";
   EXPECT_THAT(run_on(code, {"scan"}).out,
               AllOf(HasSubstr("serial"), HasSubstr("--parallel k.c:3")));
   EXPECT_THAT(run_on(code, {"scan", "--parallel", "k.c:3"}).out, HasSubstr("f: parallel"));

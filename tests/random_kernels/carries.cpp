@@ -16,6 +16,7 @@ class CarryShapes {
         integers_(Element::Int, bits_) {}
 
   std::string loop() {
+    if (dice_.one_in(16)) return rows();
     const bool has_chain = dice_.one_in(2);
     for (int left = has_chain ? dice_.pick({1, 1, 2}) : 0; left-- > 0;) {
       (this->*dice_.pick({&CarryShapes::filter, &CarryShapes::rare_updates, &CarryShapes::residues,
@@ -370,6 +371,28 @@ class CarryShapes {
         "for (unsigned k = 0; k < $0; ++k) {\n$1$2}\n",
         {dice_.pick<std::string>({"m % 4u", "(" + word() + " >> 20 & 3)"}),
          dice_.pick({"", "", "if (k == 1) continue;\n", "if (i % 3 == k) break;\n"}), updates});
+  }
+
+  // As an integral image has them.
+  std::string rows() {
+    const Dialect& dialect = dice_.one_in(2) ? scalar_ : vector_;
+    const std::string above =
+        fill(dialect.load,
+             {"c", fill("x - $0 * $1", {dice_.pick({"pitch", "pitch", "pitch", "(pitch - 1)"}),
+                                        std::to_string(vector_.width)})});
+    std::vector<std::string> operands = {above, "sum"};
+    if (dice_.one_in(3)) std::swap(operands[0], operands[1]);
+    const std::string cell = fill(dice_.one_in(2) ? dialect.add : dice_.pick(dialect.binary),
+                                  {operands[0], operands[1]});
+    const std::string term = fill(dialect.load, {dice_.pick({"a", "b", "c"}), "x"});
+    return fill(
+        "const int columns = m % 5u + 17, pitch = columns $0;\n"
+        "for (int y = 1; y + 1 < count / pitch; ++y) {\n$1 sum = $2;\n"
+        "for (int k = 0; k < columns; ++k) {\nconst int i = y * pitch + k, x = i * $3;\n"
+        "sum = $4;\n$5\n}\n}\n",
+        {dice_.pick({"", "", "+ 3", "- m % 2u"}), dialect.type, fill(dialect.load, {"b", "y"}),
+         std::to_string(vector_.width), fill(dialect.add, {"sum", term}),
+         fill(dialect.store, {"c", "x", cell})});
   }
 
   // One iteration in some hundreds does, on its data or on what has been handed to it.

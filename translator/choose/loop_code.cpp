@@ -31,6 +31,12 @@ ir::Variables CarryLayout::handed_out() const {
   return all;
 }
 
+std::vector<std::pair<const ir::Variable*, const Term*>> Workshop::in_order() const {
+  std::vector<std::pair<const ir::Variable*, const Term*>> all(given.begin(), given.end());
+  llvm::sort(all, [](const auto& a, const auto& b) { return a.first->name < b.first->name; });
+  return all;
+}
+
 Node Workshop::amount(const Term* term, const ir::Type* type) {
   if (term->is_constant()) return make.integer(type, term->value);
   const ir::Variable* variable = make.variable("amount", type);

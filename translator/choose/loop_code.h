@@ -137,6 +137,9 @@ class Workshop {
   Terms& terms;
   std::map<const ir::Variable*, const Term*> given;  // The host computes these.
 
+  // Those, by their names.
+  [[nodiscard]] std::vector<std::pair<const ir::Variable*, const Term*>> in_order() const;
+
   ir::Node amount(const Term* term, const ir::Type* type);
   // A counter without a period may move on by a multiple of that, which only kernels know.
   const ir::Stmt* advance(const LoopCell& counter, const Term* iterations,

@@ -117,6 +117,11 @@ Verdict decide(const Site& site, Strategies strategies, bool only_whole_iteratio
     if (only_whole_iterations && !strategy->keeps_iterations_whole) continue;
     Verdict verdict = strategy->judge(site);
     if (verdict.path) {
+      // Earlier strategies may have found a closer cause for a loop that is only fed.
+      for (LoopOutcome& outcome : verdict.path->outcomes) {
+        if (outcome.is_fed && outcome.location.line == site.stmt.location.line)
+          outcome.objection = objection;
+      }
       if (strategy->is_one_attempt && !only_whole_iterations)
         verdict.path = with_fallback(site, strategies.subspan(number), std::move(*verdict.path));
       decision.strategy = strategy->name;

@@ -5,7 +5,7 @@
 namespace avx2cuda::dataflow {
 
 ir::Node SliceWriter::computed(const Node& node) {
-  if (node.is(Node::Kind::Carried)) return given_.at(&node);
+  if (node.is(Node::Kind::Carried) || given_.contains(&node)) return given_.at(&node);
   if (node.is(Node::Kind::Given)) {
     ir::Types& types = make_.types();
     const ir::Node table = make_.convert(make_.address_of(node.model),

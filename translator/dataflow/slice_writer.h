@@ -12,8 +12,8 @@ class SliceWriter {
  public:
   explicit SliceWriter(ir::Builder& make) : make_(make) {}
 
-  // Each Carried that is needed must have been given its value.
-  void give(const Node& carried, ir::Node value) { given_[&carried] = value; }
+  // Each Carried that is needed must have been given its value. Other nodes may be.
+  void give(const Node& node, ir::Node value) { given_[&node] = value; }
   // It stays the same, whatever is stored later.
   ir::Node value_of(const Node& node);
 

@@ -210,7 +210,9 @@ class SchedulePrinter {
         });
   }
 
-  void print_one(const Step& step, bool is_outermost) {
+  // All but the last are requirements.
+  void print_last(std::span<const Step> steps, bool is_outermost) {
+    const Step& step = steps.back();
     switch (step.kind) {
       case Step::Kind::Attempt:
         if (step.is_fusion && code_.is_for_device()) return print(step.otherwise, is_outermost);
@@ -232,7 +234,12 @@ class SchedulePrinter {
                        integer_type_text(step.variables[0].term->element) + ">(offsetof(Frame, " +
                        port_.field_names.at(step.field) + "))",
                    is_outermost);
-      default:
+      case Step::Kind::Serial:
+      case Step::Kind::Parallel:
+      case Step::Kind::Check:
+      case Step::Kind::Require:
+        return code_.line(steps_.define(steps) + ";");
+      case Step::Kind::Fence:
         return;
     }
   }
@@ -240,7 +247,8 @@ class SchedulePrinter {
   // Requirements go with the step that follows them.
   void print(std::span<const Step> steps, bool is_outermost) {
     const auto has_work = [](const Step& step) {
-      return step.kind == Step::Kind::Serial || step.kind == Step::Kind::Parallel;
+      return step.kind == Step::Kind::Serial || step.kind == Step::Kind::Parallel ||
+             step.kind == Step::Kind::Check;
     };
     while (!steps.empty()) {
       std::size_t count = 1;
@@ -249,11 +257,7 @@ class SchedulePrinter {
         ++count;
       }
       for (const Step& step : steps.first(count)) print_peeks(step);
-      if (has_work(steps[0]) || steps[0].kind == Step::Kind::Require) {
-        code_.line(steps_.define(steps.first(count)) + ";");
-      } else {
-        print_one(steps[0], is_outermost);
-      }
+      print_last(steps.first(count), is_outermost);
       steps = steps.subspan(count);
     }
   }

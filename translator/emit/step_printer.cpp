@@ -56,6 +56,7 @@ std::string StepPrinter::define(std::span<const Step> steps) {
   const Step& last = steps.back();
   const std::string wish =
       last.kind == Step::Kind::Require    ? at_line("check", last.footprints[0].location)
+      : last.kind == Step::Kind::Check    ? at_line("keep_apart_at", last.location)
       : last.searches                     ? at_line("search_at", last.location)
       : last.kind == Step::Kind::Parallel ? at_line("spread_loop_at", last.location)
       : last.launches.empty()             ? at_line("note_reads_at", last.location)

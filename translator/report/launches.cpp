@@ -17,13 +17,15 @@ void add_causes(const analysis::Footprints& footprints, llvm::SetVector<llvm::St
 }
 
 // Empty if the step writes nothing.
-std::string meeting_in(const Step& step) {
+std::string meeting_in(const Step& step, const choose::Schedule& schedule) {
   std::set<std::string> names;
   bool writes = false;
   for_each_access(step.footprints, [&](const Footprint& access) {
-    writes |= access.writes;
-    for (const analysis::Term* root : access.base->bases)
+    for (const analysis::Term* root : access.base->bases) {
+      if (llvm::is_contained(llvm::make_first_range(schedule.scratch), root)) continue;
+      writes |= access.writes;
       names.insert(root->text.empty() ? "pointers that it loads" : "'" + root->text + "'");
+    }
   });
   if (!writes || (step.is_promised && names.size() == 1)) return "";
   return "iterations meet in memory, through " + llvm::join(names, ", ");
@@ -31,7 +33,9 @@ std::string meeting_in(const Step& step) {
 
 }  // namespace
 
-Launches::Launches(const outline::Port& port) { add(port, port.schedule.steps, {}); }
+Launches::Launches(const outline::Port& port) : schedule_(port.schedule) {
+  add(port, port.schedule.steps, {});
+}
 
 void Launches::add(const outline::Port& port, const std::vector<Step>& steps,
                    const std::vector<unsigned>& rounds) {
@@ -72,7 +76,7 @@ std::string Launches::times(const choose::ParallelLoop& loop) const {
 
 std::vector<std::string> Launches::fallback_causes(const choose::ParallelLoop& loop) const {
   const Launched& launched = loops_.at(&loop);
-  const std::string meeting = meeting_in(*launched.step);
+  const std::string meeting = meeting_in(*launched.step, schedule_);
   llvm::SetVector<llvm::StringRef> causes;
   if (!meeting.empty()) causes.insert(meeting);
   for (const auto& [line, requirement] :

@@ -32,6 +32,7 @@ class Launches {
   void add(const outline::Port& port, const std::vector<choose::Step>& steps,
            const std::vector<unsigned>& rounds);
 
+  const choose::Schedule& schedule_;
   std::map<const choose::ParallelLoop*, Launched> loops_;
   std::multimap<unsigned, const analysis::Footprint*> requirements_;  // Outside steps, by line.
   std::set<std::pair<unsigned, unsigned>> repeated_;  // Where the host's loops begin.

@@ -91,7 +91,7 @@ void look_up(float* out, const int* indices, int n, const float* table, int size
   }
 }
 
-// expect: serial 'kept' unknown-extent 'packed'
+// expect: parallel unknown-extent 'packed'
 int keep_negative(float* packed, const float* samples, int n) {
   int kept = 0;
   for (int i = 0; i < n; ++i) {

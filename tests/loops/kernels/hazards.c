@@ -100,7 +100,7 @@ long compaction(PARAMETERS) {
   return kept;
 }
 
-// expect: serial loop-indirect-access 'out' --parallel
+// expect: parallel
 void histogram(PARAMETERS) {
   if (n < 16) return;
   for (long i = 0; i + 8 <= n; i += 8) {
@@ -207,7 +207,7 @@ again:;
 }
 
 // The inner loop chooses, as one that keeps a maximum does, but it moves on in every round.
-// expect: serial loop-carried-value 'signs' unknown-extent 'out'
+// expect: parallel unknown-extent 'out'
 void climbing_index(PARAMETERS) {
   int signs = 0;
   for (long i = 64; i + 8 <= n; i += 8) {

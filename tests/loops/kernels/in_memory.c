@@ -60,7 +60,7 @@ void decaying(PARAMETERS) {
 
 static float first_of(const float* values) { return values[0]; }
 
-// expect: serial loop-carried-memory 'out'
+// expect: serial loop-carried-value '*out'
 void read_by_a_helper(PARAMETERS) {
   for (long i = 0; i + 8 <= n; i += 8)
     *out += first_of(out) > 0 ? -1 : sum_of(_mm256_loadu_ps(a + i));
@@ -90,7 +90,7 @@ void asked_for_or_found(PARAMETERS) {
   }
 }
 
-// expect: serial loop-carried-memory 'out'
+// expect: parallel
 void only_if_found(PARAMETERS) {
   for (long i = 0; i + 8 <= n; i += 8) {
     if (sum_of(_mm256_loadu_ps(b + i)) > 0) *out += 1;

@@ -16,7 +16,7 @@ void differences(const float* x, float* y, long n) {
 }
 
 // CHECK-LABEL: call smoothed:
-// CHECK-NEXT: loop at line [[@LINE+4]]: one group
+// CHECK-NEXT: loop at line [[@LINE+4]]: split
 // CHECK: not delay: it keeps no fresh value for later
 void smoothed(const float* x, float* y, long n) {
   __m256 previous = _mm256_setzero_ps();

@@ -23,7 +23,7 @@ void ragged(float* x, const int* starts, int rows) {
 // CHECK: on one group:
 // CHECK: inspect:
 void histogram(const int* keys, float* bins, int n) {
-  for (int i = 0; i < n; ++i) bins[keys[i]] += _mm_cvtss_f32(_mm_set1_ps(1));
+  for (int i = 0; i < n; ++i) bins[keys[i]] /= _mm_cvtss_f32(_mm_set1_ps(1));
 }
 
 // CHECK-LABEL: call indexed_by_floats:

@@ -26,9 +26,8 @@ void bumped(const float* x, float* y, long n) {
 }
 
 // CHECK-LABEL: call running:
-// CHECK-NEXT: loop at line [[@LINE+5]]: one group
+// CHECK-NEXT: loop at line [[@LINE+4]]: split
 // CHECK: not map: 'sum' is carried from one iteration to the next
-// CHECK-NOT: in parallel
 void running(const float* x, float* y, int n) {
   __m256 sum = _mm256_setzero_ps();
   for (int i = 0; i < n; i += 8) {

@@ -12,7 +12,7 @@ void count_signs(const float* x, int* total, long n) {
 }
 
 // CHECK-LABEL: call overwrite:
-// CHECK-NEXT: loop at line [[@LINE+3]]: one group
+// CHECK-NEXT: loop at line [[@LINE+3]]: split
 // CHECK: not promotion: it stores to no number at a fixed place
 void overwrite(const float* x, float* y, long n) {
   for (long i = 0; i < n; i += 8)

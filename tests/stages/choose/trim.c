@@ -11,7 +11,7 @@ void pack(const float* rgba, float* rgb, long n) {
 }
 
 // CHECK-LABEL: call pack_some:
-// CHECK-NEXT: loop at line [[@LINE+3]]: one group
+// CHECK-NEXT: loop at line [[@LINE+3]]: split
 // CHECK: not trim: no store is wider than its step
 void pack_some(const float* rgba, float* rgb, long n) {
   for (long i = 0; i < n; ++i) {

@@ -6,12 +6,12 @@
 namespace avx2cuda::choose {
 
 extern const Strategy kUnblock, kNest, kShape, kStrips, kTables, kPickedRows, kMap, kReduction,
-    kProbe, kPromotion, kDelay, kTrim, kInterchange, kCarry, kResidues, kScatter, kSearch, kSplit,
-    kRounds;
+    kProbe, kPromotion, kDelay, kTrim, kInterchange, kColumns, kCarry, kResidues, kScatter, kSearch,
+    kSplit, kRounds;
 
 inline constexpr const Strategy* kStrategies[] = {
-    &kUnblock,   &kNest,    &kShape,     &kStrips, &kTables, &kPickedRows,  &kMap,
-    &kReduction, &kProbe,   &kPromotion, &kDelay,  &kTrim,   &kInterchange, &kCarry,
-    &kResidues,  &kScatter, &kSearch,    &kSplit,  &kRounds};
+    &kUnblock,   &kNest,     &kShape,     &kStrips, &kTables, &kPickedRows,  &kMap,
+    &kReduction, &kProbe,    &kPromotion, &kDelay,  &kTrim,   &kInterchange, &kColumns,
+    &kCarry,     &kResidues, &kScatter,   &kSearch, &kSplit,  &kRounds};
 
 }  // namespace avx2cuda::choose

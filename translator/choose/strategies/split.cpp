@@ -131,10 +131,7 @@ class Splitter {
   }
 
   void give_amounts() {
-    std::vector<std::pair<const ir::Variable*, const Term*>> amounts(shop_.given.begin(),
-                                                                     shop_.given.end());
-    llvm::sort(amounts, [](const auto& a, const auto& b) { return a.first->name < b.first->name; });
-    for (const auto& [variable, term] : amounts) pass_.give(path_, *variable, term);
+    for (const auto& [variable, term] : shop_.in_order()) pass_.give(path_, *variable, term);
     shop_.given.clear();
   }
 

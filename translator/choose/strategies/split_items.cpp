@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analysis/terms/values.h"
 #include "choose/inspection.h"
 #include "choose/strategies/mentions.h"
 #include "ir/effects.h"
@@ -21,6 +22,7 @@ using ir::StmtKind;
 // Only statements that depend on the state are taken apart, until so much has been run for that.
 constexpr std::uint64_t kMostOperations = 20'000;
 constexpr std::uint64_t kMostFreeOperations = 16;
+constexpr std::int64_t kLargestIndex = 0xffff;
 constexpr std::uint64_t kStateInMemory = std::uint64_t{1} << 63;
 
 bool is_jumped_in(const ir::Statements& list) {
@@ -116,6 +118,10 @@ class ItemFinder {
         const bool holds_state = is_state(slot.variable, slot.bytes);
         if (!is_whole || holds_state) read.insert(slot);
         if (!holds_state) written[slot] = is_whole;
+        if (!slot.type->is(ir::TypeKind::Integer) || slot.type->size < 4) continue;
+        const analysis::Range range =
+            as_type(terms, after.read(terms, *slot.variable, slot.bytes).value, *slot.type)->range;
+        if (range.within({0, kLargestIndex})) item.indices[slot] = range;
       }
     }
     for (const Slot& slot : read) use(item, slot);

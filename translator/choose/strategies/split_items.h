@@ -34,6 +34,7 @@ struct Item {
   analysis::Effects effects{};
   Footprints accesses{};  // Resolved.
   std::vector<Use> uses{};
+  std::map<Slot, analysis::Range> indices{};  // The small integers that it gives.
   // What it touches of all that one iteration hands to the next: a bit for each of the summary's
   // cells, and the highest for all memory.
   std::uint64_t state = 0;

@@ -251,7 +251,12 @@ ir::Statements Phases::code_of(std::size_t item, Phase phase, const Tape& tape,
       code.push_back(make_.store(entry, make_.bit_cast(make_.load(own), entry->type)));
     }
     if (!readers[phase] || place.runs_in[phase]) continue;
-    const ir::Node value = make_.bit_cast(make_.load(tape(column)), slot.type);
+    ir::Node value = make_.bit_cast(make_.load(tape(column)), slot.type);
+    // This changes nothing, but shows the window that an index reaches.
+    if (const auto range = items_[item].indices.find(slot); range != items_[item].indices.end()) {
+      const std::uint64_t mask = std::bit_ceil<std::uint64_t>(range->second.high + 1) - 1;
+      value = make_.binary(ir::Op::And, value, make_.integer(slot.type, mask));
+    }
     const bool is_all = slot.variable == declared && dataflow::is_single(*declared->type);
     code.push_back(is_all ? make_.declare(std::exchange(declared, nullptr), value)
                           : make_.store(own, value));
