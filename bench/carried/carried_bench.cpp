@@ -113,6 +113,16 @@ class Benchmark {
     prefix_sum(in.host.data(), out.host.data(), kCount);
     expect(out.is_alike_on_both_sides(), "prefix_sum");
 
+    constexpr int kSide = 1 << 13;
+    const Array<std::uint8_t> pixels(kCount, std::ref(random_));
+    Array<std::uint32_t> sums(kCount + kSide);
+    time(
+        "Integral image", "CUB `DeviceScan`", 15,
+        [&] { cub_scan(scratch(), in.device, out.device, kCount); },
+        [&] { integral_image_lauto(pixels.device, sums.device, kSide, kSide); });
+    integral_image(pixels.host.data(), sums.host.data(), kSide, kSide);
+    expect(sums.is_alike_on_both_sides(), "integral_image");
+
     const auto copy = [&] {
       check(cudaMemcpyAsync(out.device, in.device, in.bytes(), cudaMemcpyDefault));
     };

@@ -65,8 +65,11 @@ struct StartPass : CarryPass<Body> {
 
 template <class Body>
 struct IterationPass : CarryPass<Body> {
+  // A scan has just read the slab's end, which is still in the cache. So its warps go backwards.
   AVX2CUDA_DEVICE void operator()(std::int64_t group) const {
-    run(first_leaf + group, GlobalTables<typename Body::G>());
+    const std::int64_t in_warp = group & (ScanTree<Body>::kWarpGroups - 1);
+    run(Body::stages > 0 ? last_warp_leaf - group + 2 * in_warp : group,
+        GlobalTables<typename Body::G>());
   }
 
   template <class Tables>
@@ -84,7 +87,7 @@ struct IterationPass : CarryPass<Body> {
   }
 
   Slab slab;
-  std::int64_t first_leaf;
+  std::int64_t last_warp_leaf;
 };
 
 template <class Body>
@@ -156,14 +159,13 @@ class Carrier {
       detail::scan_slab(parts_.body, parts_.tree, slab, passes);
       if constexpr (Body::clips)
         in_warps(detail::EndPass<Body>{parts_, slab, last_warp * Tree::kWarpGroups}, 1);
-      const std::int64_t skipped =
-          Body::has_effects || Body::records || Body::stages == 0 ? 0 : last_warp;
-      const detail::IterationPass<Body> iterations{parts_, slab, skipped * Tree::kWarpGroups};
+
+      const detail::IterationPass<Body> iterations{parts_, slab, last_warp * Tree::kWarpGroups};
       if constexpr (Body::table_words > 0 && Passes::kHasSharedMemory) {
         passes.in_blocks(detail::TablePass<Body, decltype(iterations)>{
             iterations, (last_warp + 1) * Tree::kWarpGroups});
       } else if constexpr (Body::stages > 0) {
-        in_warps(iterations, last_warp + 1 - skipped);
+        in_warps(iterations, Body::has_effects || Body::records ? last_warp + 1 : 1);
       } else {
         passes(iterations, leaves);
       }

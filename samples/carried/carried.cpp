@@ -29,16 +29,35 @@ double sum_of_squares(const double* x, std::size_t n) {
   return _mm_cvtsd_f64(_mm_hadd_pd(pair, pair));
 }
 
+static inline __m256i running_sums(__m256i x) {
+  x = _mm256_add_epi32(x, _mm256_slli_si256(x, 4));
+  x = _mm256_add_epi32(x, _mm256_slli_si256(x, 8));
+  return _mm256_add_epi32(x, _mm256_shuffle_epi32(_mm256_permute2x128_si256(x, x, 0x08), 0xff));
+}
+
 void prefix_sum(const std::uint32_t* in, std::uint32_t* out, std::size_t n) {
   __m256i carry = _mm256_setzero_si256();
   for (std::size_t i = 0; i < n; i += 8) {
-    __m256i x = load_integers(in + i);
-    x = _mm256_add_epi32(x, _mm256_slli_si256(x, 4));
-    x = _mm256_add_epi32(x, _mm256_slli_si256(x, 8));
-    const __m256i low_total = _mm256_shuffle_epi32(_mm256_permute2x128_si256(x, x, 0x08), 0xff);
-    x = _mm256_add_epi32(_mm256_add_epi32(x, low_total), carry);
+    const __m256i x = _mm256_add_epi32(running_sums(load_integers(in + i)), carry);
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i), x);
     carry = _mm256_permutevar8x32_epi32(x, _mm256_set1_epi32(7));
+  }
+}
+
+void integral_image(const std::uint8_t* pixels, std::uint32_t* sums, std::size_t width,
+                    std::size_t height) {
+  for (std::size_t y = 0; y < height; ++y) {
+    const std::uint32_t* above = sums + y * width;
+    std::uint32_t* row = sums + (y + 1) * width;
+    __m256i carry = _mm256_setzero_si256();
+    for (std::size_t x = 0; x < width; x += 8) {
+      const __m128i bytes =
+          _mm_loadl_epi64(reinterpret_cast<const __m128i*>(pixels + y * width + x));
+      const __m256i left = _mm256_add_epi32(running_sums(_mm256_cvtepu8_epi32(bytes)), carry);
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(row + x),
+                          _mm256_add_epi32(left, load_integers(above + x)));
+      carry = _mm256_permutevar8x32_epi32(left, _mm256_set1_epi32(7));
+    }
   }
 }
 

@@ -9,6 +9,10 @@ double sum_of_squares(const double* x, std::size_t n);
 
 void prefix_sum(const std::uint32_t* in, std::uint32_t* out, std::size_t n);
 
+// `sums` has one more row, the first, which it leaves as it is.
+void integral_image(const std::uint8_t* pixels, std::uint32_t* sums, std::size_t width,
+                    std::size_t height);
+
 // `out` has room for n values. It gives their count.
 std::size_t keep_above(const float* in, float* out, std::size_t n, float threshold);
 

@@ -71,6 +71,22 @@ TEST_P(Carried, PrefixSumIsAScan) {
   }
 }
 
+TEST_P(Carried, IntegralImageSumsWhatIsAboveAndLeft) {
+  constexpr std::size_t kWidth = 32;
+  const auto pixels = random_bits<std::uint8_t>(GetParam());
+  const std::size_t height = pixels.size() / kWidth;
+  std::vector<std::uint32_t> formula((height + 1) * kWidth);
+  for (std::size_t k = 0; k < height * kWidth; ++k) {
+    const std::uint32_t left = k % kWidth == 0 ? 0 : formula[k + kWidth - 1] - formula[k - 1];
+    formula[k + kWidth] = formula[k] + left + pixels[k];
+  }
+  for (const auto function : {integral_image, integral_image_lauto}) {
+    std::vector<std::uint32_t> sums(formula.size());
+    function(pixels.data(), sums.data(), kWidth, height);
+    EXPECT_EQ(sums, formula);
+  }
+}
+
 TEST_P(Carried, LeftPackingLeavesTheSameExcess) {
   const std::size_t n = GetParam();
   const auto in = random_values<float>(n, -1, 1);

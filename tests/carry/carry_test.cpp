@@ -20,12 +20,13 @@
 #define PLACING_KERNELS(X) \
   X(left_pack)             \
   X(rare_runs)             \
-  X(index_list) X(varints) X(expand) X(histogram) X(local_histograms) X(vectors_in_memory)
+  X(index_list)            \
+  X(varints) X(keys_and_data) X(expand) X(histogram) X(local_histograms) X(vectors_in_memory)
 #define CHAIN_KERNELS(X) X(filters) X(state_in_memory) X(totals_of_rows) X(least_keys)
 #define RESIDUE_KERNELS(X) X(adler) X(minimal_standard) X(not_linear_after_all)
-#define SCATTER_KERNELS(X) X(splats) X(ragged_forces) X(clusters)
+#define SCATTER_KERNELS(X) X(splats) X(weights) X(ragged_forces) X(clusters)
 
-#define COLUMN_KERNELS(X) X(integral) X(fading_integral)
+#define COLUMN_KERNELS(X) X(integral) X(fading_integral) X(integral_from_the_top)
 
 #define DECLARE(name) extern "C" DECLARE_ORIGINAL(run_##name);
 FLOAT_KERNELS(DECLARE)

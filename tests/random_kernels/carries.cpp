@@ -225,7 +225,7 @@ class CarryShapes {
                           : dice_.pick({"int to = s;\n", "size_t to = 0;\n", "unsigned to = m;\n"});
     const bool is_wide = dice_.one_in(2);
     for (int left = dice_.pick({1, 1, 2, 3}); left-- > 0;) {
-      const Dialect& dialect = is_wide != dice_.one_in(12) ? vector_ : scalar_;
+      const Dialect& dialect = is_wide != dice_.one_in(5) ? vector_ : scalar_;
       const std::string store =
           fill(dialect.store, {at, dice_.one_in(15) ? index + " + 1" : index,
                                fill(dialect.load, {dice_.pick({"a", "b"}), "x"})});
@@ -241,6 +241,8 @@ class CarryShapes {
                "for (unsigned bits = $3 >> 21 & 7; bits; bits &= bits - 1) {\n$0\nto += 1;\n}\n"}),
           {store, step, condition(), word()});
     }
+    if (dice_.one_in(5))
+      body_ += fill(scalar_.store, {"c", dice_.pick({"-1 - i", "i", "x + 3000"}), "5"}) + "\n";
     after_ += is_pointer ? "result += to - c;\n" : "result += to;\n";
     if (dice_.one_in(3)) after_ += fill(scalar_.store, {at, index, "7"}) + "\n";
   }
@@ -380,6 +382,7 @@ class CarryShapes {
         fill(dialect.load,
              {"c", fill("x - $0 * $1", {dice_.pick({"pitch", "pitch", "pitch", "(pitch - 1)"}),
                                         std::to_string(vector_.width)})});
+    const bool tests_row = dice_.one_in(3);
     std::vector<std::string> operands = {above, "sum"};
     if (dice_.one_in(3)) std::swap(operands[0], operands[1]);
     const std::string cell = fill(dice_.one_in(2) ? dialect.add : dice_.pick(dialect.binary),
@@ -387,12 +390,13 @@ class CarryShapes {
     const std::string term = fill(dialect.load, {dice_.pick({"a", "b", "c"}), "x"});
     return fill(
         "const int columns = m % 5u + 17, pitch = columns $0;\n"
-        "for (int y = 1; y + 1 < count / pitch; ++y) {\n$1 sum = $2;\n"
+        "for (int y = $6; y + 1 < count / pitch; ++y) {\n$1 sum = $2;\n"
         "for (int k = 0; k < columns; ++k) {\nconst int i = y * pitch + k, x = i * $3;\n"
         "sum = $4;\n$5\n}\n}\n",
         {dice_.pick({"", "", "+ 3", "- m % 2u"}), dialect.type, fill(dialect.load, {"b", "y"}),
          std::to_string(vector_.width), fill(dialect.add, {"sum", term}),
-         fill(dialect.store, {"c", "x", cell})});
+         fill(dialect.store, {"c", "x", tests_row ? "(y > 0 ? " + cell + " : sum)" : cell}),
+         tests_row ? "0" : "1"});
   }
 
   // One iteration in some hundreds does, on its data or on what has been handed to it.

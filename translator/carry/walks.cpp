@@ -36,13 +36,6 @@ bool follows_from(const Facts& facts, const Node* flag, bool holds) {
                       [&](const Node* part) { return follows_from(facts, part, true); });
 }
 
-bool excludes(const Facts& facts, const Node* flag) {
-  Facts own;
-  add_fact(own, flag, true);
-  return llvm::any_of(
-      own, [&](const auto& fact) { return follows_from(facts, fact.first, !fact.second); });
-}
-
 // base + scale * anchor + offset. An anchor is the position's start, a choice or a step by data.
 struct Place {
   const Node* anchor = nullptr;
@@ -200,29 +193,22 @@ class StoreChecker {
         stores_, [&](const Store& store) { return lies_after(store, end_, store.node->bytes()); });
   }
 
-  // The last store that is made then reaches furthest, and covers all past the end.
-  bool are_alike_and_ascending() {
-    for (const auto& [k, store] : llvm::enumerate(stores_)) {
-      if (store.node->bytes() != stores_[0].node->bytes() || !lies_after(store, end_, 0))
-        return false;
-      for (const Store& later : llvm::drop_begin(stores_, k + 1)) {
-        if (!lies_after(store, {later.place.anchor, later.place.offset / scale_}, 0,
-                        later.node->condition))
-          return false;
-      }
-    }
-    return true;
+  // The last iteration that stores then covers the excess of all earlier ones.
+  bool cover_any_excess() {
+    std::int64_t least = kFarthest;
+    for (const Store& store : stores_) least = std::min(least, store.node->bytes());
+    return llvm::all_of(stores_, [&](const Store& store) {
+      return lies_after(store, end_, store.node->bytes() - least);
+    });
   }
 
   bool fill_all() { return are_filled({end_, {0, 0}}, {}); }
 
  private:
-  bool lies_after(const Store& store, const Place& place, std::int64_t gap,
-                  const Node* condition = nullptr) {
+  bool lies_after(const Store& store, const Place& place, std::int64_t gap) {
     Facts facts;
     add_fact(facts, store.node->condition, true);
-    if (excludes(facts, condition)) return true;
-    add_fact(facts, condition, true);
+
     const std::optional<Range> distance = position_.distance(store.place.anchor, place, facts);
     return distance && distance->low * scale_ >= store.place.offset + gap;
   }
@@ -275,6 +261,10 @@ Walk walk_through(const analysis::Term* root, const Cell& cell, Position& positi
   std::vector<StoreChecker::Store> stores;
   for (const Access& access : accesses) {
     if (!access.reaches({root})) continue;
+    if (access.pointer != nullptr && access.pointer->is_free) {
+      walk.shares_root = true;
+      continue;
+    }
     const std::optional<Place> place =
         access.pointer != nullptr ? position.place_of(*access.pointer) : std::nullopt;
     const bool is_first = walk.reach == 0;
@@ -295,7 +285,7 @@ Walk walk_through(const analysis::Term* root, const Cell& cell, Position& positi
   if (stores.empty()) return walk;
   StoreChecker checker(position, *end, stores);
   walk.has_excess = !checker.stays_behind();
-  if (walk.has_excess && !(checker.are_alike_and_ascending() && checker.fill_all()))
+  if (walk.has_excess && !(checker.cover_any_excess() && checker.fill_all()))
     throw Declined{
         "it stores past " + name + ", and nothing shows that later stores overwrite that",
         stores[0].node->location};

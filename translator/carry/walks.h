@@ -18,6 +18,7 @@ struct Walk {
   // They go past where it leaves it. Each iteration fills all that it passes, and so the excess of
   // all but the last one that stores can be left out.
   bool has_excess = false;
+  bool shares_root = false;  // With accesses whose places owe nothing to data.
 };
 
 // Throws dataflow::Declined.

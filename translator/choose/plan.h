@@ -60,7 +60,7 @@ struct Decision {
 struct LoopOutcome {
   ir::Location location{};
   double weight = 0;
-  bool is_minor = false;  // Its trip count is a small constant.
+  bool is_minor = false;  // Its trip count is a small constant, or it only works out a number.
   bool holds_loop = false;
   bool may_be_tail = false;  // It is scalar code that data ends, from where data has led.
   bool is_fed = false;       // It has an objection, but other kernels load and store for it.

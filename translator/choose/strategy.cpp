@@ -215,9 +215,13 @@ bool follow_loop(Pass& pass, const wrap::Region& loop, Path& path) {
   judge_independence(site);
   const Term* count = known_count(summary);
   site.is_short = count != nullptr && !summary.body.workload.has_loop && is_short(count);
+  // Such a loop works out a number, as a power by squaring does.
+  const bool is_arithmetic = count == nullptr && summary.body.footprints.empty() &&
+                             summary.body.workload.widest_vector == 0;
   site.outcome = {.location = stmt.location,
-                  .weight = weight_of(count, site.accesses, summary.body.workload),
-                  .is_minor = runs_at_most(summary, kMinorIterations),
+                  .weight = weight_of(is_arithmetic ? pass.terms.constant(kFewIterations) : count,
+                                      site.accesses, summary.body.workload),
+                  .is_minor = is_arithmetic || runs_at_most(summary, kMinorIterations),
                   .holds_loop = summary.body.workload.has_loop,
                   .may_be_tail = may_be_tail(summary)};
 

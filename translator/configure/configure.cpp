@@ -80,6 +80,8 @@ LaneChoice choose_lanes(Terms& terms, const Workload& workload, const Footprints
   const std::uint64_t intensity = workload.vector_operations / vectors;
   if (traffic.widest_stride <= kVectorBytes) {
     if (intensity >= kHeavyArithmetic) return {1, "arithmetic outweighs memory traffic"};
+    if (traffic.has_skewed_store && traffic.has_inner_loop)
+      return {8, "it runs down rows that are not 16-byte aligned"};
     if (traffic.has_skewed_store) return {4, "its stores are not 16-byte aligned"};
   }
   if (traffic.has_inner_loop && traffic.widest_stride > kVectorBytes &&
@@ -140,6 +142,8 @@ void choose_math(const Kernel& kernel, floats::Math chosen, floats::Reaches& rea
   floats::Reach reach;
   for (const outline::KernelFunction& each : kernel.functions)
     reach.add(reaches.of(*each.function));
+  // The runtime does a scatter's additions.
+  if (kernel.loop != nullptr && kernel.loop->scatter) reach.add(reaches.of(*kernel.loop->stmt));
   settings.math = reach.math(chosen);
   settings.speculates = chosen == floats::Math::Strict && reach.computes;
   settings.follows_callers_modes = reach.follows_modes && !reach.sets_modes;

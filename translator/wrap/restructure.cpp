@@ -93,6 +93,14 @@ Statements Restructurer::lower(const Skip& skip, std::span<const ir::Stmt* const
     for (const ir::Stmt** part : {&made->body, &made->otherwise}) {
       if (*part != nullptr) *part = make_.block(lower(skip, (*part)->children));
     }
+    // As the two sides of one branch, their conditions visibly exclude each other.
+    if (skip.kind == StmtKind::Continue && stmt.kind == StmtKind::If && stmt.otherwise == nullptr &&
+        !stmt.body->children.empty() && skip.is(*stmt.body->children.back()) &&
+        first + 1 != list.end()) {
+      made->otherwise = make_.block(lower(skip, {first + 1, list.end()}));
+      code.push_back(made);
+      return code;
+    }
     code.push_back(made);
   } else if (const auto plain = stmt.body != nullptr && has_loop(*stmt.body) ? without_breaks(stmt)
                                                                              : std::nullopt) {

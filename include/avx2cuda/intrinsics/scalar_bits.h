@@ -35,14 +35,44 @@ AVX2CUDA_DEVICE T extract_bits(T x, T mask) {
   return result;
 }
 
-// Continues a CRC-32C over the low Bits bits of `data`.
-template <int Bits>
-AVX2CUDA_DEVICE Word crc32c(Word crc, Word data) {
-  constexpr Word kReflectedPolynomial = 0x82f63b78;
-  crc ^= data;
+// What each piece of a word becomes in so many steps of a CRC-32C. A piece's table is one cache
+// line, so a warp's lookups never queue.
+template <int Steps>
+struct alignas(128) CrcTables {
+  static constexpr int kPieceBits = 5;
+  static constexpr int kPieces = ((Steps < 32 ? Steps : 32) + kPieceBits - 1) / kPieceBits;
+
+  // nvcc leaves a static that has a constructor empty.
+  static AVX2CUDA_HOST_DEVICE constexpr CrcTables make() {
+    CrcTables tables{};
+    constexpr Word kReflectedPolynomial = 0x82f63b78;
+    for (int piece = 0; piece < kPieces; ++piece) {
+      for (Word bits = 0; bits < 32; ++bits) {
+        Word crc = bits << kPieceBits * piece;
+        for (int i = 0; i < Steps; ++i) crc = crc >> 1 ^ (crc & 1) * kReflectedPolynomial;
+        tables.entries[piece][bits] = crc;
+      }
+    }
+    return tables;
+  }
+
+  Word entries[kPieces][32];
+};
+
+// Continues a CRC-32C over so many zero bits.
+template <int Steps>
+AVX2CUDA_DEVICE Word crc32c(Word crc) {
+  using Tables = CrcTables<Steps>;
+  static constexpr Tables kTables = Tables::make();
+
+  Word result = 0;
+  if constexpr (Tables::kPieces * Tables::kPieceBits < 32)
+    result = crc >> Tables::kPieces * Tables::kPieceBits
+                        << (Tables::kPieces * Tables::kPieceBits - Steps);
   AVX2CUDA_UNROLL
-  for (int i = 0; i < Bits; ++i) crc = crc >> 1 ^ ((crc & 1) != 0 ? kReflectedPolynomial : 0);
-  return crc;
+  for (int piece = 0; piece < Tables::kPieces; ++piece)
+    result ^= kTables.entries[piece][crc >> Tables::kPieceBits * piece & 31];
+  return result;
 }
 
 template <class G, class T>
@@ -120,12 +150,12 @@ AVX2CUDA_SCALAR(float, castu32_f32(unsigned x), detail::from_bits<float>(x))
 AVX2CUDA_SCALAR(double, castu64_f64(unsigned long long x), detail::from_bits<double>(x))
 
 AVX2CUDA_SCALAR(unsigned, mm_crc32_u8(unsigned crc, unsigned char data),
-                detail::crc32c<8>(crc, data))
+                detail::crc32c<8>(crc ^ data))
 AVX2CUDA_SCALAR(unsigned, mm_crc32_u16(unsigned crc, unsigned short data),
-                detail::crc32c<16>(crc, data))
-AVX2CUDA_SCALAR(unsigned, mm_crc32_u32(unsigned crc, unsigned data), detail::crc32c<32>(crc, data))
+                detail::crc32c<16>(crc ^ data))
+AVX2CUDA_SCALAR(unsigned, mm_crc32_u32(unsigned crc, unsigned data), detail::crc32c<32>(crc ^ data))
 AVX2CUDA_SCALAR(unsigned long long, mm_crc32_u64(unsigned long long crc, unsigned long long data),
-                detail::crc32c<32>(detail::crc32c<32>(Word(crc), Word(data)), Word(data >> 32)))
+                detail::crc32c<64>(Word(crc ^ data)) ^ detail::crc32c<32>(Word(data >> 32)))
 // clang-format on
 
 #undef AVX2CUDA_SCALAR

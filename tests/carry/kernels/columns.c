@@ -39,3 +39,18 @@ KERNEL(fading_integral, float) {
     }
   }
 }
+
+KERNEL(integral_from_the_top, int) {
+  const int width = (n % 7 + 17) * 8;
+  for (int y = 0; y < n / width; ++y) {
+    __m256i sums = _mm256_setzero_si256();
+    int left = width;
+    do {
+      __m256i cells = sums = _mm256_add_epi32(sums, _mm256_loadu_si256((const __m256i*)a));
+      if (y > 0) cells = _mm256_max_epi32(cells, _mm256_loadu_si256((const __m256i*)(out - width)));
+      _mm256_storeu_si256((__m256i*)out, cells);
+      a += 8;
+      out += 8;
+    } while ((left -= 8) > 0);
+  }
+}

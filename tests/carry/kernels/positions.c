@@ -58,3 +58,22 @@ KERNEL(expand, uint16_t) {
   for (int i = 0; i < n; ++i) out[i] = b[i] & 1 ? a[taken++] : 0;
   totals[0] = (uint16_t)taken;
 }
+
+// Its keys lie before its data. A block without gaps takes a wider store.
+KERNEL(keys_and_data, uint8_t) {
+  uint8_t* keys = out;
+  uint8_t* data = out + n / 32;
+  for (int i = 0; i + 32 <= n; i += 32) {
+    const __m128i block = _mm_loadu_si128((const __m128i*)(a + i));
+    const unsigned gaps = b[i] > 100 ? b[i + 1] : 0;
+    *keys++ = gaps;
+    if (gaps == 0) {
+      _mm_storeu_si128((__m128i*)data, block);
+      data += 16;
+      continue;
+    }
+    _mm_storel_epi64((__m128i*)data, block);
+    data += _mm_popcnt_u32(gaps & 0xf7);
+  }
+  totals[0] = data - keys;
+}

@@ -21,6 +21,11 @@ KERNEL(splats, float) {
   }
 }
 
+// It has no arithmetic but its updates.
+KERNEL(weights, float) {
+  for (int i = 0; i < n; ++i) totals[bits_at(b + i) >> 3 & 63] += a[i];
+}
+
 // Rows of any length, one of which has more updates than the least scratch memory holds.
 KERNEL(ragged_forces, double) {
   double energy = 0;

@@ -28,7 +28,8 @@ class FootprintFinder {
     for (const carry::Walk& walk : plan.walks) add(walk);
     TermList tables;
     for (const carry::Table& table : plan.tables) tables.push_back(add(table));
-    const Footprints plain = without_accesses_through(summary_.body.footprints, roots_);
+    const Footprints plain =
+        without_walks(without_accesses_through(summary_.body.footprints, roots_));
     Footprints others = plain;
     llvm::append_range(others, read_hulls_);
     for_each_access(resolved(others), [](const Footprint& access) {
@@ -42,7 +43,7 @@ class FootprintFinder {
     }
     // The hulls are the first iteration's, which the check across iterations leaves out.
     Footprints& all = found_.all = plain;
-    if (!roots_.empty()) {
+    if (!roots_.empty() || !shared_roots_.empty()) {
       std::vector<Footprints> sides = written_hulls_;
       sides.push_back(others);
       Footprints hulls = read_hulls_;
@@ -66,6 +67,16 @@ class FootprintFinder {
  private:
   Footprints resolved(const Footprints& footprints) {
     return resolve(terms_, footprints, site_.pass.extents);
+  }
+
+  [[nodiscard]] Footprints without_walks(Footprints footprints) const {
+    std::erase_if(footprints, [&](const Footprint& each) {
+      return is_through(each, shared_roots_) && each.offset != nullptr &&
+             (each.offset->is_carried_at(summary_.depth) ||
+              each.base->is_carried_at(summary_.depth));
+    });
+    for (Footprint& each : footprints) each.children = without_walks(std::move(each.children));
+    return footprints;
   }
 
   void require(const Term* condition, std::string_view cause) {
@@ -104,7 +115,7 @@ class FootprintFinder {
                          .is_indirect = true,
                          .is_uncertain = true};
     (hull.writes ? written_hulls_.emplace_back() : read_hulls_).push_back(hull);
-    roots_.push_back(walk.root);
+    (walk.shares_root ? shared_roots_ : roots_).push_back(walk.root);
   }
 
   const Term* add(const carry::Table& table) {
@@ -153,6 +164,7 @@ class FootprintFinder {
   Terms& terms_;
   const LoopSummary& summary_;
   TermList roots_;
+  TermList shared_roots_;  // Of the walks, with other accesses.
   Footprints read_hulls_;
   std::vector<Footprints> written_hulls_;
   CarryFootprints found_;

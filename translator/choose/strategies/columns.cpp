@@ -8,11 +8,11 @@
 #include "choose/inspection.h"
 #include "choose/loop_code.h"
 #include "choose/strategies/carry_footprints.h"
+#include "choose/strategies/first_row.h"
 #include "choose/strategies/list.h"
 #include "choose/strategies/mentions.h"
 #include "dataflow/slice_writer.h"
 #include "ir/effects.h"
-#include "wrap/restructure.h"
 
 namespace avx2cuda::choose {
 namespace {
@@ -20,7 +20,7 @@ namespace {
 using dataflow::Declined;
 
 // So many rows are loaded before the first is needed, since there are few columns to hide latency.
-constexpr std::int64_t kRowsAhead = 16;
+constexpr std::int64_t kRowsAhead = 32;
 
 // Where the cells of one store lie.
 struct Grid {
@@ -51,10 +51,8 @@ class ColumnPlanner {
     Path row{.state = summary_.iteration_start,
              .nest = Nest{.rank = summary_.depth + 1},
              .fence = site_.start.fence};
-    if (site_.stmt.kind == ir::StmtKind::DoWhile || has_effect(site_.stmt.expr))
-      throw Declined{"its test does more than look"};
-    rows->body = make_.block(
-        with_terms_stored(wrap::Restructurer(make_).with_loops_inlined({site_.stmt.body}), row));
+
+    rows->body = make_.block(with_terms_stored({rows->body}, row));
     if (grids_.empty()) throw Declined{"no loop in it reads the row above"};
 
     make_.here = site_.stmt.location;
@@ -164,8 +162,8 @@ class ColumnPlanner {
                                !llvm::all_of(cell.steps, std::mem_fn(&Term::is_for_host)));
     };
     if (inner.count == nullptr || !inner.count->is_for_host() || !inner.ends_at_header ||
-        inner.has_other_exits || loop.kind == ir::StmtKind::DoWhile ||
-        !inner.body.failures.empty() || llvm::any_of(inner.cells, is_odd_counter))
+        inner.has_other_exits || !inner.body.failures.empty() ||
+        llvm::any_of(inner.cells, is_odd_counter))
       throw Declined{"its rows differ in their steps", loop.location};
     const dataflow::Iteration iteration = dataflow::evaluate_iteration(
         make_.program(), terms_, *iteration_of(make_, loop, inner.cells), inner);
@@ -193,6 +191,7 @@ class ColumnPlanner {
     for (const auto& [variable, value] : amounts_)
       pass_.set(trial, *variable, analysis::Bytes::all_of(*variable), value);
     add_loop(execute(*rewritten, trial));
+    if (loop.kind == ir::StmtKind::DoWhile) return {rewritten};
     return {rewritten, make_.discard(loop.expr)};
   }
 
@@ -377,9 +376,10 @@ Verdict judge_columns(const Site& site) {
   if (!site.independence.meets_in_memory) return Verdict::no("memory is not what keeps it serial");
   if (auto reason = site.hindrance_to_rewriting(); !reason.empty()) return Verdict::no(reason);
   if (auto reason = site.hindrance_to_passes(); !reason.empty()) return Verdict::no(reason);
+  if (has_effect(site.stmt.expr)) return Verdict::no("its test does more than look");
   if (!summary.count->is_for_host()) return Verdict::no("only an inspector knows its count");
   try {
-    return {ColumnPlanner(site, crowded_roots(site.accesses, summary)).run()};
+    return {ColumnPlanner(with_rows_alike(site), crowded_roots(site.accesses, summary)).run()};
   } catch (const Declined& declined) {
     return Verdict::no(declined.cause);
   }
