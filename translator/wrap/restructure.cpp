@@ -95,7 +95,7 @@ Statements Restructurer::lower(const Skip& skip, std::span<const ir::Stmt* const
     }
     // As the two sides of one branch, their conditions visibly exclude each other.
     if (skip.kind == StmtKind::Continue && stmt.kind == StmtKind::If && stmt.otherwise == nullptr &&
-        !stmt.body->children.empty() && skip.is(*stmt.body->children.back()) &&
+        stmt.body->children.size() > 1 && skip.is(*stmt.body->children.back()) &&
         first + 1 != list.end()) {
       made->otherwise = make_.block(lower(skip, {first + 1, list.end()}));
       code.push_back(made);

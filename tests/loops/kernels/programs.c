@@ -363,7 +363,7 @@ PROGRAM(run_chain_that_it_changes) {
 PROGRAM(run_packed_between_loops) {
   for (int i = 0; i < job->n * job->m; ++i) out[i] = in[i] * in[i];
   int kept = 0;
-  for (int i = 0; i < m; ++i) {
+  for (int i = 0; i < m; i += 1 + kept % 2) {
     if (in[i] > 0 && kept < m) out[kept++] = in[i];
   }
   for (int i = 0; i < job->n * job->m; ++i) out[i] += in[i];
