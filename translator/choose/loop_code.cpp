@@ -53,10 +53,14 @@ const ir::Stmt* Workshop::advance(const LoopCell& counter, const Term* iteration
     return make.convert(make.binary(ir::Op::Mul, amount(distance, index), factor), type);
   };
   if (counter.type->is(ir::TypeKind::Pointer)) {
+    const Term* distance = distance_after(terms, counter, iterations);
+    // A step in bytes would hide its alignment, and can crash nvcc 13.
+    if (const Term* elements = terms.divide_exactly(
+            distance, std::max<std::int64_t>(analysis::size_of(*counter.type->element), 1)))
+      return make.store(place, make.pointer_add(make.load(place), moved(elements, index)));
     const ir::Type* bytes = make.types().pointer_to(make.types().integer(1, false), false);
-    return make.store(place,
-                      make.pointer_add(make.convert(make.load(place), bytes),
-                                       moved(distance_after(terms, counter, iterations), index)));
+    return make.store(
+        place, make.pointer_add(make.convert(make.load(place), bytes), moved(distance, index)));
   }
   const analysis::Element element{.bytes = counter.element.bytes,
                                   .is_float = counter.element.is_float};
