@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 add_library(avx2cuda_host_objects OBJECT
   api.cpp argument_checks.cpp buffer.cpp bulk_copy.cpp byte_set.cpp call.cpp channel.cpp
   chunking.cpp crew.cpp decisions.cpp device_inspector.cpp guarded_step.cpp heap.cpp layout.cpp page_server.cpp
-  placement.cpp process.cpp residence.cpp safe_read.cpp search_windows.cpp stage.cpp
+  placement.cpp process.cpp program.cpp residence.cpp safe_read.cpp search_windows.cpp stage.cpp
   staged_call.cpp trace.cpp undo_log.cpp workspace.cpp)
 # It stands in for memcpy, so it is optimised in debug builds too.
 set_source_files_properties(bulk_copy.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -171,7 +171,14 @@ void UserCheck::conclude(Outcome& outcome) const {
     outcome.verdict = Verdict::Unverified;
     outcome.message = "the port agrees with Clang's reference, but " + why;
   };
-  if (build_ == nullptr) return leave_unverified(model_.subject().user_function.problem);
+  if (build_ == nullptr) {
+    const std::string problem = model_.subject().user_function.problem;
+    if (!problem.empty()) return leave_unverified(problem);
+    outcome.notes.emplace_back(
+        "not compared with your compiler's build, whose variables and function pointers cannot be "
+        "set from outside");
+    return;
+  }
   if (*build_->remark != 0) outcome.notes.emplace_back(build_->remark);
   if (lacks_constants_) {
     outcome.notes.push_back("not compared with " + build_name() +

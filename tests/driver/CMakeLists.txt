@@ -4,7 +4,7 @@ endif()
 
 avx2cuda_add_test(driver_test
   SOURCES build_test.cpp database_test.cpp input_test.cpp large_source_test.cpp meaning_test.cpp
-          options_test.cpp outputs_test.cpp scan_test.cpp toolchain_test.cpp trace_test.cpp
+          options_test.cpp outputs_test.cpp program_test.cpp scan_test.cpp toolchain_test.cpp trace_test.cpp
           translate_test.cpp tuning_test.cpp
   LIBRARIES avx2cuda_workspace avx2cuda_ir)
 set_target_properties(driver_test PROPERTIES UNITY_BUILD ON)

@@ -197,15 +197,15 @@ std::string Source::full_path() const {
   return std::filesystem::absolute(resolve_path(working_directory, path));
 }
 
-llvm::Expected<std::vector<Source>> find_sources(const Options& options) {
+llvm::Expected<Sources> find_sources(const Options& options) {
   std::unique_ptr<tooling::CompilationDatabase> database;
   std::vector<std::string> paths = options.sources;
   if (!options.database_directory.empty()) {
     if (auto error = load_database(options.database_directory).moveInto(database)) return error;
-    if (paths.empty()) {
-      llvm::copy_if(database->getAllFiles(), std::back_inserter(paths), is_c_or_cxx);
-      llvm::sort(paths);
-    }
+    std::vector<std::string> listed;
+    llvm::copy_if(database->getAllFiles(), std::back_inserter(listed), is_c_or_cxx);
+    llvm::sort(listed);
+    llvm::append_range(paths, listed);
     if (paths.empty()) {
       return llvm::createStringError("the compilation database in '" + options.database_directory +
                                      "' lists no C or C++ file");
@@ -222,11 +222,14 @@ llvm::Expected<std::vector<Source>> find_sources(const Options& options) {
     sources.push_back(entries.front());
     sources.back().other_entries.assign(entries.begin() + 1, entries.end());
   }
-  if (llvm::none_of(sources, [&](const Source& each) { return is_chosen(each, options.entry); })) {
+  const std::size_t named =
+      options.sources.empty() ? sources.size() : distinct_files(options.sources).size();
+  if (llvm::none_of(llvm::ArrayRef(sources).take_front(named),
+                    [&](const Source& each) { return is_chosen(each, options.entry); })) {
     return llvm::createStringError("--entry: no compile command of these sources holds '" +
                                    options.entry + "'");
   }
-  return sources;
+  return Sources{std::move(sources), named};
 }
 
 }  // namespace avx2cuda::driver

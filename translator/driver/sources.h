@@ -21,7 +21,12 @@ struct Source {
   [[nodiscard]] std::string full_path() const;
 };
 
-llvm::Expected<std::vector<Source>> find_sources(const Options& options);
+struct Sources {
+  std::vector<Source> all;  // With the rest of a compilation database,
+  std::size_t named = 0;    // after those to work on.
+};
+
+llvm::Expected<Sources> find_sources(const Options& options);
 
 // `path` as seen from the current directory, given that it is relative to `directory`.
 std::string resolve_path(const std::string& directory, llvm::StringRef path);

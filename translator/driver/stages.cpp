@@ -17,19 +17,6 @@
 namespace avx2cuda::driver {
 namespace {
 
-frontend::Request request_for(const Source& source, const Options& options) {
-  return {.source_path = source.path,
-          .compiler_flags = source.given_flags,
-          .compiler = source.compiler,
-          .has_all_flags = !source.entry.empty(),
-          .working_directory = source.working_directory,
-          .function_patterns = options.functions,
-          .lists_helpers = options.command == Command::Scan && !options.dump,
-          .extents = options.extents,
-          .batch_strides = options.batch_strides,
-          .parallel_loops = options.parallel_loops};
-}
-
 // Runs a stage that takes one call at a time.
 template <class Input, class Run>
 auto for_each_call(const std::vector<Input>& inputs, const Run& run) {
@@ -52,7 +39,22 @@ storage::Module place_values(ir::Program& program, const std::vector<report::Rep
 
 }  // namespace
 
-llvm::Expected<Unit> run_stages(const Source& source, const Options& options, Stage last) {
+frontend::Request request_for(const Source& source, const Options& options) {
+  return {.source_path = source.path,
+          .compiler_flags = source.given_flags,
+          .compiler = source.compiler,
+          .has_all_flags = !source.entry.empty(),
+          .working_directory = source.working_directory,
+          .function_patterns = options.functions,
+          .lists_helpers = options.command == Command::Scan && !options.dump,
+          .extents = options.extents,
+          .batch_strides = options.batch_strides,
+          .parallel_loops = options.parallel_loops,
+          .stands_alone = options.command == Command::Verify || options.command == Command::Tune};
+}
+
+llvm::Expected<Unit> run_stages(const Source& source, const Options& options, Stage last,
+                                frontend::Workspace& workspace, std::size_t file) {
   const auto after = [&](Stage stage, auto&& state) -> decltype(auto) {
     if (options.dump == stage) llvm::outs() << inspect::print(state);
     const std::string fault = AVX2CUDA_CHECKS_STAGES ? inspect::check(state) : "";
@@ -72,7 +74,8 @@ llvm::Expected<Unit> run_stages(const Source& source, const Options& options, St
   };
   Unit unit{.source = source,
             .stem = llvm::sys::path::stem(source.path).str() + options.stem_suffix};
-  if (auto error = frontend::lower_source(request_for(source, options)).moveInto(unit.lowered))
+  if (auto error = frontend::lower_source(request_for(source, options), workspace, file)
+                       .moveInto(unit.lowered))
     return error;
   ir::Program& program = after(Stage::Lower, *unit.lowered.program);
   if (llvm::SmallString<256> path(options.tuning_path);
@@ -97,18 +100,22 @@ llvm::Expected<Unit> run_stages(const Source& source, const Options& options, St
       (options.command == Command::Translate || options.command == Command::Build);
   ports = after(Stage::Configure, for_each_call(ports, [&](const outline::Port& port) {
                   return configure::configure_port(
-                      port, {choices(port).lanes, options.math, forbids_fallback});
+                      port, {choices(port).lanes, options.math,
+                             forbids_fallback && port.entry->filler_symbol.empty()});
                 }));
   ports = after(Stage::Reuse, for_each_call(ports, [&](const outline::Port& port) {
                   return reuse::plan_reuse(program, port, choices(port));
                 }));
   unit.reports = report::report_on(program.entries, std::move(ports),
                                    {options.lanes, options.require_parallel});
-  if (last < Stage::Storage) return unit;
-
-  const auto module = after(Stage::Storage, place_values(program, unit.reports, options.math));
-  if (last == Stage::Emit)
-    unit.text = emit::print_module(module, source.path, unit.stem, options.suffix);
+  if (last >= Stage::Storage) {
+    const auto module = after(Stage::Storage, place_values(program, unit.reports, options.math));
+    if (last == Stage::Emit)
+      unit.text = emit::print_module(module, source.path, unit.stem, options.suffix);
+  }
+  std::erase_if(unit.reports, [](const report::Report& report) {
+    return !report.entry->filler_symbol.empty() && !report.ports.empty();
+  });
   return unit;
 }
 

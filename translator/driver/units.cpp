@@ -84,14 +84,15 @@ std::string port_text(const Unit& unit) {
 
 // A file that the build compiles several times must give one port.
 llvm::Expected<Unit> load_unit(const Source& source, Options options, Stage last,
+                               frontend::Workspace& workspace, std::size_t file,
                                frontend::Matches& matches) {
-  llvm::Expected<Unit> unit =
-      run_stages(source, options, source.other_entries.empty() ? last : Stage::Emit);
+  llvm::Expected<Unit> unit = run_stages(
+      source, options, source.other_entries.empty() ? last : Stage::Emit, workspace, file);
   if (!unit) return unit;
   merge(matches, unit->lowered.matches);
   options.dump.reset();
   for (const Source& other : source.other_entries) {
-    llvm::Expected<Unit> again = run_stages(other, options, Stage::Emit);
+    llvm::Expected<Unit> again = run_stages(other, options, Stage::Emit, workspace, file);
     if (again && port_text(*again) == port_text(*unit)) {
       merge(matches, again->lowered.matches);
       llvm::append_range(unit->program().files_read, again->program().files_read);
@@ -116,16 +117,27 @@ llvm::Expected<std::vector<Unit>> load_units(const Options& options, Stage last,
   std::vector<Unit> units;
   frontend::Matches matches;
   llvm::Error errors = llvm::Error::success();
-  Progress progress(sources->size());
-  for (const Source& source : *sources) {
+  Progress progress(sources->named);
+  Progress reading(sources->all.size());
+  frontend::ProgramFiles files{
+      .requests = {}, .named = sources->named, .on_reading = [&](const std::string& path) {
+        reading.begin_item("reading " + path);
+      }};
+  for (const Source& source : sources->all) files.requests.push_back(request_for(source, options));
+  const std::shared_ptr<frontend::Workspace> workspace = frontend::make_workspace(std::move(files));
+  for (std::size_t file = 0; file < sources->named; ++file) {
+    const Source& source = sources->all[file];
     progress.begin_item(source.path);
-    llvm::Expected<Unit> unit = load_unit(source, options, last, matches);
+    llvm::Expected<Unit> unit = load_unit(source, options, last, *workspace, file, matches);
     if (!unit) {
       const std::string problem = llvm::toString(unit.takeError());
       if (unread != nullptr) unread->push_back({source.path, problem});
       errors = llvm::joinErrors(std::move(errors), llvm::createStringError(problem));
       continue;
     }
+    for (frontend::Result& other : std::exchange(unit->lowered.others, {}))
+      unit->others.push_back(
+          {.source = sources->all[other.file], .stem = "", .lowered = std::move(other)});
     units.push_back(std::move(*unit));
   }
   if (errors && (unread == nullptr || units.empty())) return errors;

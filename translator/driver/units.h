@@ -18,6 +18,7 @@ struct Unit {
   frontend::Result lowered{};
   std::vector<report::Report> reports{};  // One for each entry of the program.
   emit::DeviceText text{};
+  std::vector<Unit> others{};  // The files that its functions reach. They have no reports.
 
   [[nodiscard]] ir::Program& program() const { return *lowered.program; }
 };

@@ -1,5 +1,7 @@
 #include "emit/entry_names.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 namespace avx2cuda::emit {
@@ -23,13 +25,15 @@ std::string symbol_of(const ir::Signature& signature, EntryKind kind, const std:
                                      : mangling.batch_ending);
 }
 
-std::vector<std::string> parameter_names(const ir::Function& function, EntryKind kind) {
+std::vector<std::string> parameter_names(const ir::Entry& entry, EntryKind kind) {
+  const ir::Function& function = *entry.function;
   std::vector<std::string> names;
   const auto add = [&](std::string name) {
     while (std::ranges::find(names, name) != names.end()) name += "_";
     names.push_back(name);
   };
-  for (const ir::Variable* parameter : function.parameters) add(parameter->name);
+  for (const ir::Variable* parameter : llvm::drop_end(function.parameters, entry.imports.size()))
+    add(parameter->name);
   if (kind == EntryKind::Call) return names;
   const bool is_async = kind == EntryKind::Async;
   if (!function.result->is(ir::TypeKind::Void)) add(is_async ? "result" : "results");
@@ -47,7 +51,7 @@ std::vector<HostFunction> host_functions(const ir::Entry& entry, const std::stri
     functions.push_back({.kind = kind,
                          .name = signature.name + suffix + ending_of(kind),
                          .symbol = symbol_of(signature, kind, suffix),
-                         .parameter_names = parameter_names(*entry.function, kind)});
+                         .parameter_names = parameter_names(entry, kind)});
   }
   if (!suffix.empty() || signature.original_symbol.empty()) return functions;
 

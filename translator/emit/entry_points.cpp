@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "emit/entry_names.h"
+#include "emit/imports.h"
 
 namespace avx2cuda::emit {
 namespace {
@@ -59,7 +60,7 @@ std::string entry_point(const Context& context, const outline::Port& ported,
     arguments.push_back(host.parameter_names[parameters.size()]);
     parameters.push_back(type + " " + arguments.back());
   };
-  for (std::size_t i = 0; i < function.parameters.size(); ++i) {
+  for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
     const ir::Passing& passing = signature.parameters[i].passing;
     const std::string type = type_name(*function.parameters[i]->type);
     add(passing.kind == Kind::Scalar ? type : stand_in(passing));
@@ -67,6 +68,8 @@ std::string entry_point(const Context& context, const outline::Port& ported,
       arguments.back() = converted(arguments.back(), type, passing.first_offset, 0);
     }
   }
+
+  llvm::append_range(arguments, import_arguments(context, *ported.entry));
 
   const bool has_result = !function.result->is(ir::TypeKind::Void);
   std::string result = has_result ? type_name(*function.result) : "void";
@@ -96,6 +99,9 @@ std::string entry_point(const Context& context, const outline::Port& ported,
   const std::string prototype =
       result + " " + local_name(port, host) + "(" + join(parameters) + ")";
   return "AVX2CUDA_API " + prototype + " __asm__(\"" + host.symbol + "\");\n" + prototype + " {\n" +
+         import_checks(*ported.entry, host.kind == EntryKind::Async ? "AVX2CUDA_ERROR_RUNTIME"
+                                      : result == "void"            ? ""
+                                                                    : "{}") +
          modes_on_return(ported.schedule) + (result == "void" ? "" : "return ") + value +
          ";\n}\n\n";
 }
@@ -104,6 +110,7 @@ std::string entry_point(const Context& context, const outline::Port& ported,
 
 std::string print_entry_points(const Context& context, const outline::Port& port,
                                const std::string& name, const std::string& suffix) {
+  if (!port.entry->filler_symbol.empty()) return print_filler(context, *port.entry, name);
   std::string text;
   for (const HostFunction& host : host_functions(*port.entry, suffix)) {
     if ((host.kind == EntryKind::Batch) == port.is_batch)

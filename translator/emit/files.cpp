@@ -7,6 +7,7 @@
 #include "emit/definitions.h"
 #include "emit/device_interface.h"
 #include "emit/entry_points.h"
+#include "emit/imports.h"
 #include "emit/port.h"
 #include "emit/printer.h"
 #include "emit/runner_printer.h"
@@ -44,6 +45,7 @@ std::string header(const Context& context, const std::string& scope, llvm::Strin
       print_records(context) + print_constants(context) + definitions(context, false);
   std::string publications;
   for (const auto& [number, entry] : llvm::enumerate(context.module.entries)) {
+    if (!entry.entry->filler_symbol.empty()) continue;
     const DeviceInterface interface = print_device_interface(context, entry, scope, number + 1);
     body += interface.definition + "\n";
     publications += interface.publication;
@@ -110,7 +112,9 @@ DeviceText print_module(const storage::Module& module, const std::string& source
       ported_code(scope, in_unnamed_namespace(definitions(context, true)) +
                              "\nnamespace avx2cuda_ports {\n" + in_unnamed_namespace(ports) +
                              "}  // namespace avx2cuda_ports\n");
-  text.entry_points = ported_code(inner_scope, entries);
+  const std::string imports = declare_imports(context);
+  text.entry_points = (imports.empty() ? "" : "#include <avx2cuda/port/program.h>\n\n") +
+                      ported_code(inner_scope, imports + entries);
   return text;
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/imports.h"
 #include "ir/names.h"
 #include "ir/signature.h"
 #include "ir/tree.h"
@@ -37,6 +38,11 @@ struct Entry {
   // If it reads or sets the floating-point modes: the function with a pointer to them as one more
   // parameter. `function` then calls this with the default modes.
   const Function* with_modes = nullptr;
+  std::vector<const Import*> imports;  // `function` takes them after its own parameters.
+  bool has_addresses = false;  // Of the program: imports, or functions that have only numbers.
+  // Those that must have run before it. One that has such a symbol only fills tables for others.
+  std::vector<std::string> fillers;
+  std::string filler_symbol;
   Signature signature;
   std::map<std::string, unsigned> intrinsics;  // Call sites in it and in what it reaches.
   std::vector<LibmCall> libm_calls;            // Likewise, in the order of the source.
@@ -54,6 +60,7 @@ class Program {
   bool is_c = false;
   bool folds_libm_calls = false;  // See builtin.h.
   std::vector<Entry> entries;
+  std::deque<Import> imports;
   std::vector<std::string> files_read;
   // Stands for a pointer to the floating-point modes, until floats::pass_modes replaces it.
   const Variable* modes = nullptr;

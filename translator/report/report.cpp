@@ -176,7 +176,7 @@ std::vector<Report> report_on(std::span<const ir::Entry> entries, std::vector<Po
     for (; next != ports.end() && next->entry == &entry; ++next)
       report.ports.push_back(std::move(*next));
     if (!report.ports.empty()) {
-      report_ports(options.require_parallel, report);
+      report_ports(options.require_parallel && entry.filler_symbol.empty(), report);
     } else if (entry.function != nullptr) {
       report.status = Status::DeviceOnly;
     }

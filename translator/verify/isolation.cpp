@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "verify/imports.h"
 #include "verify/start_up.h"
 
 namespace avx2cuda::verify {
@@ -116,6 +117,7 @@ bool add_thunks(llvm::Module& module, Target& target, Build build,
   llvm::Function* start_up = add_start_up(*original);
   target.has_start_up = start_up != nullptr;
   if (start_up != nullptr) call_start_up(*start_up, build, builder);
+  place_imports(target, builder);
   finish_thunk(*original, original, target, *operands, builder);
   if (build != Build::Reference) return true;
 
@@ -210,7 +212,12 @@ llvm::SetVector<llvm::GlobalValue*> reachable_globals(llvm::ArrayRef<llvm::Globa
 void isolate_originals(llvm::Module& module, const std::vector<Target*>& targets, Build build) {
   std::vector<llvm::GlobalValue*> thunks;
   for (Target* target : targets) {
-    if (!add_thunks(module, *target, build, thunks)) {
+    llvm::Function* original = find_original(module, *target);
+    if (original != nullptr && llvm::any_of(reachable_globals({original}), [](const auto* each) {
+          return is_left_behind(*each);
+        })) {
+      target->give_up(Verdict::Unverified, "a constant of the original points to a variable");
+    } else if (!add_thunks(module, *target, build, thunks)) {
       target->give_up(Verdict::Unverified,
                       "the original cannot be called from outside its file; choose a function that "
                       "calls it");

@@ -3,16 +3,40 @@
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Parallel.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "verify/folded_calls.h"
+#include "verify/imports.h"
 #include "verify/instrumentation.h"
 #include "verify/isolation.h"
 
 namespace avx2cuda::verify {
 namespace {
+
+void prepare(llvm::Module& module, const driver::Unit& file, const ir::Program& program) {
+  if (file.program().folds_libm_calls) fold_libm_calls(module);
+  redirect_imports(module, program, file.lowered.file);
+  // Files may differ in these.
+  if (llvm::NamedMDNode* flags = module.getModuleFlagsMetadata();
+      flags != nullptr && &file.program() != &program)
+    module.eraseNamedMetadata(flags);
+}
+
+// Two files may define one name, such as `main`.
+void hide_unused(llvm::Module& module, const std::set<std::string>& used) {
+  for (llvm::GlobalValue& value : module.global_values()) {
+    // A constructor for a base is another name for that of a whole object.
+    std::string whole = value.getName().str();
+    if (const std::size_t kind = whole.find("C2E"); kind != std::string::npos)
+      whole[kind + 1] = '1';
+    if (value.hasExternalLinkage() && !value.isDeclaration() &&
+        !used.contains(value.getName().str()) && !used.contains(whole))
+      value.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+}
 
 class OriginalCompiler {
  public:
@@ -22,7 +46,9 @@ class OriginalCompiler {
   // The targets are those of one source file.
   llvm::Error add(const std::vector<Target*>& targets, const std::vector<Build>& builds) {
     llvm::LLVMContext context;
-    auto module = parse(targets, {}, context);
+    const driver::Unit& unit = *targets[0]->unit;
+    const bool is_c = unit.program().is_c;
+    auto module = parse(unit, references(targets, {}, is_c), context);
     if (!module) return module.takeError();
     std::vector<Target*> missing;
     llvm::copy_if(targets, std::back_inserter(missing), [&](const Target* target) {
@@ -30,9 +56,20 @@ class OriginalCompiler {
     });
     if (!missing.empty()) {
       // If this fails, those that are missing are reported below.
-      llvm::consumeError(parse(targets, missing, context).moveInto(*module));
+      llvm::consumeError(
+          parse(unit, references(targets, missing, is_c), context).moveInto(*module));
     }
-    if (targets[0]->unit->program().folds_libm_calls) fold_libm_calls(**module);
+    prepare(**module, unit, unit.program());
+    for (const driver::Unit& other : unit.others) {
+      auto more = parse(other, "", context);
+      if (!more) return more.takeError();
+      prepare(**more, other, unit.program());
+      hide_unused(**more, other.lowered.used_symbols);
+      if (llvm::Linker::linkModules(**module, std::move(*more)))
+        return llvm::createStringError("cannot link '" + other.source.path + "' with '" +
+                                       unit.source.path + "'");
+    }
+    redirect_indirect_calls(**module, unit.program());
     for (const Build build : builds) {
       if (auto error = write_build(*llvm::CloneModule(**module), targets, build)) return error;
     }
@@ -76,13 +113,11 @@ class OriginalCompiler {
     return text;
   }
 
-  llvm::Expected<std::unique_ptr<llvm::Module>> parse(const std::vector<Target*>& targets,
-                                                      const std::vector<Target*>& to_name,
+  llvm::Expected<std::unique_ptr<llvm::Module>> parse(const driver::Unit& unit,
+                                                      const std::string& ending,
                                                       llvm::LLVMContext& context) {
-    const driver::Unit& unit = *targets[0]->unit;
     const std::string wrapper = new_path(".txt");
-    if (auto error =
-            driver::write_file(wrapper, references(targets, to_name, unit.program().is_c))) {
+    if (auto error = driver::write_file(wrapper, ending)) {
       return error;
     }
     return frontend::compile_reference(

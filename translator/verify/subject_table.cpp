@@ -166,14 +166,18 @@ class SubjectPrinter {
   std::optional<int> frame_type(const Target& target, bool is_batch) {
     const ir::Entry& entry = *target.entry;
     Texts members;
-    for (const auto& [slot, spelled] :
-         llvm::zip(target.frame.parameters, entry.signature.parameters)) {
+    for (const auto& [number, slot] : llvm::enumerate(target.frame.parameters)) {
+      const bool is_import = number >= entry.signature.parameters.size();
       const int type = slot.type->is(ir::TypeKind::Pointer)
                            ? types_.add_pointer(pointee_of(*entry.function, *slot.variable))
                            : types_.add(*slot.type);
-      Texts member = {string_literal(slot.name), std::to_string(slot.offset), std::to_string(type),
-                      boolean(slot.variable->is_reference),
-                      boolean(llvm::StringRef(spelled.type.before).contains("__restrict"))};
+      Texts member = {
+          string_literal(slot.name), std::to_string(slot.offset), std::to_string(type),
+          boolean(
+              slot.variable->is_reference ||
+              (is_import && entry.imports[number - entry.signature.parameters.size()]->has_size)),
+          boolean(is_import || llvm::StringRef(entry.signature.parameters[number].type.before)
+                                   .contains("__restrict"))};
       const auto stride = entry.batch_strides.find(slot.variable);
       if (is_batch && stride != entry.batch_strides.end()) {
         const std::optional<std::string> elements = print_stride(*stride->second, target.frame);

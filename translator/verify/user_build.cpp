@@ -110,19 +110,22 @@ std::string reference_to(const Target& target, bool with_type) {
 // The targets are those of one source file.
 class UserCompiler {
  public:
-  UserCompiler(const driver::Toolchain& toolchain, std::vector<Target*> targets, std::string clang)
+  UserCompiler(const driver::Toolchain& toolchain, const driver::Unit& unit,
+               std::vector<Target*> targets, std::string stem, std::string clang)
       : toolchain_(toolchain),
         targets_(std::move(targets)),
-        unit_(*targets_[0]->unit),
+        unit_(unit),
+        stem_(std::move(stem)),
         clang_(std::move(clang)),
-        compiler_(unit_.source.compiler) {}
-
-  llvm::Error build() {
+        compiler_(unit_.source.compiler) {
     if (compiler_.empty()) {
       compiler_ = frontend::default_compiler(is_c());
       is_guessed_ = compiler_ == Words{is_c() ? "cc" : "c++"};
     }
     flags_ = sort_user_flags(unit_, compiler_);
+  }
+
+  llvm::Error build() {
     llvm::Error error = try_build();
     if (!error || error.isA<driver::SetupError>()) return error;
     const std::string problem =
@@ -142,7 +145,7 @@ class UserCompiler {
   }
 
   [[nodiscard]] std::string path(const std::string& ending) const {
-    return toolchain_.scratch().file(targets_[0]->symbol("user") + ending);
+    return toolchain_.scratch().file(stem_ + ending);
   }
 
   // GCC has no flag for its working directory.
@@ -162,8 +165,8 @@ class UserCompiler {
 
   // The source comes after the headers that the flags include, and before `references`.
   llvm::Error process(const std::string& references, const Words& action) const {
-    const std::string missing =
-        std::string("void ") + kMissingSymbol + "(void) { __builtin_trap(); }\n";
+    const std::string missing = std::string("__attribute__((weak)) void ") + kMissingSymbol +
+                                "(void) { __builtin_trap(); }\n";
     const std::string text = "#pragma GCC visibility push(default)\n" + missing + references +
                              "#pragma GCC visibility pop\n";
     const std::string wrapper = path(is_c() ? ".c" : ".cpp");
@@ -247,7 +250,11 @@ class UserCompiler {
   }
 
   // With -ffast-math or the start files, a library would set MXCSR as it is loaded.
-  llvm::Expected<std::string> link(const std::string& object) const {
+  llvm::Expected<std::string> link(const Words& objects) const {
+    const std::string object = objects[0] + ".whole";
+    if (auto error = run(Words{"-r", "-nostdlib", "-Wl,--allow-multiple-definition", "-o", object} +
+                         objects))
+      return error;
     auto undefined = undefined_symbols(object);
     if (!undefined) return undefined.takeError();
     for (Target* target : targets_) {
@@ -260,20 +267,40 @@ class UserCompiler {
     Words arguments = {
         "-shared", "-nostartfiles", "-s", "-Wl,--gc-sections,--as-needed", "-T", script, object,
         "-o",      library,         "-lm"};
-    if (!is_c()) arguments.emplace_back("-lstdc++");
+    if (!is_c() || objects.size() > 1) arguments.emplace_back("-lstdc++");
     if (auto error = run(arguments + flags_.openmp)) return error;
     return driver::read_file(library);
   }
 
+  // Adds to each list of objects, but to the literal one only if it is wanted.
+  llvm::Error compile(Words& as_built, Words* literal, Words& freedoms) {
+    auto references = compile_as_built(as_built.emplace_back(path(".o")));
+    if (!references || literal == nullptr) return references.takeError();
+    Words own;
+    llvm::Error error =
+        compile_literal(*references, literal->emplace_back(path("_literal.o")), own);
+    llvm::copy_if(own, std::back_inserter(freedoms),
+                  [&](const std::string& each) { return !llvm::is_contained(freedoms, each); });
+    return error;
+  }
+
   llvm::Error try_build() {
     auto build = std::make_shared<UserBuild>();
-    auto references = compile_as_built(path(".o"));
-    if (!references) return references.takeError();
-    if (auto error = link(path(".o")).moveInto(build->as_built)) return error;
-    if (llvm::any_of(targets_, [](const Target* target) { return target->facts.has_floats; })) {
-      const std::string object = path("_literal.o");
-      if (auto error = compile_literal(*references, object, build->freedoms)) return error;
-      if (auto error = link(object).moveInto(build->literal)) return error;
+    const bool has_floats =
+        llvm::any_of(targets_, [](const Target* target) { return target->facts.has_floats; });
+    Words as_built;
+    Words literal;
+    if (auto error = compile(as_built, has_floats ? &literal : nullptr, build->freedoms))
+      return error;
+    for (const driver::Unit& other : unit_.others) {
+      UserCompiler compiler(toolchain_, other, {}, stem_ + "_" + std::to_string(other.lowered.file),
+                            clang_);
+      if (auto error = compiler.compile(as_built, has_floats ? &literal : nullptr, build->freedoms))
+        return error;
+    }
+    if (auto error = link(as_built).moveInto(build->as_built)) return error;
+    if (has_floats) {
+      if (auto error = link(literal).moveInto(build->literal)) return error;
       if (build->literal == build->as_built) build->literal.clear();
     }
     build->compiler = name();
@@ -287,6 +314,7 @@ class UserCompiler {
   const driver::Toolchain& toolchain_;
   std::vector<Target*> targets_;
   const driver::Unit& unit_;
+  std::string stem_;
   UserFlags flags_;
   std::string clang_;
   Words compiler_;
@@ -300,9 +328,14 @@ class UserCompiler {
 llvm::Error compile_user_builds(std::vector<Target>& targets, const driver::Toolchain& toolchain) {
   auto clang = driver::find_clang();
   if (!clang) return clang.takeError();
-  return llvm::parallelForEachError(running_by_unit(targets), [&](const auto& of_unit) {
-    return UserCompiler(toolchain, of_unit, *clang).build();
-  });
+  return llvm::parallelForEachError(
+      running_by_unit(targets), [&](std::vector<Target*> of_unit) -> llvm::Error {
+        std::erase_if(of_unit, [](const Target* target) { return target->entry->has_addresses; });
+        if (of_unit.empty()) return llvm::Error::success();
+        return UserCompiler(toolchain, *of_unit[0]->unit, of_unit, of_unit[0]->symbol("user"),
+                            *clang)
+            .build();
+      });
 }
 
 }  // namespace avx2cuda::verify

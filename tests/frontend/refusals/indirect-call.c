@@ -2,20 +2,13 @@ typedef int (*Step)(int);
 static int twice(int x) { return 2 * x; }
 static int square(int x) { return x * x; }
 
-int check_argument(Step step, int x) {
-  return step(x);  // error: indirect-call not a compile-time constant
+int check_argument_ports(Step step, int x) { return step(x); }
+
+float check_no_target(float (*step)(float, char), float x) {
+  return step(x, 1);  // error: indirect-call no function in these sources
 }
 
-static Step chosen = twice;
-void choose(void) { chosen = square; }
-
-int check_dispatch(int x) {
-  return chosen(x);  // error: indirect-call
-}
-
-void check_stored(Step* out) {
-  *out = twice;  // error: indirect-call 'twice'
-}
+void check_stored_ports(Step* out) { *out = twice; }
 
 static int apply(Step step, int x) { return step(x); }
 

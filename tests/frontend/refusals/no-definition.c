@@ -9,7 +9,7 @@ extern const float kElsewhere;
 float check_all_blockers(float x) {
   printf("%f\n", x);         // error: no-definition 'printf'
   x = defined_elsewhere(x);  // error: no-definition 'defined_elsewhere'
-  return x * kElsewhere;     // error: no-definition 'kElsewhere'
+  return x * kElsewhere;
 }
 
 __attribute__((weak)) int hook(void) { return 0; }

@@ -120,6 +120,14 @@ void check_boundary(Unit& unit, const ir::Function& function, ir::Entry& entry) 
   }
 }
 
+void gather_warnings(const LoweredFunction& root, ir::Entry& entry) {
+  const std::vector<Reached> reached = reach_from(root);
+  for (const auto [position, each] : llvm::enumerate(reached)) {
+    for (const ir::Diagnostic& warning : each.function->warnings)
+      entry.diagnostics.push_back(with_call_chain(warning, reached, position));
+  }
+}
+
 void gather_findings(const LoweredFunction& root, ir::Entry& entry) {
   const std::vector<Reached> reached = reach_from(root);
   std::vector<ir::Diagnostic>& diagnostics = entry.diagnostics;

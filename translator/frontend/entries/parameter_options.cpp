@@ -84,7 +84,9 @@ class OptionReader {
   Node lower(const clang::Expr& expr) {
     LoweredFunction scratch{.source = function_.source, .function = function_.function};
     const Node value = Lowering(unit_, scratch, {}).lower_expression(expr, function_);
-    return scratch.diagnostics.empty() && is_plain_value(*value) ? value : nullptr;
+    return scratch.diagnostics.empty() && imports_reached(scratch).empty() && is_plain_value(*value)
+               ? value
+               : nullptr;
   }
 
   Unit& unit_;

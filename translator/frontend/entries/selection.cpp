@@ -53,8 +53,9 @@ bool fits_pattern(llvm::StringRef name, llvm::StringRef pattern) {
 
 class Chooser {
  public:
-  Chooser(ParsedSource& source, const Request& request)
+  Chooser(ParsedSource& source, const Request& request, Workspace& workspace)
       : source_(source),
+        workspace_(workspace),
         context_(source.sema.getASTContext()),
         is_header_(is_header_path(request.source_path)),
         lists_helpers_(request.lists_helpers) {
@@ -168,6 +169,7 @@ class Chooser {
   bool reaches_intrinsic(const clang::FunctionDecl& root) {
     llvm::SetVector<const clang::Decl*> reached;
     reached.insert(&root);
+    llvm::SetVector<const clang::FunctionDecl*> elsewhere;
     bool found = false;
     const auto visit = [&](const clang::Stmt& node) {
       const auto* expr = dyn_cast<clang::Expr>(&node);
@@ -179,6 +181,7 @@ class Chooser {
       if (const clang::FunctionDecl* callee = callee_of(node)) {
         found |= !source_.headers.intrinsic_name(*callee).empty();
         if (callee->getDefinition() != nullptr) reached.insert(callee->getDefinition());
+        if (workspace_.size() > 1 && may_lie_elsewhere(*callee)) elsewhere.insert(callee);
       } else if (const auto* variable = named_by<clang::VarDecl>(&node)) {
         // It may be a pointer to a function, or a vector constant.
         if (variable->hasGlobalStorage()) reached.insert(variable);
@@ -193,11 +196,15 @@ class Chooser {
         for_each_node(llvm::cast<clang::VarDecl>(reached[i])->getAnyInitializer(), visit);
       }
     }
+    found = found || llvm::any_of(elsewhere, [&](const clang::FunctionDecl* callee) {
+              return workspace_.reaches_intrinsic(Symbol::of(*callee));
+            });
     if (!found) without_intrinsics_.insert(reached.begin(), reached.end());
     return found;
   }
 
   ParsedSource& source_;
+  Workspace& workspace_;
   clang::ASTContext& context_;
   bool is_header_;
   bool lists_helpers_;
@@ -225,8 +232,8 @@ bool is_named(const clang::NamedDecl& function, llvm::StringRef pattern) {
 }
 
 llvm::Expected<Functions> choose_functions(ParsedSource& source, const Request& request,
-                                           Matches& matches) {
-  Chooser chooser(source, request);
+                                           Workspace& workspace, Matches& matches) {
+  Chooser chooser(source, request, workspace);
   if (request.function_patterns.empty()) return chooser.by_default();
   llvm::SetVector<const clang::FunctionDecl*> chosen;
   for (const std::string& pattern : request.function_patterns) {

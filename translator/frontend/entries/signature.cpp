@@ -20,16 +20,6 @@ std::string identifier_of(const clang::FunctionDecl& function) {
   return name;
 }
 
-std::string symbol_of(const clang::FunctionDecl& function) {
-  const std::unique_ptr<clang::MangleContext> mangler(
-      function.getASTContext().createMangleContext());
-  if (!mangler->shouldMangleDeclName(&function)) return function.getNameAsString();
-  std::string symbol;
-  llvm::raw_string_ostream stream(symbol);
-  mangler->mangleName(clang::GlobalDecl(&function), stream);
-  return llvm::StringRef(symbol).ltrim('\01').str();
-}
-
 std::string pointer_type_of(const clang::FunctionDecl& function) {
   const clang::ASTContext& context = function.getASTContext();
   const auto* method = dyn_cast<clang::CXXMethodDecl>(&function);

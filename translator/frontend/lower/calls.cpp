@@ -1,4 +1,5 @@
 // Calls of functions that have a definition, directly or through a pointer with a known target.
+#include "frontend/lower/linker.h"
 #include "frontend/lower/lowering.h"
 #include "ir/builtin.h"
 
@@ -106,11 +107,7 @@ Node Lowering::call(const clang::CallExpr& source) {
   if (callee == nullptr) {
     callee = dyn_cast_or_null<clang::FunctionDecl>(constant_member(*source.getCallee(), context_));
   }
-  if (callee == nullptr) {
-    refuse(refusal::kIndirectCall, "the target of this call is not a compile-time constant");
-    for (const clang::Expr* argument : arguments) effect(*argument);
-    return make_.zero(result);
-  }
+  if (callee == nullptr) return dispatch(source, result);
   if (const Node modes = mode_call(*callee, source)) return modes;
   if (refusal_by_name(*callee) != nullptr) return refuse_call(*callee, arguments, result);
   if (const llvm::StringRef name = unit_.source.headers.intrinsic_name(*callee); !name.empty()) {
@@ -169,6 +166,9 @@ Node Lowering::object_argument(const clang::CallExpr& source, const clang::CXXMe
 // `operands` come before those that are still to be lowered from `arguments`.
 Node Lowering::call_function(const clang::FunctionDecl& callee, Nodes operands, Arguments arguments,
                              const ir::Type* result, bool is_reversed) {
+  if (const Definition found = unit_.linker.definition_of(callee);
+      llvm::isa_and_nonnull<clang::FunctionDecl>(found.decl) && !callee.isVariadic())
+    return call_across(callee, found, std::move(operands), arguments, result, is_reversed);
   const clang::FunctionDecl* definition = nullptr;
   if (callee.getBody(definition) == nullptr || definition->isWeak() || definition->isVariadic() ||
       (definition->isMultiVersion() && !definition->isTargetClonesMultiVersion()) ||
@@ -193,19 +193,9 @@ Node Lowering::call_function(const clang::FunctionDecl& callee, Nodes operands, 
                              : operand);
     }
   }
-  if (unit_.functions_in_progress() > kMaxCallDepth) {
-    refuse(refusal::kLimit, "calls nest more than " + std::to_string(kMaxCallDepth) + " deep");
-    return make_.zero(result);
-  }
-  const LoweredFunction& lowered = unit_.lower(*definition, targets);
-  result_.calls.push_back({&lowered, make_.here});
-  if (lowered.function->body == nullptr) {
-    refuse(refusal::kRecursion, "this call makes '" + qualified_name(callee) + "' recursive");
-    return make_.zero(result);
-  }
-  const llvm::StringRef name = plain_name(&callee);
-  if (lowered.knows_threads || name == "omp_get_thread_num" || name == "omp_set_lock")
-    ++thread_calls_;
+  const LoweredFunction* const found = lower_callee(unit_, *definition, targets);
+  if (found == nullptr) return make_.zero(result);
+  const LoweredFunction& lowered = *found;
   for (auto [operand, parameter] : llvm::zip(operands, lowered.function->parameters)) {
     if (parameter->type->is(ir::TypeKind::Pointer))
       operand = make_.convert(operand, parameter->type);
@@ -220,6 +210,24 @@ Node Lowering::call_function(const clang::FunctionDecl& callee, Nodes operands, 
   return make_.after(steps, expr);
 }
 
+const LoweredFunction* Lowering::lower_callee(Unit& home, const clang::FunctionDecl& definition,
+                                              const Targets& targets) {
+  if (unit_.linker.functions_in_progress > kMaxCallDepth) {
+    refuse(refusal::kLimit, "calls nest more than " + std::to_string(kMaxCallDepth) + " deep");
+    return nullptr;
+  }
+  const LoweredFunction& lowered = home.lower(definition, targets);
+  result_.calls.push_back({&lowered, make_.here});
+  if (lowered.function->body == nullptr) {
+    refuse(refusal::kRecursion, "this call makes '" + qualified_name(definition) + "' recursive");
+    return nullptr;
+  }
+  const llvm::StringRef name = plain_name(&definition);
+  if (lowered.knows_threads || name == "omp_get_thread_num" || name == "omp_set_lock")
+    ++thread_calls_;
+  return &lowered;
+}
+
 Node Lowering::refuse_call(const clang::FunctionDecl& callee, Arguments arguments,
                            const ir::Type* result) {
   const std::string name = "'" + qualified_name(callee) + "'";
@@ -230,9 +238,10 @@ Node Lowering::refuse_call(const clang::FunctionDecl& callee, Arguments argument
     refuse(refusal::kUnsupportedConstruct, "the built-in function " + name + " cannot be ported");
   } else if (callee.hasBody() && callee.getDefinition()->isWeak()) {
     refuse(refusal::kNoDefinition, name + " has only a weak definition, which another may replace");
-  } else if (!callee.hasBody()) {
+  } else if (!callee.hasBody() &&
+             !(callee.isVariadic() && unit_.linker.definition_of(callee).decl != nullptr)) {
     if (!callee.isPureVirtual())
-      refuse(refusal::kNoDefinition, name + " has no definition in this file");
+      result_.diagnostics.push_back(unit_.linker.explain_absence(unit_, callee, make_.here));
   } else {
     refuse(refusal::kUnsupportedConstruct,
            name + (callee.isVariadic()       ? " takes '...' arguments"

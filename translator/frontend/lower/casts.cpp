@@ -32,10 +32,10 @@ Node Lowering::cast(const clang::CastExpr& source) {
       return make_.convert(is_whole ? make_.decay(array) : make_.address_of(array), type);
     }
     case clang::CK_FunctionToPointerDecay:
-      return make_.convert(make_.address_of(place(operand)), type);
+      return function_value(operand);
     case clang::CK_BitCast:
-      return type->is(ir::TypeKind::Pointer) ? make_.convert(value(operand), type)
-                                             : make_.bit_cast(value(operand), type);
+      return source.getType()->isPointerType() ? make_.convert(value(operand), type)
+                                               : make_.bit_cast(value(operand), type);
     case clang::CK_LValueToRValueBitCast: {
       if (!operand.getType()->isArrayType()) return make_.bit_cast(value(operand), type);
       // Generated code cannot pass an array by value.

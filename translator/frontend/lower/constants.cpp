@@ -55,16 +55,15 @@ Node Lowering::global_place(const clang::ValueDecl& decl) {
     return stand_in();
   }
   const auto& variable = llvm::cast<clang::VarDecl>(decl);
-  if (!unit_.never_changes(variable)) {
-    const Node result = stand_in();
-    mutable_globals_[result->constant] = variable.getNameAsString();
-    return result;
-  }
+  const auto imported = [&] {
+    const Node found = imported_place(variable);
+    return found != nullptr ? found : stand_in();
+  };
+  if (!unit_.never_changes(variable)) return imported();
   const clang::VarDecl* definition = find_definition(variable);
   if (definition == nullptr || definition->isWeak()) {
-    refuse(refusal::kNoDefinition,
-           "'" + qualified_name(variable) + "' has no definition in this file");
-    return stand_in();
+    const Node constant = constant_across(variable);
+    return constant != nullptr ? constant : imported();
   }
   const clang::QualType type = definition->getType();
   if (!check_type(type)) return stand_in();
@@ -96,7 +95,19 @@ Node Lowering::computed_constant(const clang::VarDecl& definition) {
   const llvm::SaveAndRestore no_locals(places_, {});
   const llvm::SaveAndRestore no_targets(targets_, {});
   const llvm::SaveAndRestore<Node> no_object(object_, nullptr);
+  const std::size_t calls = result_.calls.size();
+  const std::size_t imports = result_.imports.size();
   const Node initial = initial_value(*definition.getInit(), type);
+  const LoweredFunction own{.calls = {result_.calls.begin() + calls, result_.calls.end()},
+                            .imports = {result_.imports.begin() + imports, result_.imports.end()}};
+  for (const auto& [import, place] : imports_reached(own)) {
+    // Only the address of a variable is sure to be the same later.
+    if (import->kind == ir::Import::Kind::Function || definition.hasConstantInitialization() ||
+        !context_.getLangOpts().CPlusPlus)
+      continue;
+    refuse(refusal::kMutableGlobal, "'" + definition.getNameAsString() + "' keeps what '" +
+                                        import->stand_in->name + "' was when it was initialised");
+  }
   prologue_.push_back(make_.declare(variable, floats::in_default_modes(make_, initial)));
   variable->is_const = is_const;
   relocated_.emplace_back(variable, "the computed constant '" + definition.getNameAsString() + "'");
@@ -218,7 +229,8 @@ Node Lowering::table_value(const clang::VarDecl& definition) {
   const auto* list = dyn_cast<clang::InitListExpr>(definition.getInit());
   const bool is_long = definition.getType()->isArrayType() && type->count > kMostArrayNodes;
   if (is_long && text != nullptr) return string_value(*text);
-  if (is_long && unit_.program.is_c && list != nullptr && list->getNumInits() > kMostArrayNodes) {
+  if (is_long && !context_.getLangOpts().CPlusPlus && list != nullptr &&
+      list->getNumInits() > kMostArrayNodes) {
     const std::size_t first_node = unit_.program.expression_count();
     std::string bytes;
     unsigned done = 0;

@@ -136,7 +136,7 @@ ir::Variable* Lowering::new_variable(const clang::VarDecl& decl, clang::QualType
   const llvm::StringRef unnamed = isa<clang::ParmVarDecl>(decl) ? "unused" : "parts";
   ir::Variable* variable =
       make_.variable(decl.getName().empty() ? unnamed : decl.getName(), types_.lower(type));
-  variable->is_reference = type->isReferenceType();
+  variable->is_reference = type->isReferenceType() && !type->isFunctionReferenceType();
   const clang::QualType element = context_.getBaseElementType(type);
   variable->is_const = element.isConstQualified() && !has_mutable_fields(element);
   if (!decl.getType()->isReferenceType()) {

@@ -23,8 +23,9 @@ Lowering::Lowering(Unit& unit, LoweredFunction& result, Targets targets)
       result_(result),
       make_(unit.program),
       comments_(unit.context.getSourceManager(), unit.source.notes,
-                result.source->isDefaulted() ? clang::SourceLocation()
-                                             : result.source->getOuterLocStart()),
+                result.source->isDefaulted() || &result.source->getASTContext() != &unit.context
+                    ? clang::SourceLocation()
+                    : result.source->getOuterLocStart()),
       targets_(std::move(targets)) {
   make_.has_plain_complex_formulas =
       context_.getLangOpts().getComplexRange() == clang::LangOptions::CX_Basic;
@@ -67,7 +68,7 @@ void Lowering::lower_function() {
   body->children.insert(body->children.begin(), prologue_.begin(), prologue_.end());
 
   function.body = sequence(*body, make_);
-  check_lowered_body(*function.body);
+  check_relocated();
   if (result_.diagnostics.empty()) check_operand_types(*function.body);
   function.writes_memory = writes_memory(*function.body);
   measure();

@@ -11,6 +11,8 @@
 
 namespace avx2cuda::frontend {
 
+struct Definition;
+
 class Lowering {
  public:
   Lowering(Unit& unit, LoweredFunction& result, Targets targets);
@@ -48,7 +50,7 @@ class Lowering {
   [[nodiscard]] std::string quoted(clang::QualType type) const;
   bool check_type(clang::QualType type);
   bool check_expansion(std::uint64_t elements);
-  void check_lowered_body(const ir::Stmt& body);
+  void check_relocated();
   void check_operand_types(const ir::Stmt& body);
 
   // statements.cpp
@@ -92,6 +94,11 @@ class Lowering {
   Node table_value(const clang::VarDecl& definition);
   Node array_constant(const clang::APValue& constant, clang::QualType type);
   Node record_constant(const clang::APValue& constant, clang::QualType type);
+
+  // variables.cpp
+  Node constant_across(const clang::VarDecl& variable);
+  Node imported_place(const clang::VarDecl& variable);
+  bool give_first_value(ir::Import& import, const clang::VarDecl& variable);
 
   // places.cpp
   Node place(const clang::Expr& source);
@@ -166,9 +173,20 @@ class Lowering {
   Node object_argument(const clang::CallExpr& source, const clang::CXXMethodDecl& method);
   Node call_function(const clang::FunctionDecl& callee, Nodes operands, Arguments arguments,
                      const ir::Type* result, bool is_reversed = false);
+  // Null if it is refused.
+  const LoweredFunction* lower_callee(Unit& home, const clang::FunctionDecl& definition,
+                                      const Targets& targets);
   Node refuse_call(const clang::FunctionDecl& callee, Arguments arguments, const ir::Type* result);
   Node inlined(const LoweredFunction& callee, Nodes operands);
   std::optional<const clang::FunctionDecl*> target_of(const clang::Expr& source);
+
+  // distant_calls.cpp
+  Nodes passed_values(clang::QualType function, Arguments arguments);
+  Node call_across(const clang::FunctionDecl& callee, const Definition& found, Nodes operands,
+                   Arguments arguments, const ir::Type* result, bool is_reversed);
+  Node function_address(Unit& home, const clang::FunctionDecl& function);
+  Node function_value(const clang::Expr& source);  // Of an expression of a function's type.
+  Node dispatch(const clang::CallExpr& source, const ir::Type* result);
 
   // intrinsics.cpp
   Node intrinsic_call(llvm::StringRef name, const clang::CallExpr& source);
@@ -209,8 +227,6 @@ class Lowering {
 
   Statements prologue_;  // Declares the computed constants, and the sizes in casts.
   std::map<const clang::Decl*, Node> computed_constants_;
-  // The stand-ins for globals that may change, with their names in the source.
-  std::map<const ir::Constant*, std::string> mutable_globals_;
   // Variables that stand for an object elsewhere, so that no pointer to them may be kept.
   std::vector<std::pair<const ir::Variable*, std::string>> relocated_;
   std::set<const clang::CallExpr*> last_words_;

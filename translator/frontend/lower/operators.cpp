@@ -27,6 +27,8 @@ Node Lowering::unary(const clang::UnaryOperator& source) {
   const ir::Type* type = type_of(source);
   switch (source.getOpcode()) {
     case clang::UO_AddrOf:
+      if (operand.getType()->isFunctionType() && type->is_integral())
+        return function_value(operand);
       return make_.convert(make_.address_of(place(operand)), type);
     case clang::UO_Plus:
       return value(operand);

@@ -96,11 +96,11 @@ Node Lowering::declared_place(const clang::ValueDecl& decl, const clang::Expr& u
   if (const auto* binding = dyn_cast<clang::BindingDecl>(&decl)) {
     return place(*binding->getBinding());
   }
-  if (is_function_pointer(decl.getType()) &&
-      (isa<clang::FunctionDecl>(decl) || targets_.contains(dyn_cast<clang::VarDecl>(&decl)))) {
-    refuse(refusal::kIndirectCall,
-           "'" + decl.getNameAsString() + "' is used as data, not as the known target of a call");
-    return placeholder(use);
+  if (const auto* function = dyn_cast<clang::FunctionDecl>(&decl))
+    return materialized(function_address(unit_, *function));
+  if (const auto bound = targets_.find(dyn_cast<clang::VarDecl>(&decl)); bound != targets_.end()) {
+    return materialized(bound->second != nullptr ? function_address(unit_, *bound->second)
+                                                 : make_.zero(type_of(use)));
   }
   const auto* variable = dyn_cast<clang::VarDecl>(&decl);
   if (isa<clang::TemplateParamObjectDecl>(decl) || (variable && variable->hasGlobalStorage())) {
@@ -112,7 +112,7 @@ Node Lowering::declared_place(const clang::ValueDecl& decl, const clang::Expr& u
   if (decl.getType()->isReferenceType() && variable->isUsableInConstantExpressions(context_)) {
     return place(*variable->getInit());
   }
-  refuse(refusal::kGlobalWrite,
+  refuse(refusal::kMutableGlobal,
          "a static variable keeps what '" + decl.getNameAsString() + "' was in the first call");
   return placeholder(use);
 }
@@ -150,7 +150,9 @@ const clang::ValueDecl* constant_member(const clang::Expr& access,
 }
 
 Node Lowering::referent(Node holder, clang::QualType type) {
-  return type->isReferenceType() ? make_.deref(make_.load(holder)) : holder;
+  return type->isReferenceType() && !type->isFunctionReferenceType()
+             ? make_.deref(make_.load(holder))
+             : holder;
 }
 
 Node Lowering::subscript_place(const clang::ArraySubscriptExpr& subscript) {

@@ -4,15 +4,6 @@
 namespace avx2cuda::frontend {
 namespace {
 
-// The global that a place lies in, or that a pointer plainly points into.
-Node global_behind(Node node) {
-  while (node->kind != ir::ExprKind::Global) {
-    if (node->kind == ir::ExprKind::Load || node->operands.empty()) return nullptr;
-    node = node->operands[0];
-  }
-  return node;
-}
-
 std::string describe_construct(const clang::Stmt& node) {
   if (const auto* cast = dyn_cast<clang::CastExpr>(&node)) {
     return std::string("this conversion (") + cast->getCastKindName() + ")";
@@ -72,26 +63,7 @@ bool Lowering::check_expansion(std::uint64_t elements) {
   return false;
 }
 
-void Lowering::check_lowered_body(const ir::Stmt& body) {
-  std::map<const ir::Constant*, std::pair<Node, bool>> uses;  // The first write, or else read.
-  ir::walk(body, {.on_expr = [&](const ir::Expr& expr) {
-             const Node written = written_operand(expr);
-             const Node global = written != nullptr ? global_behind(written) : &expr;
-             if (global == nullptr || !mutable_globals_.contains(global->constant)) return;
-             auto& [use, writes] = uses[global->constant];
-             if (use != nullptr && (writes || written == nullptr)) return;
-             use = global;
-             writes = written != nullptr;
-           }});
-  for (const auto& [global, use] : uses) {
-    const std::string name = "'" + mutable_globals_[global] + "'";
-    make_.here = use.first->location;
-    if (use.second) {
-      refuse(refusal::kGlobalWrite, "this writes " + name + ", which outlives the call");
-    } else {
-      refuse(refusal::kMutableGlobal, name + " is a global or static variable that may change");
-    }
-  }
+void Lowering::check_relocated() {
   for (const auto& [variable, description] : relocated_) {
     if (!unit_.escapes.address_escapes(*result_.function, *variable)) continue;
     make_.here = variable->location;

@@ -29,6 +29,9 @@ class StaticUsage {
 
   // Parents come first, so a harmless use is allowed before it is met.
   void visit(const clang::Stmt& node, const clang::FunctionDecl* function) {
+    function_ = function;
+    if (const clang::FunctionDecl* callee = callee_of(node))
+      uses_.users[callee->getCanonicalDecl()].insert(function);
     if (const auto* name = dyn_cast<clang::DeclRefExpr>(&node)) {
       if (name->isNonOdrUse() == clang::NOUR_Unevaluated) return;
       if (const auto* variable = named_by<clang::VarDecl>(name))
@@ -78,12 +81,16 @@ class StaticUsage {
     }
   }
 
-  // Those that are written, and all that flow to one that changes.
-  llvm::DenseSet<Object> changing() {
+  // Those that flow to one that changes count as written.
+  StaticUses finish() {
     for (std::size_t i = 0; i < written_.size(); ++i) {
       for (const Object source : sources_.lookup(written_[i])) written_.insert(source);
     }
-    return {written_.begin(), written_.end()};
+    for (const auto& [variable, receiver, function] : handed_out_) {
+      if (receiver == nullptr || written_.contains(receiver))
+        uses_.writers[variable].insert(function);
+    }
+    return std::move(uses_);
   }
 
  private:
@@ -189,6 +196,12 @@ class StaticUsage {
 
   void use(const clang::Expr& node, Object object) {
     const auto allowed = allowed_.find(&node);
+    if (const auto* variable = dyn_cast<clang::VarDecl>(object);
+        variable != nullptr && variable->hasGlobalStorage()) {
+      uses_.users[object].insert(function_);
+      if (allowed == allowed_.end() || allowed->second != nullptr)
+        handed_out_.emplace_back(object, allowed_.lookup(&node), function_);
+    }
     if (allowed == allowed_.end()) {
       written_.insert(object);
     } else if (allowed->second != nullptr) {
@@ -198,14 +211,16 @@ class StaticUsage {
 
   const IntrinsicHeaders& headers_;
   llvm::DenseMap<const clang::Expr*, Object> allowed_;
+  const clang::FunctionDecl* function_ = nullptr;
+  StaticUses uses_;
+  std::vector<std::tuple<Object, Object, const clang::FunctionDecl*>> handed_out_;
   llvm::SetVector<Object> written_;
   llvm::DenseMap<Object, std::vector<Object>> sources_;  // What flows to each receiver.
 };
 
 }  // namespace
 
-llvm::DenseSet<const clang::Decl*> find_changing_variables(const clang::ASTContext& context,
-                                                           const IntrinsicHeaders& headers) {
+StaticUses find_static_uses(const clang::ASTContext& context, const IntrinsicHeaders& headers) {
   StaticUsage usage(headers);
   for_each_declaration(context, [&](const clang::Decl& decl) {
     const auto* function = dyn_cast<clang::FunctionDecl>(&decl);
@@ -213,11 +228,11 @@ llvm::DenseSet<const clang::Decl*> find_changing_variables(const clang::ASTConte
     const auto on_node = [&](const clang::Stmt& node) { usage.visit(node, function); };
     if (function != nullptr && function->doesThisDeclarationHaveABody()) {
       for_each_node(*function, on_node);
-    } else if (variable != nullptr && variable->hasGlobalStorage()) {
+    } else if (variable != nullptr && variable->isFileVarDecl()) {
       for_each_node(variable->getInit(), on_node);
     }
   });
-  return usage.changing();
+  return usage.finish();
 }
 
 }  // namespace avx2cuda::frontend

@@ -52,10 +52,12 @@ const ir::Type* Types::lower(clang::QualType type) {
 
 const ir::Type* Types::lower_uncached(clang::QualType type) {
   if (type->isVoidType()) return void_type();
-  if (type->isNullPtrType() || type->isFunctionType()) return pointer_to(void_type(), false);
+  if (type->isNullPtrType()) return pointer_to(void_type(), false);
+  // A function's address is only ever compared.
+  if (type->isFunctionType()) return integer(8, false);
   if (type->isPointerType() || type->isReferenceType()) {
     const clang::QualType pointee = type->getPointeeType();
-    if (pointee->isFunctionType()) return pointer_to(void_type(), false);
+    if (pointee->isFunctionType()) return lower(pointee);
     return pointer_to(lower(pointee), context_.getBaseElementType(pointee).isConstQualified());
   }
   if (const auto* enumeration = type->getAs<clang::EnumType>()) {
@@ -110,9 +112,9 @@ const ir::Type* Types::lower_arithmetic(clang::QualType type) {
 
 const ir::Type* Types::lower_complex(clang::QualType type) {
   const clang::Type* key = type.getCanonicalType().getTypePtr();
-  if (const ir::Type* known = records_.lookup(key)) return known;
   const ir::Type* part = lower(key->castAs<clang::ComplexType>()->getElementType());
   if (part->record != nullptr) return opaque(type, "a GPU has no arithmetic on its parts");
+  if (shared_.complex_numbers.contains(part)) return shared_.complex_numbers[part];
   auto* record = program_.make<ir::Record>();
   record->name = program_.names.global("complex_" + part->spelling);
   record->fields = {{.name = "re", .type = part},
@@ -120,7 +122,7 @@ const ir::Type* Types::lower_complex(clang::QualType type) {
   record->size = 2 * part->size;
   record->alignment = part->alignment;
   record->is_complex = true;
-  return records_[key] = record_type(*record);
+  return shared_.complex_numbers[part] = record_type(*record);
 }
 
 const ir::Type* Types::opaque(clang::QualType written, llvm::StringRef obstacle) {
@@ -137,7 +139,7 @@ const ir::Type* Types::opaque(clang::QualType written, llvm::StringRef obstacle)
       context_.getConstantArrayType(context_.UnsignedCharTy, llvm::APInt(64, record->size), nullptr,
                                     clang::ArraySizeModifier::Normal, 0);
   record->fields = {{.name = "bytes", .type = lower(bytes)}};
-  obstacles_[record] = obstacle;
+  shared_.obstacles[record] = obstacle;
   return records_[type.getTypePtr()] = record_type(*record);
 }
 
@@ -147,6 +149,8 @@ const ir::Type* Types::lower_record(const clang::RecordDecl& decl) {
   const clang::RecordDecl* definition = decl.getDefinition();
   const auto* cxx = dyn_cast_or_null<clang::CXXRecordDecl>(definition);
   if (cxx != nullptr && cxx->getNumVBases() != 0) return opaque(type, "it has a virtual base");
+  if (const SharedRecords::Owner owner = shared_.find_or_add(*this, decl); owner.types != nullptr)
+    return records_[type.getTypePtr()] = borrow(decl, owner);
   auto* record = program_.make<ir::Record>();
   record->name = program_.names.global(suggested_name(decl));
   record->is_union = decl.isUnion();
@@ -159,8 +163,21 @@ const ir::Type* Types::lower_record(const clang::RecordDecl& decl) {
   // Registered first, because a field may point back to the record.
   const ir::Type* lowered = records_[type.getTypePtr()] = record_type(*record);
   add_fields(*definition, *record);
-  if (record->size == 0) obstacles_[record] = "its size is zero";
+  if (record->size == 0) shared_.obstacles[record] = "its size is zero";
   return lowered;
+}
+
+const ir::Type* Types::borrow(const clang::RecordDecl& decl, const SharedRecords::Owner& owner) {
+  Types& other = *owner.types;
+  if (const clang::RecordDecl* own = decl.getDefinition()) {
+    const clang::RecordDecl& theirs = *owner.decl->getDefinition();
+    for (const auto [a, b] : llvm::zip(own->fields(), theirs.fields()))
+      fields_[{own, a}] = other.field(*b);
+    for (const auto [a, b] : llvm::zip(bases_of(*own), bases_of(theirs)))
+      fields_[{own, a.getType()->getAsCXXRecordDecl()->getDefinition()}] =
+          other.base(theirs, b.getType());
+  }
+  return other.lower_record(*owner.decl);
 }
 
 void Types::add_fields(const clang::RecordDecl& decl, ir::Record& record) {
@@ -175,9 +192,10 @@ void Types::add_fields(const clang::RecordDecl& decl, ir::Record& record) {
       field.bit_offset = static_cast<unsigned>(bit - field.offset * 8);
       field.bit_width = width;
       if (field.bit_offset + width > type->bits() || field.offset + type->size > record.size) {
-        obstacles_[&record] = "a packed bit-field straddles its unit";
+        shared_.obstacles[&record] = "a packed bit-field straddles its unit";
       }
-      if (!type->is_integral()) obstacles_[&record] = "a bit-field's type has more than 64 bits";
+      if (!type->is_integral())
+        shared_.obstacles[&record] = "a bit-field's type has more than 64 bits";
     }
     field.type = with_alignment(type, llvm::MinAlign(record.alignment, field.offset));
     members.emplace_back(field, origin);
@@ -208,7 +226,7 @@ void Types::add_fields(const clang::RecordDecl& decl, ir::Record& record) {
     if (!record.is_union && start_in_bits(field) < end) {
       const auto* member = dyn_cast<clang::FieldDecl>(origin);
       if (member != nullptr && holds_no_data(member->getType())) continue;
-      obstacles_[&record] = "a member lies in the padding of its base";
+      shared_.obstacles[&record] = "a member lies in the padding of its base";
     }
     end = end_in_bits(field);
     fields_[{&decl, origin}] = &record.fields.emplace_back(field);
@@ -216,19 +234,19 @@ void Types::add_fields(const clang::RecordDecl& decl, ir::Record& record) {
   // Later passes visit the members of members, of which there can be exponentially many.
   std::uint64_t nested = 0;
   for (const ir::Field& field : record.fields) {
-    nested += 1 + nested_fields_[strip_arrays(*field.type).record];
+    nested += 1 + shared_.nested_fields[strip_arrays(*field.type).record];
   }
-  nested_fields_[&record] = std::min<std::uint64_t>(nested, kMaxNestedFields);
-  if (nested > kMaxNestedFields) obstacles_[&record] = "it has too many nested members";
+  shared_.nested_fields[&record] = std::min<std::uint64_t>(nested, kMaxNestedFields);
+  if (nested > kMaxNestedFields) shared_.obstacles[&record] = "it has too many nested members";
   // What stays is only pointed to, and must still print as a struct of the right size.
-  if (obstacles_.contains(&record)) {
+  if (shared_.obstacles.contains(&record)) {
     record.fields.clear();
     for (const auto& member : members) fields_.erase({&decl, member.second});
   }
 }
 
 llvm::StringRef Types::obstacle(const ir::Type* type) const {
-  return obstacles_.lookup(strip_arrays(*type).record);
+  return shared_.obstacles.lookup(strip_arrays(*type).record);
 }
 
 const ir::Field* Types::field(const clang::FieldDecl& field) {
@@ -242,14 +260,14 @@ const ir::Field* Types::base(const clang::RecordDecl& derived, clang::QualType b
 }
 
 const ir::Type* Types::wide_integer(bool is_signed) {
-  if (wide_integers_.contains(is_signed)) return wide_integers_[is_signed];
+  if (shared_.wide_integers.contains(is_signed)) return shared_.wide_integers[is_signed];
   auto* record = program_.make<ir::Record>();
   record->name = program_.names.global(is_signed ? "Int128" : "UInt128");
   record->fields = {{.name = "low", .type = integer(8, false)},
                     {.name = "high", .type = integer(8, is_signed), .offset = 8}};
   record->size = record->alignment = 16;
   record->is_wide_integer = true;
-  return wide_integers_[is_signed] = record_type(*record);
+  return shared_.wide_integers[is_signed] = record_type(*record);
 }
 
 }  // namespace avx2cuda::frontend

@@ -1,6 +1,7 @@
 // Clang's types as types of the intermediate tree.
 #pragma once
 
+#include "frontend/lower/shared_records.h"
 #include "frontend/syntax/names.h"
 #include "frontend/syntax/nodes.h"
 
@@ -10,7 +11,8 @@ namespace avx2cuda::frontend {
 // and copied as a member but not computed with.
 class Types : public ir::Types {
  public:
-  Types(clang::ASTContext& context, ir::Program& program) : ir::Types(program), context_(context) {}
+  Types(clang::ASTContext& context, ir::Program& program, SharedRecords& shared)
+      : ir::Types(program), context_(context), shared_(shared) {}
 
   const ir::Type* lower(clang::QualType type);
   // Why values of the type cannot be ported, or empty.
@@ -29,14 +31,13 @@ class Types : public ir::Types {
   const ir::Type* lower_complex(clang::QualType type);
   const ir::Type* lower_record(const clang::RecordDecl& decl);
   const ir::Type* opaque(clang::QualType type, llvm::StringRef obstacle);
+  const ir::Type* borrow(const clang::RecordDecl& decl, const SharedRecords::Owner& owner);
   void add_fields(const clang::RecordDecl& decl, ir::Record& record);
 
   clang::ASTContext& context_;
+  SharedRecords& shared_;
   llvm::DenseMap<const void*, const ir::Type*> lowered_;
   llvm::DenseMap<const clang::Type*, const ir::Type*> records_;  // By canonical type.
-  llvm::DenseMap<const ir::Record*, llvm::StringRef> obstacles_;
-  std::map<const ir::Record*, std::uint64_t> nested_fields_;
-  std::map<bool, const ir::Type*> wide_integers_;  // By sign.
   // By the record, and the field or the base.
   llvm::DenseMap<std::pair<const clang::Decl*, const clang::Decl*>, const ir::Field*> fields_;
 };

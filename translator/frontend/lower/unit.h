@@ -2,10 +2,16 @@
 #pragma once
 
 #include "frontend/lower/escape.h"
+#include "frontend/lower/static_usage.h"
 #include "frontend/lower/types.h"
 #include "frontend/parse/parser.h"
 
 namespace avx2cuda::frontend {
+
+class Linker;
+
+// With the place of each use.
+using ImportUses = std::vector<std::pair<const ir::Import*, ir::Location>>;
 
 // What function pointers are known to point to. Null is the null pointer.
 using Targets = std::map<const clang::VarDecl*, const clang::FunctionDecl*>;
@@ -22,7 +28,9 @@ struct LoweredFunction {
 
   // Of the function itself.
   std::vector<ir::Diagnostic> diagnostics{};
+  std::vector<ir::Diagnostic> warnings{};
   std::vector<Call> calls{};
+  ImportUses imports{};
   std::map<std::string, unsigned> intrinsics{};
 
   // With all that it calls.
@@ -33,18 +41,26 @@ struct LoweredFunction {
 
 class Unit {
  public:
-  Unit(ParsedSource& parsed, ir::Program& output, std::span<const SourceLine> parallel_loops);
+  Unit(Linker& whole, std::size_t number, const Request& asked, ParsedSource& parsed);
 
   // Lowers a definition once for each set of targets, whose parameters the result lacks.
   const LoweredFunction& lower(const clang::FunctionDecl& definition, const Targets& targets = {});
-  [[nodiscard]] unsigned functions_in_progress() const { return in_progress_; }
+  // Of a function or a variable outside functions. Null if the file has none.
+  const clang::NamedDecl* definition_of(const std::string& symbol);
 
   ir::Location locate(clang::SourceLocation location);
+  // A path that is relative to its own working directory.
+  [[nodiscard]] std::string as_seen_from_first(llvm::StringRef path) const;
   // Whether `--parallel` names the loop that starts here.
   bool is_vouched_for(clang::SourceLocation loop);
   // Whether a variable with static storage keeps its first value.
   bool never_changes(const clang::VarDecl& variable);
 
+  const StaticUses& static_uses();
+
+  Linker& linker;
+  const std::size_t file;
+  const Request& request;
   ParsedSource& source;
   clang::ASTContext& context;
   ir::Program& program;
@@ -52,14 +68,19 @@ class Unit {
   EscapeAnalysis escapes;
   std::map<const void*, const ir::Constant*> constants;  // By declaration or string literal.
   std::vector<bool> matched_loops;
+  std::set<std::string> used_symbols;  // By other files.
+  const bool folds_libm_calls;
 
  private:
-  std::span<const SourceLine> parallel_loops_;
+  std::map<std::string, const clang::NamedDecl*> definitions_;
   std::map<std::pair<const clang::FunctionDecl*, Targets>, LoweredFunction> functions_;
   std::map<clang::FileID, std::string_view> file_names_;
-  std::optional<llvm::DenseSet<const clang::Decl*>> changing_;
-  unsigned in_progress_ = 0;
+  std::optional<StaticUses> static_uses_;
 };
+
+// With all that it calls, each once.
+std::vector<const LoweredFunction*> functions_reached(const LoweredFunction& root);
+ImportUses imports_reached(const LoweredFunction& root);
 
 bool has_mutable_fields(clang::QualType type);
 // Whether the standard library declares it.

@@ -272,6 +272,7 @@ Node Lowering::condition(const clang::Expr& source) {
 }
 
 Node Lowering::initial_value(const clang::Expr& source, clang::QualType target) {
+  if (target->isFunctionReferenceType()) return function_value(source);
   const Node result = target->isReferenceType() ? make_.address_of(place(source)) : value(source);
   const ir::Type* type = types_.lower(target);
   return type->is(ir::TypeKind::Pointer) ? make_.convert(result, type) : result;

@@ -3,6 +3,7 @@
 
 #include <llvm/Support/Error.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -40,6 +41,14 @@ struct Request {
   std::vector<ParameterOption> extents;
   std::vector<ParameterOption> batch_strides;
   std::vector<SourceLine> parallel_loops;
+  // No program calls the port. So functions are numbered, and nothing fills a static for it.
+  bool stands_alone = false;
+};
+
+struct ProgramFiles {
+  std::vector<Request> requests;
+  std::size_t named = 0;  // So many of the first are the user's. The others only define things.
+  std::function<void(const std::string& path)> on_reading = {};  // Of one that another needs.
 };
 
 // What a request's options met in one file. One that meets nothing in any file is a usage error.

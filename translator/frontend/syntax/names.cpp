@@ -1,5 +1,7 @@
 #include "frontend/syntax/names.h"
 
+#include <clang/AST/Mangle.h>
+
 namespace avx2cuda::frontend {
 namespace {
 
@@ -45,6 +47,24 @@ std::string qualified_name(const clang::NamedDecl& decl) {
   llvm::raw_string_ostream out(name);
   decl.getNameForDiagnostic(out, policy, /*Qualified=*/true);
   return name;
+}
+
+std::string symbol_of(const clang::NamedDecl& decl) {
+  const std::unique_ptr<clang::MangleContext> mangler(decl.getASTContext().createMangleContext());
+  if (!mangler->shouldMangleDeclName(&decl)) {
+    const auto* owner = dyn_cast<clang::FunctionDecl>(decl.getDeclContext());
+    const bool is_local = owner != nullptr && !decl.isExternallyVisible();
+    return (is_local ? owner->getNameAsString() + "." : "") + decl.getNameAsString();
+  }
+  const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&decl);
+  const auto* destructor = dyn_cast<clang::CXXDestructorDecl>(&decl);
+  std::string symbol;
+  llvm::raw_string_ostream stream(symbol);
+  mangler->mangleName(constructor != nullptr  ? clang::GlobalDecl(constructor, clang::Ctor_Complete)
+                      : destructor != nullptr ? clang::GlobalDecl(destructor, clang::Dtor_Complete)
+                                              : clang::GlobalDecl(&decl),
+                      stream);
+  return llvm::StringRef(symbol).ltrim('\01').str();
 }
 
 std::string operator_name(clang::OverloadedOperatorKind kind) {

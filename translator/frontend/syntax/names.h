@@ -9,6 +9,8 @@ namespace avx2cuda::frontend {
 std::string qualified_name(const clang::NamedDecl& decl);
 // `operator_call` for `operator()`, and so on.
 std::string operator_name(clang::OverloadedOperatorKind kind);
+// As the linker knows a function or a variable. Of a constructor: that for a whole object.
+std::string symbol_of(const clang::NamedDecl& decl);
 // What to call a function or a record, before it is made safe and unique.
 std::string suggested_name(const clang::FunctionDecl& function);
 std::string suggested_name(const clang::RecordDecl& record);

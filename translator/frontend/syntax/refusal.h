@@ -33,23 +33,25 @@ inline constexpr Refusal kInlineAssembly{.id = "inline-assembly",
                                          .remedy = "write it with intrinsics or in plain C"};
 inline constexpr Refusal kNoDefinition{
     .id = "no-definition",
-    .remedy = "define it in this file or in a header, or move its use out of the ported function"};
+    .remedy = "name the file that defines it too, or move its use out of the ported function"};
 inline constexpr Refusal kRecursion{.id = "recursion", .remedy = "rewrite it as a loop"};
 inline constexpr Refusal kVirtualCall{
     .id = "virtual-call", .remedy = "call the function by its qualified name, or mark it final"};
 inline constexpr Refusal kIndirectCall{
     .id = "indirect-call",
-    .remedy = "call the function directly, or through a pointer that is a compile-time constant"};
+    .remedy =
+        "name the files that define its targets and that take their addresses, or call directly"};
+inline constexpr Refusal kUnportedTarget{.id = "unported-target",
+                                         .remedy = "see that the program chooses another target"};
 inline constexpr Refusal kException{
     .id = "exception",
     .remedy = "check for the error in the caller, or return a status; assert is supported"};
 inline constexpr Refusal kHeap{
     .id = "heap-allocation",
     .remedy = "allocate in the caller and pass a pointer, or use a local array of fixed size"};
-inline constexpr Refusal kGlobalWrite{.id = "global-write",
-                                      .remedy = "pass a pointer to it as an argument"};
-inline constexpr Refusal kMutableGlobal{.id = "mutable-global",
-                                        .remedy = "make it const, or pass it as an argument"};
+inline constexpr Refusal kMutableGlobal{
+    .id = "mutable-global",
+    .remedy = "make it const or extern, pass it as an argument, or port all that reaches it"};
 inline constexpr Refusal kFloatEnvironment{
     .id = "float-environment",
     .remedy =

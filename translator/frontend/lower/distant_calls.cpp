@@ -1,0 +1,173 @@
+// Calls into other files, and calls through pointers whose target only the running program knows.
+#include "frontend/lower/linker.h"
+#include "frontend/lower/lowering.h"
+#include "frontend/parse/openmp_teams.h"
+#include "ir/builtin.h"
+
+namespace avx2cuda::frontend {
+namespace {
+
+// Each is a branch of the port, with kernels of its own.
+constexpr std::size_t kMostTargets = 64;
+
+// As the other side takes the same bytes. Null if the calling convention would not agree.
+Node as_declared(Builder& make, Node value, const ir::Type* type) {
+  const ir::Type& own = *value->type;
+  if (is_same_type(own, *type)) return value;
+  if (type->is(ir::TypeKind::Void)) return make.convert(value, type);
+  if (own.size != type->size ||
+      (own.kind != type->kind && !(own.is_integral() && type->is_integral())))
+    return nullptr;
+  return own.is(ir::TypeKind::Record) || own.is(ir::TypeKind::Vector) ? make.bit_cast(value, type)
+                                                                      : make.convert(value, type);
+}
+
+// Null if they do not fit.
+Node call_as_declared(Builder& make, const ir::Function& function, Nodes operands,
+                      const ir::Type* result) {
+  if (operands.size() != function.parameters.size()) return nullptr;
+  for (auto [operand, parameter] : llvm::zip(operands, function.parameters)) {
+    operand = as_declared(make, operand, parameter->type);
+    if (operand == nullptr) return nullptr;
+  }
+  return as_declared(make, make.call(function, std::move(operands)), result);
+}
+
+// Null if it has none, and so can be ported.
+const ir::Diagnostic* first_blocker(const LoweredFunction& root) {
+  for (const LoweredFunction* function : functions_reached(root)) {
+    if (!function->diagnostics.empty()) return function->diagnostics.data();
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Nodes Lowering::passed_values(clang::QualType function, Arguments arguments) {
+  const auto* prototype = function->getAs<clang::FunctionProtoType>();
+  Nodes operands;
+  for (const auto [i, argument] : llvm::enumerate(arguments)) {
+    const bool is_declared = prototype != nullptr && i < prototype->getNumParams();
+    operands.push_back(is_declared ? initial_value(*argument, prototype->getParamType(i))
+                                   : value(*argument));
+  }
+  return operands;
+}
+
+Node Lowering::call_across(const clang::FunctionDecl& callee, const Definition& found,
+                           Nodes operands, Arguments arguments, const ir::Type* result,
+                           bool is_reversed) {
+  llvm::append_range(operands, passed_values(callee.getType(), arguments));
+  if (is_reversed) std::ranges::reverse(operands);
+  Nodes steps;
+  if (is_reversed) {
+    for (Node& operand : operands) operand = make_.stable(operand, steps);
+    std::ranges::reverse(operands);
+  }
+  const auto& definition = llvm::cast<clang::FunctionDecl>(*found.decl);
+  const LoweredFunction* lowered = lower_callee(*found.unit, definition, {});
+  if (lowered == nullptr) return make_.zero(result);
+  for (const auto& [location, message] : find_team_problems(found.unit->source, definition))
+    result_.diagnostics.push_back(refusal::kOpenMpTeam.at(found.unit->locate(location), message));
+  if (const Node call = call_as_declared(make_, *lowered->function, operands, result))
+    return make_.after(steps, call);
+  refuse(refusal::kUnsupportedConstruct, "'" + qualified_name(callee) + "' has other types in '" +
+                                             found.unit->request.source_path +
+                                             "', which defines it");
+  return make_.zero(result);
+}
+
+Node Lowering::function_address(Unit& home, const clang::FunctionDecl& function) {
+  if (function.isWeak())
+    refuse(refusal::kIndirectCall,
+           "the address of the weak function '" + qualified_name(function) + "' is not known");
+  const ir::Import& import = unit_.linker.import_of(home, function);
+  result_.imports.emplace_back(&import, make_.here);
+  if (unit_.request.stands_alone) return make_.integer(import.stand_in->type, import.number);
+  return make_.load(import.stand_in);
+}
+
+Node Lowering::function_value(const clang::Expr& source) {
+  const clang::Expr& expr = unwrap(source);
+  if (const auto target = target_of(expr)) {
+    return *target != nullptr ? function_address(unit_, **target) : make_.zero(type_of(expr));
+  }
+  if (const clang::Expr* pointer = operand_of(&expr, clang::UO_Deref)) return value(*pointer);
+  const auto* member = dyn_cast<clang::MemberExpr>(&expr);
+  const clang::ValueDecl* named = member != nullptr ? member->getMemberDecl() : named_by(&expr);
+  if (const auto* function = dyn_cast_or_null<clang::FunctionDecl>(named))
+    return function_address(unit_, *function);
+  if (named != nullptr && named->getType()->isFunctionReferenceType())
+    return make_.load(place(expr));
+  refuse(refusal::kIndirectCall, "this way to name a function cannot be ported");
+  return make_.zero(type_of(expr));
+}
+
+// The pointer is compared with the address of each function that it may lead to.
+Node Lowering::dispatch(const clang::CallExpr& source, const ir::Type* result) {
+  const clang::Expr& callee = *source.getCallee();
+  if (!callee.getType()->isFunctionPointerType()) {
+    refuse(refusal::kIndirectCall, "a call through a pointer to a member cannot be ported");
+    return make_.zero(result);
+  }
+  const clang::QualType type = callee.getType()->getPointeeType();
+  Nodes steps;
+  const Node pointer = make_.stable(value(callee), steps);
+  Nodes operands = passed_values(type, {source.getArgs(), source.getNumArgs()});
+  for (Node& operand : operands) operand = make_.stable(operand, steps);
+
+  Linker& linker = unit_.linker;
+  linker.workspace.note(unit_.file, unit_.source);
+  const auto targets =
+      linker.workspace.targets_of(holder_of(callee), function_type_key(type, context_));
+  if (targets.size() > kMostTargets) {
+    refuse(refusal::kIndirectCall,
+           "this call may lead to more than " + std::to_string(kMostTargets) + " functions");
+    return make_.zero(result);
+  }
+  const auto failure = [&](const std::string& text) {
+    const Node stop = make_.named(make_.builtin(ir::builtin::kFail, types_.void_type(), {}), text);
+    return result->is(ir::TypeKind::Void) ? stop : make_.comma(stop, make_.zero(result));
+  };
+  Node choice = failure("a function pointer leads to none of the port's targets");
+  bool has_target = false;
+  const LoweredFunction* blocked = nullptr;
+  for (const Workspace::Target& target : llvm::reverse(targets)) {
+    const auto [home, decl] = linker.definition_of(target);
+    const auto* function = dyn_cast_or_null<clang::FunctionDecl>(decl);
+    if (function == nullptr || function == result_.source ||
+        linker.functions_in_progress > kMaxCallDepth)
+      continue;
+    const LoweredFunction& lowered = home->lower(*function);
+    const std::string name = "'" + qualified_name(*function) + "'";
+    const ir::Diagnostic* blocker = first_blocker(lowered);
+    Node call = nullptr;
+    if (blocker != nullptr || lowered.function->body == nullptr ||
+        !find_team_problems(home->source, *function).empty()) {
+      call = failure("a function pointer leads to " + name + ", which cannot be ported");
+      ir::Diagnostic& warning = result_.warnings.emplace_back(refusal::kUnportedTarget.at(
+          make_.here, "this call is an error if it leads to " + name + ", which cannot be ported" +
+                          (blocker != nullptr ? ": " + blocker->message : "")));
+      warning.severity = ir::Severity::Warning;
+      if (blocker != nullptr) blocked = &lowered;
+    } else {
+      Nodes own;
+      for (const Node operand : operands) own.push_back(make_.substitute(operand));
+      call = call_as_declared(make_, *lowered.function, own, result);
+      if (call == nullptr) continue;
+      result_.calls.push_back({&lowered, make_.here});
+      if (lowered.knows_threads) ++thread_calls_;
+      has_target = true;
+      linker.import_of(*home, *function).lines_of_calls.insert(make_.here.line);
+    }
+    choice = make_.conditional(
+        make_.binary(ir::Op::Equal, make_.substitute(pointer), function_address(*home, *function)),
+        call, choice);
+  }
+  if (!has_target && blocked != nullptr) result_.calls.push_back({blocked, make_.here});
+  if (!has_target && blocked == nullptr)
+    refuse(refusal::kIndirectCall, "no function in these sources can be the target of this call");
+  return make_.after(steps, choice);
+}
+
+}  // namespace avx2cuda::frontend

@@ -1,0 +1,131 @@
+#include "frontend/lower/linker.h"
+
+#include <llvm/Support/xxhash.h>
+
+#include <filesystem>
+
+#include "frontend/syntax/refusal.h"
+
+namespace avx2cuda::frontend {
+
+Linker::Linker(Workspace& files, std::size_t file, const Request& request, ParsedSource& source,
+               ir::Program& output)
+    : workspace(files), program(output) {
+  units.push_back(std::make_unique<Unit>(*this, file, request, source));
+}
+
+Unit* Linker::unit_of(std::size_t file) {
+  for (const std::unique_ptr<Unit>& unit : units) {
+    if (unit->file == file) return unit.get();
+  }
+  const auto tree = llvm::expectedToOptional(workspace.open(file));
+  if (!tree) return nullptr;
+  trees_.push_back(*tree);
+  return units
+      .emplace_back(std::make_unique<Unit>(*this, file, workspace.request(file), (*tree)->parsed()))
+      .get();
+}
+
+Definition Linker::definition_in(std::size_t file, const std::string& symbol) {
+  Unit* unit = unit_of(file);
+  const clang::NamedDecl* decl = unit != nullptr ? unit->definition_of(symbol) : nullptr;
+  if (decl == nullptr) return {};
+  unit->used_symbols.insert(symbol);
+  return {unit, decl};
+}
+
+Definition Linker::definition_of(const clang::NamedDecl& declared) {
+  if (!may_lie_elsewhere(declared)) return {};
+  const Symbol symbol = Symbol::of(declared);
+  const std::vector<std::size_t> files = workspace.definers_of(symbol);
+  return files.size() == 1 ? definition_in(files[0], symbol.linked) : Definition{};
+}
+
+Definition Linker::definition_of(const Workspace::Target& target) {
+  const std::string& symbol = target.function.symbol;
+  const std::vector<std::size_t> files = target.function.is_external
+                                             ? workspace.definers_of({symbol, ""})
+                                             : std::vector<std::size_t>{};
+  if (files.size() > 1) return {};
+  return definition_in(files.empty() ? target.file : files[0], symbol);
+}
+
+ir::Diagnostic Linker::explain_absence(const Unit& user, const clang::NamedDecl& declared,
+                                       const ir::Location& location) {
+  const std::string name = "'" + qualified_name(declared) + "'";
+  ir::Diagnostic diagnostic =
+      refusal::kNoDefinition.at(location, name + " has no definition in these sources");
+  if (!may_lie_elsewhere(declared)) return diagnostic;
+  const Symbol symbol = Symbol::of(declared);
+  const auto path = [&](std::size_t file) {
+    return "'" + workspace.request(file).source_path + "'";
+  };
+  const auto folder_of = [](llvm::StringRef file) {
+    return llvm::sys::path::parent_path(file).str();
+  };
+  const clang::SourceManager& sources = user.context.getSourceManager();
+  const std::vector<std::string> folders = {
+      folder_of(user.request.source_path),
+      folder_of(sources.getFilename(sources.getFileLoc(declared.getLocation())))};
+  if (const std::vector<std::size_t> files = workspace.definers_of(symbol); files.size() > 1) {
+    diagnostic.message = name + " is defined in both " + path(files[0]) + " and " + path(files[1]);
+    diagnostic.remedy = "name only the one that the program is linked with among the sources";
+  } else if (const auto outside = workspace.find_outside(symbol, user.file, folders)) {
+    diagnostic.message = name + " is defined in '" + *outside + "', which is not among the sources";
+    diagnostic.remedy = "name that file too, or pass the build's compile commands with -p";
+  } else if (const auto unread = workspace.unread_file()) {
+    diagnostic.message += ", of which '" + *unread + "' cannot be parsed";
+  }
+  return diagnostic;
+}
+
+ir::Import& Linker::import_of(Unit& unit, const clang::ValueDecl& decl) {
+  const auto* variable = dyn_cast<clang::VarDecl>(&decl);
+  const bool is_static_local = variable != nullptr && variable->isStaticLocal();
+  const bool is_external = decl.isExternallyVisible();
+  const std::string symbol = symbol_of(decl);
+  const ir::Location place = unit.locate(decl.getCanonicalDecl()->getLocation());
+  // C gives the static locals of one function's blocks the same symbol.
+  const std::string key = is_static_local ? symbol + ":" + std::to_string(place.line) + ":" +
+                                                std::to_string(place.column)
+                                          : symbol;
+  const bool is_shared = is_external && (!is_static_local || unit.context.getLangOpts().CPlusPlus);
+  Import& own = imports_[{is_shared ? nullptr : &unit, key}];
+  if (own.import != nullptr) return *own.import;
+
+  own = {&program.imports.emplace_back(), {&unit, &decl}};
+  ir::Import& import = *own.import;
+  import.symbol = symbol;
+  import.file = unit.file;
+  import.is_external = is_shared;
+  import.number = program.imports.size();
+  const std::filesystem::path file = std::filesystem::absolute(
+      std::filesystem::path(unit.request.working_directory) / unit.request.source_path);
+  const ir::Type* type = unit.types.integer(8, false);
+  if (variable == nullptr) {
+    import.kind = ir::Import::Kind::Function;
+    import.is_findable = is_external || !workspace.has_namesake(symbol, unit.file);
+    if (!is_external) import.file_name = file.filename();
+  } else {
+    type = unit.types.pointer_to(unit.types.lower(variable->getType()), false);
+    import.has_size = !variable->getType()->isIncompleteType();
+    if (is_static_local || !is_external) {
+      import.kind = ir::Import::Kind::Static;
+      const std::string home = is_shared ? "" : file.lexically_normal().string();
+      import.storage = "avx2cuda_static_" + llvm::utohexstr(llvm::xxh3_64bits(home + key), true);
+      import.alignment = unit.context.getDeclAlign(variable).getQuantity();
+    }
+  }
+  import.stand_in = program.make(ir::Variable{
+      .name = variable != nullptr ? decl.getNameAsString() : "address_of_" + decl.getNameAsString(),
+      .type = type,
+      .location = place});
+  return import;
+}
+
+const Definition& Linker::source_of(const ir::Import& import) const {
+  return llvm::find_if(imports_, [&](const auto& each) { return each.second.import == &import; })
+      ->second.source;
+}
+
+}  // namespace avx2cuda::frontend

@@ -1,0 +1,57 @@
+// What a port gets from the program that calls it: the addresses of variables and of functions.
+// They reach it as further parameters, so each call treats a variable like any other buffer.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "ir/tree.h"
+
+namespace avx2cuda::ir {
+
+class Program;
+
+struct Import {
+  enum class Kind : std::uint8_t {
+    Variable,  // The program's own.
+    Static,    // It lives in the library.
+    Function,  // Its address, as an integer.
+  };
+
+  Kind kind = Kind::Variable;
+  std::size_t number = 0;              // From 1, in its program.
+  const Variable* stand_in = nullptr;  // Lowered code loads this, until there is a parameter.
+  std::string symbol{};
+  std::size_t file = 0;  // Among those of the whole program. It has been met there.
+  bool is_external = false;
+  bool has_size = false;
+
+  // Function.
+  std::string file_name{};              // Of a `static` one, as a symbol table has it.
+  std::set<unsigned> lines_of_calls{};  // Where the port may call it through a pointer.
+  bool is_findable = true;              // Its symbol and file name tell it from all others.
+
+  // Static.
+  std::string storage{};  // The same symbol from whichever source it is reached.
+  std::uint64_t alignment = 1;
+  std::string first_bytes{};  // The rest are zero.
+};
+
+class ImportPasser {
+ public:
+  struct Passed {
+    const Function* function = nullptr;
+    std::vector<const Import*> imports{};  // Its last parameters.
+  };
+
+  explicit ImportPasser(Program& program) : program_(program) {}
+
+  // The function itself, if it reaches no import.
+  const Passed& pass_to(const Function& function);
+
+ private:
+  Program& program_;
+  std::map<const Function*, Passed> passed_;
+};
+
+}  // namespace avx2cuda::ir
