@@ -297,6 +297,20 @@ TEST_F(Program, AnyOtherTargetIsAnError) {
               HasSubstr("a function pointer leads to none of the port's targets"));
 }
 
+TEST_F(Program, ATargetThatCannotBePortedIsNamed) {
+  write("dispatch.c", std::string(kDispatch) + R"(
+    int puts(const char*);
+    static void loud(float* x, int n) { puts("loud"); }
+    void set_loud(void) { filters[0] = loud; })");
+  write("main.c", R"(#include "dispatch_cuda.h"
+    void set_loud(void);
+    int main(void) { set_loud(); PORT(apply)(0, 0, 0); })");
+  EXPECT_THAT(tool({"scan", "dispatch.c", "--function", "apply"}).out,
+              AllOf(HasSubstr("apply: parallel"), HasSubstr("[unported-target]")));
+  EXPECT_THAT(run_port("main.c", {"dispatch.c"}, {"--function", "apply"}).err,
+              HasSubstr("a function pointer leads to 'loud', which cannot be ported"));
+}
+
 TEST_F(Program, PassesCallbacksAcrossFilesAndToAPort) {
   write("map.cpp", R"(void map(int* x, int n, int (*f)(int), int (&g)(int)) {
       for (int i = 0; i < n; ++i) x[i] = g((*f)(x[i]));

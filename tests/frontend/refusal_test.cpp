@@ -47,7 +47,8 @@ TEST_P(Refusals, StandAtTheRightLines) {
   ASSERT_EQ(error, "");
   std::map<unsigned, Expectation> expectations = expectations_in(GetParam());
   for (const ir::Entry& entry : result.program->entries) {
-    const bool should_port = entry.source_name.find("_port") != std::string::npos;
+    const bool should_port =
+        entry.source_name.find("_port") != std::string::npos || !entry.filler_symbol.empty();
     EXPECT_EQ(entry.function != nullptr, should_port) << entry.source_name;
     for (const ir::Diagnostic& found : entry.diagnostics) {
       SCOPED_TRACE("line " + std::to_string(found.location.line) + ": " + found.message);

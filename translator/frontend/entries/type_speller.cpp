@@ -88,6 +88,17 @@ std::optional<QualType> TypeSpeller::nameable_type(QualType type) {
     return context_.getConstantArrayType(*element, array->getSize(), nullptr,
                                          clang::ArraySizeModifier::Normal, 0);
   }
+  if (const auto* function = type->getAs<clang::FunctionProtoType>()) {
+    // No substitute would fit the caller's functions.
+    const auto result = nameable_type(function->getReturnType());
+    std::vector<QualType> parameters;
+    for (const QualType parameter : function->param_types()) {
+      if (const auto own = nameable_type(parameter)) parameters.push_back(*own);
+    }
+    if (!result || parameters.size() != function->getNumParams() || function->isVariadic())
+      return std::nullopt;
+    return context_.getFunctionType(*result, parameters, function->getExtProtoInfo());
+  }
   type = type.getCanonicalType();
   if (!leaf_name(*type, Need::Declaration)) return std::nullopt;
   return type;
@@ -134,12 +145,23 @@ std::optional<std::string> TypeSpeller::declarator(QualType type, const std::str
     if (type.isRestrictQualified()) text += " __restrict";
     text += inner;
     const QualType pointee = bare->getPointeeType();
-    return declarator(pointee, pointee->isArrayType() ? " (" + text + ")" : text,
-                      Need::Declaration);
+    return declarator(
+        pointee, pointee->isArrayType() || pointee->isFunctionType() ? " (" + text + ")" : text,
+        Need::Declaration);
   }
   if (const auto* array = context_.getAsConstantArrayType(type)) {
     return declarator(array->getElementType(),
                       inner + "[" + std::to_string(array->getZExtSize()) + "]", Need::Definition);
+  }
+  if (const auto* function = dyn_cast<clang::FunctionProtoType>(bare)) {
+    std::vector<std::string> parameters;
+    for (const QualType parameter : function->param_types())
+      parameters.push_back(declarator(parameter, "", Need::Declaration).value_or(""));
+    if (llvm::is_contained(parameters, "")) return std::nullopt;
+    return declarator(function->getReturnType(),
+                      inner + "(" + (parameters.empty() ? "void" : llvm::join(parameters, ", ")) +
+                          ")" + (!is_c_ && function->isNothrow() ? " noexcept" : ""),
+                      Need::Declaration);
   }
   const auto name = leaf_name(*bare, need);
   if (!name) return std::nullopt;

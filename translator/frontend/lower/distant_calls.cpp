@@ -10,6 +10,9 @@ namespace {
 // Each is a branch of the port, with kernels of its own.
 constexpr std::size_t kMostTargets = 64;
 
+constexpr Refusal kUnportedTarget{.id = "unported-target",
+                                  .remedy = "see that the program chooses another target"};
+
 // As the other side takes the same bytes. Null if the calling convention would not agree.
 Node as_declared(Builder& make, Node value, const ir::Type* type) {
   const ir::Type& own = *value->type;
@@ -145,7 +148,7 @@ Node Lowering::dispatch(const clang::CallExpr& source, const ir::Type* result) {
     if (blocker != nullptr || lowered.function->body == nullptr ||
         !find_team_problems(home->source, *function).empty()) {
       call = failure("a function pointer leads to " + name + ", which cannot be ported");
-      ir::Diagnostic& warning = result_.warnings.emplace_back(refusal::kUnportedTarget.at(
+      ir::Diagnostic& warning = result_.warnings.emplace_back(kUnportedTarget.at(
           make_.here, "this call is an error if it leads to " + name + ", which cannot be ported" +
                           (blocker != nullptr ? ": " + blocker->message : "")));
       warning.severity = ir::Severity::Warning;

@@ -41,8 +41,6 @@ inline constexpr Refusal kIndirectCall{
     .id = "indirect-call",
     .remedy =
         "name the files that define its targets and that take their addresses, or call directly"};
-inline constexpr Refusal kUnportedTarget{.id = "unported-target",
-                                         .remedy = "see that the program chooses another target"};
 inline constexpr Refusal kException{
     .id = "exception",
     .remedy = "check for the error in the caller, or return a status; assert is supported"};
