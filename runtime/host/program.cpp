@@ -58,12 +58,14 @@ struct Search {
   }
 };
 
+using LoadedObjects = std::vector<std::pair<std::string, std::uintptr_t>>;
+
 // Null unless there is exactly one.
 void* find_symbol(Search search) {
-  std::vector<std::pair<std::string, std::uintptr_t>> objects;
+  LoadedObjects objects;
   dl_iterate_phdr(
       [](dl_phdr_info* object, std::size_t /*size*/, void* list) {
-        static_cast<decltype(&objects)>(list)->emplace_back(object->dlpi_name, object->dlpi_addr);
+        static_cast<LoadedObjects*>(list)->emplace_back(object->dlpi_name, object->dlpi_addr);
         return 0;
       },
       &objects);

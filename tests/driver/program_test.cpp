@@ -203,6 +203,20 @@ TEST_F(Program, SharesItsGlobalsWithAPort) {
               succeeds());
 }
 
+TEST_F(Program, SharesTheStaticOfAnInlineFunction) {
+  write("gain.h", "inline int& gain() { static int value = 1; return value; }\nint next();");
+  write("next.cpp", "#include \"gain.h\"\nint next() { return gain()++; }");
+  write("main.cpp", R"(#include <cstdio>
+    #include "gain.h"
+    #include "next_cuda.h"
+    int main() {
+      gain() = 5;
+      const int first = PORT(next)();
+      std::printf("%d %d", first, gain());
+    })");
+  expect_same("main.cpp", {"next.cpp"}, {"--function", "next"});
+}
+
 TEST_F(Program, AGlobalThatIsNotLinkedIsAnError) {
   write("get.c", "extern int absent __attribute__((weak));\nint get(void) { return absent; }");
   write("main.c", "#include \"get_cuda.h\"\nint main(void) { return PORT(get)(); }");

@@ -58,7 +58,9 @@ class Inliner {
       const bool is_emulator =
           llvm::StringRef(name).contains("emulator") || name == "host/fault_trap.cpp";
       const bool is_foreign = on_gpu ? is_emulator : name.starts_with("host/cuda_");
-      if (name.ends_with(".cpp") && !is_foreign) files.insert(entry.path());
+      // Only entry points need that one, and nvcc 13 crashes on it.
+      if (name.ends_with(".cpp") && !is_foreign && name != "host/program.cpp")
+        files.insert(entry.path());
     }
     if (problem) return llvm::createFileError(sources_.string(), problem);
     for (const path& file : files) {

@@ -12,6 +12,14 @@ void prepare() { table[0] = 1; }
 void drift() { drifting[0] += 1; }
 void choose_one() { chosen[0] = 1; }
 void choose_two() { chosen[0] = 2; }
+static float preset[4] = {1, 1, 1, 1}, doubling[4];
+void sharpen() { preset[0] = 5; }
+void step() {
+  static bool is_done;
+  if (is_done) return;
+  doubling[0] += doubling[0] + 1;
+  if (doubling[0] > 4) is_done = true;
+}
 void switch_on() { is_on = true; }
 
 float check_reads(float x) {
@@ -21,7 +29,9 @@ float check_reads(float x) {
   x += lent[1];      // error: mutable-global 'lend'
   x += drifting[0];  // error: mutable-global 'drift'
   x += chosen[0];    // error: mutable-global 'choose_one'
-  return x * is_on;  // error: mutable-global 'switch_on'
+  x += preset[0];  // error: mutable-global 'sharpen'
+ x += doubling[0];  // error: mutable-global 'step'
+ return x * is_on;  // error: mutable-global 'switch_on'
 }
 
 float check_first_call(float x) {

@@ -84,19 +84,26 @@ bool runs_once(const clang::FunctionDecl& function, const Variables& variables) 
   if (const auto* block = dyn_cast<clang::CompoundStmt>(then);
       block != nullptr && block->size() == 1)
     then = block->body_front();
-  const int settings =
-      count_where<clang::BinaryOperator>(function, [&, own = flag](const auto& store) {
+  const clang::Stmt* guarded = holds_when_set ? function.getBody() : guard->getThen();
+  const bool always_sets_it =
+      llvm::any_of(guarded->children(), [&, own = flag](const clang::Stmt* each) {
+        const auto* store = dyn_cast_or_null<clang::BinaryOperator>(each);
         bool value = false;
-        return store.getOpcode() == clang::BO_Assign && variable_in(store.getLHS()) == own &&
-               store.getRHS()->EvaluateAsBooleanCondition(value, function.getASTContext()) && value;
+        return store != nullptr && store->getOpcode() == clang::BO_Assign &&
+               variable_in(store->getLHS()) == own &&
+               store->getRHS()->EvaluateAsBooleanCondition(value, function.getASTContext()) &&
+               value;
       });
-  const bool has_plain_returns =
+  const clang::Stmt* last = llvm::cast<clang::CompoundStmt>(function.getBody())->body_back();
+  const bool may_stop_short =
+      has_node<clang::GotoStmt>(function) ||
       count_where<clang::ReturnStmt>(function, [&](const auto& exit) {
-        return exit.getRetValue() != nullptr &&
-               exit.getRetValue()->HasSideEffects(function.getASTContext());
-      }) == 0;
-  return variables.contains(flag) && settings == 1 && has_plain_returns &&
-         mentions_in(function.getBody(), {flag}) == 2 &&
+        return (&exit != last && !(holds_when_set && &exit == then)) ||
+               (exit.getRetValue() != nullptr &&
+                exit.getRetValue()->HasSideEffects(function.getASTContext()));
+      }) != 0;
+  return variables.contains(flag) && always_sets_it && !may_stop_short &&
+         isa<clang::CompoundStmt>(guarded) && mentions_in(function.getBody(), {flag}) == 2 &&
          (holds_when_set ? isa<clang::ReturnStmt>(then) : code.size() == 1);
 }
 
@@ -149,7 +156,8 @@ const LoweredFunction* StaticJudge::as_filler(Unit& unit, const clang::FunctionD
   for (const auto& [import, place] : imports_reached(lowered)) {
     if (import->kind == ir::Import::Kind::Function) continue;
     const auto [home, decl] = linker_.source_of(*import);
-    if (import->kind != ir::Import::Kind::Static || home != &unit ||
+    // One that has a first value of its own may be meant to be used without the function.
+    if (import->kind != ir::Import::Kind::Static || home != &unit || !import->first_bytes.empty() ||
         unit.static_uses().writers_of(*decl) != Functions{&function})
       return nullptr;
     variables.insert(decl->getCanonicalDecl());

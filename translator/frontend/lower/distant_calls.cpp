@@ -72,6 +72,12 @@ Node Lowering::call_across(const clang::FunctionDecl& callee, const Definition& 
   if (lowered == nullptr) return make_.zero(result);
   for (const auto& [location, message] : find_team_problems(found.unit->source, definition))
     result_.diagnostics.push_back(refusal::kOpenMpTeam.at(found.unit->locate(location), message));
+  // Without a prototype, C passes promoted values.
+  for (auto [operand, parameter] : llvm::zip(operands, lowered->function->parameters)) {
+    if (!definition.hasWrittenPrototype() && operand->type->kind == parameter->type->kind &&
+        parameter->type->size < operand->type->size && parameter->type->record == nullptr)
+      operand = make_.convert(operand, parameter->type);
+  }
   if (const Node call = call_as_declared(make_, *lowered->function, operands, result))
     return make_.after(steps, call);
   refuse(refusal::kUnsupportedConstruct, "'" + qualified_name(callee) + "' has other types in '" +

@@ -109,9 +109,9 @@ ir::Import& Linker::import_of(Unit& unit, const clang::ValueDecl& decl) {
   } else {
     type = unit.types.pointer_to(unit.types.lower(variable->getType()), false);
     import.has_size = !variable->getType()->isIncompleteType();
-    if (is_static_local || !is_external) {
+    if (!is_shared) {
       import.kind = ir::Import::Kind::Static;
-      const std::string home = is_shared ? "" : file.lexically_normal().string();
+      const std::string home = file.lexically_normal();
       import.storage = "avx2cuda_static_" + llvm::utohexstr(llvm::xxh3_64bits(home + key), true);
       import.alignment = unit.context.getDeclAlign(variable).getQuantity();
     }

@@ -31,7 +31,9 @@ Node Lowering::imported_place(const clang::VarDecl& variable) {
   }
   if (!type->isIncompleteType() && !check_type(type)) return nullptr;
   ir::Import& import = unit_.linker.import_of(unit_, variable);
-  if (import.kind == ir::Import::Kind::Static && !give_first_value(import, variable)) {
+  // A static local of an inline function is the program's own, but may not have been initialised.
+  if ((import.kind == ir::Import::Kind::Static || variable.isStaticLocal()) &&
+      !give_first_value(import, variable)) {
     refuse(refusal::kMutableGlobal,
            name + " may change, and its first value is an address or is computed at run time");
     return nullptr;
