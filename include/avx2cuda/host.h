@@ -76,6 +76,15 @@ AVX2CUDA_API void avx2cuda_device_free(void* memory);
 /* Copies between any two kinds of memory, after earlier work on the default stream, and waits. */
 AVX2CUDA_API avx2cuda_status avx2cuda_copy(void* to, const void* from, size_t bytes);
 
+/* A mirror is a device copy of host memory. Ports read and write that copy for any pointer into the
+ * range, and copy nothing. Mirrors must not overlap. Unmirror memory before you free it. */
+AVX2CUDA_API avx2cuda_status avx2cuda_mirror(const void* memory, size_t bytes);
+/* These copy a part of a mirror: after the host has changed it, and before the host reads it. */
+AVX2CUDA_API avx2cuda_status avx2cuda_update_device(const void* memory, size_t bytes);
+AVX2CUDA_API avx2cuda_status avx2cuda_update_host(void* memory, size_t bytes);
+/* Downloads what ports have written to the mirror that begins here, and frees the copy. */
+AVX2CUDA_API avx2cuda_status avx2cuda_unmirror(const void* memory);
+
 /* Waits for the stream's work, and reports a kernel that faulted. */
 AVX2CUDA_API avx2cuda_status avx2cuda_synchronize(avx2cuda_stream stream);
 

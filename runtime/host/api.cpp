@@ -3,14 +3,16 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 
+#include "host/device_memory.h"
 #include "host/failure.h"
-#include "host/process.h"
 
 namespace avx2cuda::detail {
 
-// Calls use this too, which brings the whole file into every generated library.
+// Calls use `report`, which brings this file into every generated library, and the mirrors' with
+// it.
+[[gnu::used]] const auto kMirrorApi = &avx2cuda_mirror;
+
 avx2cuda_status report(const char* function, const Failure& failure) {
   const avx2cuda_error error{failure.status, function, failure.argument.c_str(),
                              failure.cause.c_str()};
@@ -29,31 +31,6 @@ avx2cuda_status report(const char* function, const Failure& failure) {
 }
 
 namespace {
-
-GpuServices* loaded_gpu() {
-  link_backend();
-  return process().gpu();
-}
-
-GpuServices* working_gpu() {
-  GpuServices* gpu = loaded_gpu();
-  return gpu != nullptr && gpu->available() ? gpu : nullptr;
-}
-
-// Where device memory lives. With no emulator to turn to, a missing GPU is the GPU's to report.
-GpuServices* default_gpu() {
-  GpuServices* gpu = loaded_gpu();
-  return process().has_emulator() ? working_gpu() : gpu;
-}
-
-void* allocate_block(const char* function, BlockKind kind, std::size_t bytes) {
-  link_backend();
-  void* memory = process().allocate(kind, bytes);
-  if (memory == nullptr) {
-    report(function, out_of_memory(kind == BlockKind::Shared ? "pinned" : "device", bytes));
-  }
-  return memory;
-}
 
 void report_bad_free(const char* function, const char* allocator) {
   report(function, {AVX2CUDA_ERROR_INVALID_ARGUMENT, "memory",
@@ -115,18 +92,11 @@ int avx2cuda_backend_available(avx2cuda_backend backend) {
 }
 
 void* avx2cuda_device_alloc(size_t bytes) {
-  return avx2cuda_device_alloc_on(
-      default_gpu() != nullptr ? AVX2CUDA_BACKEND_CUDA : AVX2CUDA_BACKEND_EMULATOR, bytes);
+  return allocate_on_device("avx2cuda_device_alloc", bytes);
 }
 
 void* avx2cuda_device_alloc_on(avx2cuda_backend backend, size_t bytes) {
-  if (backend == AVX2CUDA_BACKEND_EMULATOR) {
-    return allocate_block("avx2cuda_device_alloc", BlockKind::EmulatedDevice, bytes);
-  }
-  if (GpuServices* gpu = loaded_gpu()) return gpu->device_alloc(bytes);
-  report("avx2cuda_device_alloc",
-         {AVX2CUDA_ERROR_NO_GPU, "backend", "nothing in this process was built for the GPU"});
-  return nullptr;
+  return allocate_on("avx2cuda_device_alloc", backend, bytes);
 }
 
 void avx2cuda_device_free(void* memory) {
@@ -150,9 +120,7 @@ avx2cuda_status avx2cuda_copy(void* to, const void* from, size_t bytes) {
                      memory == nullptr ? "it is null" : "the copy runs past its allocation's end"});
     }
   }
-  if (GpuServices* gpu = working_gpu()) return gpu->copy_and_wait(to, from, bytes);
-  std::memmove(to, from, bytes);
-  return AVX2CUDA_SUCCESS;
+  return copy_and_wait("avx2cuda_copy", to, from, bytes);
 }
 
 avx2cuda_status avx2cuda_synchronize(avx2cuda_stream stream) {

@@ -117,9 +117,11 @@ void check_bounds(Backend& backend, const Root& root, const RootPlacement& place
 void check_extents(const Queue& queue, const Placement& placement) {
   for (std::size_t index = 0; index < queue.roots.size(); ++index) {
     const RootPlacement& place = placement.roots[index];
-    if (place.used && place.kind == MemoryKind::Plain && queue.roots[index].unknown_extent()) {
-      throw unknown_extent(queue, queue.roots[index]);
-    }
+    const Root& root = queue.roots[index];
+    const bool keeps_address = root.needs_address || queue.verdict == Verdict::Untrusted;
+    if (place.used && ((place.kind == MemoryKind::Plain && root.unknown_extent()) ||
+                       (place.kind == MemoryKind::Mirrored && keeps_address)))
+      throw unknown_extent(queue, root);
   }
 }
 
@@ -151,8 +153,9 @@ void check_pointer_tables(Backend& backend, const Queue& queue, const Placement&
 // A kernel finds a peeked pointer in memory, so it can only be moved if that memory is a copy.
 void check_peeked_pointers(const Queue& queue, const Placement& placement) {
   for (const Peek& peek : queue.peeks) {
-    if (peek.new_root >= 0 && placement.roots[peek.new_root].staged &&
-        !placement.roots[peek.root].staged) {
+    if (peek.new_root < 0 || placement.roots[peek.root].staged) continue;
+    const RootPlacement& target = placement.roots[peek.new_root];
+    if (target.staged || (target.used && target.is_mirror())) {
       throw Failure{AVX2CUDA_ERROR_HOST_MEMORY, queue.roots[peek.new_root].name,
                     std::string("it points to plain host memory, but the GPU uses '") +
                         queue.roots[peek.root].name +

@@ -9,10 +9,11 @@
 namespace avx2cuda::detail {
 
 enum class MemoryKind {
-  Plain,    // only the CPU can address it
-  Pinned,   // both can
-  Device,   // only kernels can
-  Foreign,  // neither can: it is another GPU's
+  Plain,     // only the CPU can address it
+  Pinned,    // both can
+  Device,    // only kernels can
+  Mirrored,  // it is the host's, and kernels use a copy that lasts
+  Foreign,   // neither can: it is another GPU's
 };
 
 enum class Space { Device, Pinned, Plain };
@@ -31,10 +32,11 @@ class Backend {
   // Makes that device current on a helper thread.
   virtual void adopt(Context context) = 0;
 
-  virtual MemoryKind kind_of(Address address) = 0;
-  virtual Range allocation(Address address) = 0;  // empty if it cannot be told
+  // To these three, a mirror is an allocation at the host's addresses.
+  MemoryKind kind_of(Address address);
+  Range allocation(Address address);  // empty if it cannot be told
   // The part of that around the address which has memory behind it, at least as far as `wanted`.
-  virtual Range mapped(Address address, Range /*wanted*/) { return allocation(address); }
+  Range mapped(Address address, Range wanted);
   // True if a kernel that is given a plain host address gets the host's bytes, not a fault.
   virtual bool reaches_plain_memory() = 0;
 
@@ -67,6 +69,10 @@ class Backend {
 
  protected:
   ~Backend() = default;
+
+  virtual MemoryKind native_kind_of(Address address) = 0;
+  virtual Range native_allocation(Address address) = 0;
+  virtual Range native_mapped(Address address, Range /*wanted*/) { return allocation(address); }
 };
 
 }  // namespace avx2cuda::detail

@@ -9,6 +9,9 @@
 
 #include "host/argument_checks.h"
 #include "host/failure.h"
+#include "host/mirror_placement.h"
+#include "host/mirrors.h"
+#include "host/returned_pointer.h"
 #include "host/safe_read.h"
 #include "host/search_windows.h"
 #include "host/staged_call.h"
@@ -41,6 +44,11 @@ class RunningCall : public Machine {
   Range mapped(std::uintptr_t address, Range wanted) override {
     return call_.backend.mapped(static_cast<Address>(address), wanted);
   }
+
+  Range mirror(std::uintptr_t address) override {
+    return mirror_at(static_cast<Address>(address)).host;
+  }
+  bool has_any_mirror() override { return has_mirrors(); }
 
   void refuse(const FallenLoop& loop) override {
     trace_.note_fallbacks(queue_);
@@ -88,9 +96,10 @@ class WaitingCall final : public RunningCall {
       throw;
     }
     if (request_.result == nullptr || result == nullptr) return;
-    if (call_.port.result_is_pointer && is_moved_) {
+    if (call_.port.result_is_pointer && !was_paged_) {
       auto& pointer = *static_cast<Address*>(request_.result);
-      pointer = workspace_.station.stage.to_host(call_, pointer);
+      pointer =
+          pointer_for_caller(call_, was_staged_ ? &workspace_.station.stage : nullptr, pointer);
     }
     std::memcpy(result, request_.result, call_.port.result_bytes);
   }
@@ -110,6 +119,8 @@ class WaitingCall final : public RunningCall {
     const Range range{static_cast<Address>(address), static_cast<Address>(address + bytes)};
     const MemoryKind kind = settle(range);
     if (kind == MemoryKind::Foreign) return false;
+    if (!first_mirror_in(range).host.empty())
+      return peek_by_views(range, static_cast<std::byte*>(out));
     if (kind != MemoryKind::Device) return safe_read(static_cast<std::byte*>(out), range);
     if (range.end > call_.backend.allocation(range.begin).end) return false;
     download(out, range);
@@ -124,14 +135,20 @@ class WaitingCall final : public RunningCall {
     const Range page{round_down(at, kPageBytes), round_down(at, kPageBytes) + kPageBytes};
     const MemoryKind kind = settle(page, at);
     if (kind == MemoryKind::Foreign) return {};
-    if (kind != MemoryKind::Device)
-      return is_readable(at) ? View{page, bytes_at(page.begin)} : View{};
+    if (kind != MemoryKind::Device && kind != MemoryKind::Mirrored) {
+      Range own = page;
+      for_each_mirror(page, [&](const Mirror& /*mirror*/, Range part) {
+        own =
+            common(own, part.end <= at ? Range{part.end, page.end} : Range{page.begin, part.begin});
+      });
+      return is_readable(at) ? View{own, bytes_at(own.begin)} : View{};
+    }
     const Address first = round_down(at, kDownloadBytes);
     const Range block = common({first, first + kDownloadBytes}, call_.backend.allocation(at));
     std::vector<std::byte>& copy = downloads_[block.begin];
     if (copy.empty() && !block.empty()) {
       copy.resize(block.size());
-      download(copy.data(), block);
+      download(copy.data(), shifted(block, mirror_at(at).distance));
     }
     return {block, copy.data()};
   }
@@ -151,8 +168,11 @@ class WaitingCall final : public RunningCall {
     constexpr std::size_t kStepsWorthACopy = 1024;
     const auto may_move = [&](const Root& root) { return !is_on_device(root.address); };
     if (queue_.frame_holds_pointers && std::ranges::any_of(queue_.roots, may_move)) return false;
+    const auto is_copied = [&](const Root& root) {
+      return may_move(root) && mirror(root.address).empty();
+    };
     if (!is_needed && queue_.steps.size() < kStepsWorthACopy &&
-        std::ranges::any_of(queue_.roots, may_move))
+        std::ranges::any_of(queue_.roots, is_copied))
       return false;
     launch_all(is_needed ? Then::Wait : Then::GoOn);
     has_waited_ = false;
@@ -205,6 +225,18 @@ class WaitingCall final : public RunningCall {
     workspace_.residence.forget();
     if (has_launched_) workspace_.station.channel.abandon();
     undo_log_.undo();
+  }
+
+  // One download serves all the fields of a struct.
+  bool peek_by_views(Range bytes, std::byte* out) {
+    while (!bytes.empty()) {
+      const View seen = view(bytes.begin);
+      const Range part = common(bytes, seen.addresses);
+      if (part.empty()) return false;
+      out = std::copy_n(seen.bytes + (part.begin - seen.addresses.begin), part.size(), out);
+      bytes.begin = part.end;
+    }
+    return true;
   }
 
   View view_of_frame() {
@@ -289,18 +321,24 @@ class WaitingCall final : public RunningCall {
   }
 
   void launch(bool is_paged, Then then) {
-    if (!is_paged) place_call(call_.backend, queue_, workspace_.placement);
+    if (!is_paged) {
+      place_call(call_.backend, queue_, workspace_.placement);
+      trace_.note_copies(queue_, call_.placement);
+    }
     begin_launches(then);
-    is_moved_ = !is_paged;
+    was_paged_ = is_paged;
     if (is_paged) {
       workspace_.residence.move_out(workspace_.station);
       return workspace_.page_server.run(call_, request_);
     }
+    was_staged_ = true;
     if (workspace_.residence.launch(call_, request_, workspace_.station, then == Then::Wait))
       return;
-    is_moved_ = call_.placement.stages;
-    if (is_moved_) return run_staged(call_, request_, workspace_.station, lease_.crew());
-    call_.backend.launch(call_.port, call_.arguments, queue_, request_);
+    was_staged_ = call_.placement.stages;
+    if (was_staged_) return run_staged(call_, request_, workspace_.station, lease_.crew());
+    LaunchRequest request = request_;
+    request.addresses = addresses_in_mirrors(queue_, workspace_.placement);
+    call_.backend.launch(call_.port, call_.arguments, queue_, request);
   }
 
   std::map<Address, std::vector<std::byte>> downloads_;  // of device memory, for inspectors
@@ -308,7 +346,9 @@ class WaitingCall final : public RunningCall {
   bool is_all_logged_ = true;
   bool has_waited_ = false;
   bool has_launched_ = false;
-  bool is_moved_ = false;  // the last launches had other addresses than the caller's
+  // Of the last launches.
+  bool was_paged_ = true;
+  bool was_staged_ = false;
 };
 
 class EnqueuedCall final : public RunningCall {
@@ -332,7 +372,7 @@ class EnqueuedCall final : public RunningCall {
 
   bool launch_early(Queue& /*queue*/, bool /*is_needed*/) override {
     Backend& backend = call_.backend;
-    place_enqueued_call(backend, stream_, queue_, workspace_.placement);
+    place_enqueued_call(backend, stream_, call_.port, queue_, workspace_.placement);
     KnownAllocations allocations;
     if (queue_.runs_on_device) prepare_schedule(allocations);
     if (!memory_) reserve();
@@ -341,6 +381,7 @@ class EnqueuedCall final : public RunningCall {
       more.emplace(backend, stream_, static_cast<std::int64_t>(queue_.partial_bytes));
     LaunchRequest request = request_;
     request.allocations = &allocations;
+    request.addresses = addresses_in_mirrors(queue_, workspace_.placement);
     if (more) request.partials = more->data();
     backend.launch(call_.port, call_.arguments, queue_, request);
     return true;
@@ -367,8 +408,14 @@ class EnqueuedCall final : public RunningCall {
   // One block holds the frame, the partial results so far, a result that nobody wants and the gate.
   void reserve() {
     Backend& backend = call_.backend;
-    if (const Address address = address_of(request_.result))
+    if (const Address address = address_of(request_.result)) {
       require_accessible_in(backend, stream_, backend.kind_of(address), address, "result");
+      if (const Mirror mirror = mirror_at(address); !mirror.host.empty()) {
+        const Range bytes{address, address + static_cast<Address>(call_.port.result_bytes)};
+        process().mirrors().note_write(common(bytes, mirror.host), backend.is_capturing(stream_));
+        request_.result = mirror.on_device(address);
+      }
+    }
     const auto padded = [](std::size_t bytes) {
       return round_up(static_cast<std::int64_t>(bytes), kDeviceAlignment);
     };

@@ -162,7 +162,7 @@ class CudaBackend final : public Backend {
     }
   }
 
-  MemoryKind kind_of(Address address) override {
+  MemoryKind native_kind_of(Address address) override {
     PointerAttributes attributes{};
     const cudaError_t error = attributes.read(bytes_at(address));
     if (error == cudaErrorInvalidValue && !succeeded(error)) return MemoryKind::Plain;
@@ -185,7 +185,7 @@ class CudaBackend final : public Backend {
         return MemoryKind::Plain;
     }
   }
-  Range allocation(Address address) override {
+  Range native_allocation(Address address) override {
     if (const Block block = process().find(address); block.kind != BlockKind::None) {
       return block.bytes;
     }
@@ -198,7 +198,7 @@ class CudaBackend final : public Backend {
     return {static_cast<Address>(begin), static_cast<Address>(begin + bytes)};
   }
   // A range from cuMemAddressReserve is mapped piece by piece, and may have holes.
-  Range mapped(Address address, Range wanted) override {
+  Range native_mapped(Address address, Range wanted) override {
     const Range all = allocation(address);
     if (all.empty() || process().find(address).kind != BlockKind::None) return all;
     const auto mapping = [&](Address inside) {
@@ -344,9 +344,9 @@ class CudaServices final : public GpuServices {
     succeeded(cudaFreeHost(memory));
   }
 
-  void* device_alloc(std::size_t bytes) override {
+  void* device_alloc(const char* function, std::size_t bytes) override {
     void* memory = nullptr;
-    attempt_and_report("avx2cuda_device_alloc", [&] {
+    attempt_and_report(function, [&] {
       backend.enter();
       const auto size = static_cast<std::int64_t>(std::clamp<std::size_t>(bytes, 1, INT64_MAX / 2));
       memory = allocate_or_trim(backend, Space::Device, size);
@@ -366,8 +366,9 @@ class CudaServices final : public GpuServices {
       if (error != cudaErrorCudartUnloading) check(error);
     });
   }
-  avx2cuda_status copy_and_wait(void* to, const void* from, std::size_t bytes) override {
-    return attempt_and_report("avx2cuda_copy", [&] {
+  avx2cuda_status copy_and_wait(const char* function, void* to, const void* from,
+                                std::size_t bytes) override {
+    return attempt_and_report(function, [&] {
       backend.wait_for_earlier_work();
       backend.copy(to, from, static_cast<std::int64_t>(bytes));
       backend.wait();

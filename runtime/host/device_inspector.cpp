@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "host/mirrors.h"
+
 namespace avx2cuda::detail {
 namespace {
 
@@ -32,6 +34,7 @@ bool InspectionRunner::run(const Inspect& inspect, std::int64_t count, Tally* ta
     if (table.root < 0 || table.root >= DeviceInspection::kMostRoots) return false;
     const Range allocation = backend_.allocation(table.address);
     job.loadable[table.root] = {allocation.begin, allocation.end};
+    job.distances[table.root] = mirror_at(table.address).distance;
   }
   if (count >= DeviceInspection::kNoOwner || !findings_.try_reserve(sizeof found)) return false;
   job.threads = std::min(count, kMostThreads);

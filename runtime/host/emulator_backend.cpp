@@ -16,14 +16,14 @@ class EmulatorBackend final : public Backend {
   Context enter() override { return {}; }
   void adopt(Context /*context*/) override {}
 
-  MemoryKind kind_of(Address address) override {
+  MemoryKind native_kind_of(Address address) override {
     const BlockKind kind = process().find(address).kind;
     if (kind == BlockKind::Shared) return MemoryKind::Pinned;
     if (kind == BlockKind::EmulatedDevice) return MemoryKind::Device;
     GpuServices* gpu = process().gpu();
     return gpu != nullptr && gpu->holds(address) ? MemoryKind::Foreign : MemoryKind::Plain;
   }
-  Range allocation(Address address) override { return process().find(address).bytes; }
+  Range native_allocation(Address address) override { return process().find(address).bytes; }
   bool reaches_plain_memory() override { return true; }
 
   std::byte* allocate(Space /*space*/, std::int64_t bytes) override {

@@ -1,6 +1,6 @@
 #include "host/guarded_step.h"
 
-#include "host/process.h"
+#include "host/mirrors.h"
 #include "host/safe_read.h"
 
 namespace avx2cuda::detail {
@@ -103,9 +103,11 @@ bool GuardedStep::find_writes(ReadWindows& windows) {
   };
   if (std::ranges::any_of(queue_.peeks, is_unpatched)) return false;
   written_roots_.clear();
+  mirrored_writes_.clear();
   for (const Piece& piece : queue_.pieces) {
     if (!piece.write) continue;
     const Range bytes = bytes_of(piece);
+    if (placement_.roots[piece.root].is_mirror()) mirrored_writes_.push_back(bytes);
     if (!placement_.roots[piece.root].staged) {
       const auto reads_it = [&](const Piece& other) {
         return !other.write && bytes_of(other).overlaps(bytes);
@@ -140,6 +142,7 @@ bool GuardedStep::upload(const Call& call, ReadWindows& windows, std::int64_t ro
     for (Address begin = held.begin; begin < held.end; begin += bounce_.capacity()) {
       const Range part = common({begin, begin + bounce_.capacity()}, held);
       safe_read(bounce_.data(), part);
+      overlay_mirrors(backend_, bounce_.data(), part, call.tally);
       backend_.copy(next, bounce_.data(), part.size());
       backend_.wait();
       next += part.size();
@@ -168,6 +171,11 @@ bool GuardedStep::widen(const ReadWindows& windows) {
     // Beyond the readable pages a read must miss, and not find what the copy happens to hold.
     held = {readable_around(needed.begin, {held.begin, needed.begin + 1}).begin,
             readable_around(needed.end - 1, {needed.end - 1, held.end}).end};
+    for (const Range written : mirrored_writes_) {
+      if (written.overlaps(needed)) return false;
+      if (written.end <= needed.begin) held.begin = std::max(held.begin, written.end);
+      if (written.begin >= needed.end) held.end = std::min(held.end, written.begin);
+    }
   }
   return true;
 }

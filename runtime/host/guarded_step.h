@@ -41,6 +41,7 @@ class GuardedStep {
   Placement placement_;
   std::vector<Window> windows_;
   std::vector<int> written_roots_;
+  std::vector<Range> mirrored_writes_;  // which no window may hold
 };
 
 }  // namespace avx2cuda::detail

@@ -1,5 +1,7 @@
 #include "host/layout.h"
 
+#include "host/mirrors.h"
+
 namespace avx2cuda::detail {
 namespace {
 
@@ -41,6 +43,16 @@ void Layout::gather_pieces(const Call& call, const LaunchRequest& request) {
       pieces_.push_back({.root = peek.root, .offset = peek.offset, .width = peek.bytes});
     }
   }
+  for (int index = 0; call.placement.has_mirrors && index < std::ssize(queue.roots); ++index) {
+    const Root& root = queue.roots[index];
+    const RootPlacement& place = call.placement.roots[index];
+    if (!place.staged || !root.unknown_extent()) continue;
+    pieces_.push_back({.root = index,
+                       .write = root.writes_anywhere,
+                       .maybe = true,
+                       .offset = place.mirror.host.begin - address_of(root),
+                       .width = place.mirror.host.size()});
+  }
 }
 
 void Layout::find_regions(const Call& call, bool returns_pointer) {
@@ -77,6 +89,8 @@ void Layout::find_regions(const Call& call, bool returns_pointer) {
   for (std::size_t root = 0; root < roots.size(); ++root) {
     const RootPlacement& place = call.placement.roots[root];
     if (place.used && !place.staged) continue;
+    // A bound goes with the pointers of its object, if those stay in a mirror.
+    if (place.is_mirror() && leader_hulls_[place.leader].empty()) continue;
     // An unused pointer into a region moves with it.
     const Range& hull = leader_hulls_[place.leader];
     const Address inside = hull.empty() ? address_of(roots[place.leader]) : hull.begin;
@@ -149,7 +163,8 @@ Layout::Directions Layout::direct_copies(const Call& call, const Region& region)
     return peek.new_root >= 0 && host.overlaps(bytes_of(peek, call.queue));
   };
   if (std::ranges::none_of(call.placement.roots, holds_region) ||
-      std::ranges::any_of(call.queue.peeks, needs_patch) || !maybe_written_.bounds(host).empty()) {
+      std::ranges::any_of(call.queue.peeks, needs_patch) || !maybe_written_.bounds(host).empty() ||
+      !first_mirror_in(host).host.empty()) {
     return {};
   }
   const auto has_few_runs = [&](const ByteSet& set) {

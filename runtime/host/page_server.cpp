@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "host/failure.h"
-#include "host/process.h"
+#include "host/mirrors.h"
 #include "host/safe_read.h"
 #include "host/undo_log.h"
 
@@ -46,6 +46,7 @@ void PageServer::run(const Call& call, LaunchRequest request) {
   stray_address_.reset();
   has_hit_watched_ = false;
   request.page_cache = empty_cache();
+  upload_mirrors(request.page_cache);
   backend_.wait_for_earlier_work();
   try {
     launch_and_serve(request);
@@ -74,6 +75,23 @@ PageCache PageServer::empty_cache() {
           .slots = static_cast<std::uint64_t>(slots),
           .serve = [](void* self) { static_cast<PageServer*>(self)->serve(); },
           .server = this};
+}
+
+// Those on another device count as plain memory that cannot be read.
+void PageServer::upload_mirrors(PageCache& cache) {
+  std::vector<PagedMirror> all;
+  for_each_mirror({0, kAddressLimit}, [&](const Mirror& mirror, Range host) {
+    if (backend_.kind_of(host.begin) != MemoryKind::Mirrored) return;
+    all.push_back({static_cast<std::uint64_t>(host.begin), static_cast<std::uint64_t>(host.end),
+                   static_cast<std::uint64_t>(mirror.distance)});
+  });
+  if (all.empty()) return;
+  const auto bytes = static_cast<std::int64_t>(std::span(all).size_bytes());
+  mirrors_.reserve(bytes);
+  backend_.copy(mirrors_.data(), all.data(), bytes);
+  backend_.wait();
+  cache.mirrors = reinterpret_cast<const PagedMirror*>(mirrors_.data());
+  cache.mirror_count = all.size();
 }
 
 // A thread of its own serves the GPU, since under a debugger or a profiler the launch itself waits.
@@ -109,6 +127,10 @@ void PageServer::serve() {
     const Range bytes =
         shifted({0, static_cast<std::int64_t>(write.size)}, static_cast<Address>(write.address));
     has_hit_watched_ |= is_watched(bytes);
+    if (!mirror_at(bytes.begin).host.empty()) {
+      process().mirrors().note_write(bytes, false);
+      continue;
+    }
     if (is_watched(page_of(bytes.begin)) && backend_.kind_of(bytes.begin) == MemoryKind::Device)
       continue;
     if (call_->undo_log != nullptr) call_->undo_log->save(bytes);
@@ -121,9 +143,11 @@ void PageServer::serve() {
 PageMailbox::Answer PageServer::copy_page(Address address) {
   if (is_plausible(address)) {
     const Range page = page_of(address);
-    if (backend_.kind_of(address) == MemoryKind::Device)
+    const MemoryKind kind = backend_.kind_of(address);
+    if (kind == MemoryKind::Device)
       return is_watched(page) ? PageMailbox::Answer::Watched : PageMailbox::Answer::OnDevice;
-    if (safe_read(reinterpret_cast<std::byte*>(mailbox().page), page)) {
+    if (kind != MemoryKind::Foreign &&
+        safe_read(reinterpret_cast<std::byte*>(mailbox().page), page)) {
       if (call_->tally != nullptr) call_->tally->bytes_to_device += kPageBytes;
       return PageMailbox::Answer::Copied;
     }

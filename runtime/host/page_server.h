@@ -11,7 +11,10 @@ namespace avx2cuda::detail {
 class PageServer {
  public:
   explicit PageServer(Backend& backend)
-      : backend_(backend), mailbox_(backend, Space::Pinned), cache_(backend, Space::Device) {}
+      : backend_(backend),
+        mailbox_(backend, Space::Pinned),
+        cache_(backend, Space::Device),
+        mirrors_(backend, Space::Device) {}
 
   // Launches the whole function, or the queue's one step, and waits for it.
   void run(const Call& call, LaunchRequest request);
@@ -21,6 +24,7 @@ class PageServer {
  private:
   bool is_watched(Range bytes) const;
   PageCache empty_cache();
+  void upload_mirrors(PageCache& cache);
   PageMailbox& mailbox() const { return *reinterpret_cast<PageMailbox*>(mailbox_.data()); }
   void launch_and_serve(const LaunchRequest& request);
   void serve();
@@ -29,6 +33,7 @@ class PageServer {
   Backend& backend_;
   Buffer mailbox_;
   Buffer cache_;
+  Buffer mirrors_;
   const Call* call_ = nullptr;
   bool has_hit_watched_ = false;
   std::optional<Address> stray_address_;  // that the kernel has stopped at

@@ -5,6 +5,8 @@
 
 #include "host/argument_checks.h"
 #include "host/failure.h"
+#include "host/mirror_placement.h"
+#include "host/mirrors.h"
 #include "host/safe_read.h"
 
 namespace avx2cuda::detail {
@@ -89,8 +91,15 @@ void classify(Backend& backend, const Queue& queue, Placement& placement) {
       look_around(backend, queue, root, place);
     }
     if (place.kind == MemoryKind::Foreign) require_accessible(place.kind, root.name);
-    if (queue.verdict != Verdict::Untrusted) check_bounds(backend, root, place, address);
+    if (place.kind == MemoryKind::Mirrored) {
+      place.mirror = mirror_at(address);
+      // Only a look around has found it, and a copy serves both sides of its edge.
+      if (place.mirror.host.empty()) place.kind = MemoryKind::Plain;
+    } else if (queue.verdict != Verdict::Untrusted) {
+      check_bounds(backend, root, place, address);
+    }
   }
+  find_mirrors(queue, placement);
 }
 
 // Pinned memory is faster copied than used in place, but a copy must be the only way to its bytes.
@@ -202,8 +211,8 @@ void tie_related_roots(const Queue& queue, Placement& placement) {
 
 }  // namespace
 
-void place_enqueued_call(Backend& backend, avx2cuda_stream stream, const Queue& queue,
-                         Placement& placement) {
+void place_enqueued_call(Backend& backend, avx2cuda_stream stream, const ErasedPort& port,
+                         const Queue& queue, Placement& placement) {
   classify(backend, queue, placement);
   for (std::size_t index = 0; index < queue.roots.size(); ++index) {
     const RootPlacement& place = placement.roots[index];
@@ -211,6 +220,9 @@ void place_enqueued_call(Backend& backend, avx2cuda_stream stream, const Queue& 
     if (place.used)
       require_accessible_in(backend, stream, place.kind, anchor(root, place), root.name);
   }
+  if (!placement.has_mirrors) return;
+  require_mirrors_in_place(port, queue, placement);
+  note_mirror_writes(queue, placement, backend.is_capturing(stream));
 }
 
 void place_call(Backend& backend, const Queue& queue, Placement& placement) {
@@ -220,22 +232,27 @@ void place_call(Backend& backend, const Queue& queue, Placement& placement) {
     backend.wait_for_earlier_work();
     check_pointer_tables(backend, queue, placement);
     // Where a stray pointer to a staged buffer would not fault, it would silently miss the copy.
-    if (backend.reaches_plain_memory()) return;
+    if (backend.reaches_plain_memory()) return note_mirror_writes(queue, placement, false);
   }
 
   const bool stage_pinned = !pinned_stays_in_place(queue, placement);
+  for (RootPlacement& place : placement.roots) {
+    const bool pinned = place.kind == MemoryKind::Pinned;
+    place.staged = place.used && (pinned ? stage_pinned : place.kind == MemoryKind::Plain);
+  }
+  choose_staged_mirrors(queue, placement);
+  note_mirror_writes(queue, placement, false);
   for (std::size_t index = 0; index < queue.roots.size(); ++index) {
     RootPlacement& place = placement.roots[index];
     const bool pinned = place.kind == MemoryKind::Pinned;
-    place.staged = place.used && (pinned ? stage_pinned : place.kind == MemoryKind::Plain);
     if (!place.staged) continue;
     placement.stages = true;
     (pinned ? placement.stages_pinned : placement.stages_plain) = true;
     if (pinned) place.pinned = backend.allocation(anchor(queue.roots[index], place));
     if (clip(queue.roots[index], place)) placement.clipped = true;
   }
+  if (placement.stages || placement.has_mirrors) check_peeked_pointers(queue, placement);
   if (!placement.stages) return;
-  check_peeked_pointers(queue, placement);
   tie_equal_roots(queue, placement);
   tie_related_roots(queue, placement);
   for (const int root : placement.sorted_roots) leader_of(placement, root);

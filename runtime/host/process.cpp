@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "host/heap.h"
+#include "host/mirror_table.h"
 
 // Copies find each other through an ELF note that leads to this slot. A symbol would not do: the
 // loader hides those of programs and of libraries opened with RTLD_LOCAL.
@@ -18,7 +19,7 @@ extern "C" {
 asm(R"(
   .pushsection .note.avx2cuda, "a", @note
   .balign 4
-  .long 9, 4, 2
+  .long 9, 4, 3
   .asciz "avx2cuda"
   .balign 4
   .long avx2cuda_process_slot - .
@@ -29,7 +30,7 @@ namespace avx2cuda::detail {
 namespace {
 
 constexpr char kNoteName[] = "avx2cuda";
-constexpr ElfW(Word) kNoteType = 2;
+constexpr ElfW(Word) kNoteType = 3;
 
 class SharedState final : public Process {
  public:
@@ -57,6 +58,7 @@ class SharedState final : public Process {
     GpuServices* gpu = working_gpu();
     return gpu == nullptr || heap_.pin_all(*gpu);
   }
+  Mirrors& mirrors() override { return mirrors_; }
 
   void add_backend(GpuServices* gpu_or_null, void (*trim)()) override {
     const std::lock_guard lock(mutex_);
@@ -84,6 +86,7 @@ class SharedState final : public Process {
   std::atomic<GpuServices*> gpu_ = nullptr;
   std::atomic<bool> has_emulator_ = false;
   Heap heap_;
+  MirrorTable mirrors_;
 };
 
 Process* process_in_notes(Range notes, std::int64_t alignment) {

@@ -26,9 +26,10 @@ class GpuServices {
   virtual void free_pinned(void* memory) = 0;
 
   // These report their own errors.
-  virtual void* device_alloc(std::size_t bytes) = 0;
+  virtual void* device_alloc(const char* function, std::size_t bytes) = 0;
   virtual void device_free(void* memory) = 0;
-  virtual avx2cuda_status copy_and_wait(void* to, const void* from, std::size_t bytes) = 0;
+  virtual avx2cuda_status copy_and_wait(const char* function, void* to, const void* from,
+                                        std::size_t bytes) = 0;
   virtual avx2cuda_status synchronize(avx2cuda_stream stream) = 0;
 
  protected:
@@ -41,6 +42,32 @@ enum class BlockKind { None, Shared, EmulatedDevice };
 struct Block {
   BlockKind kind = BlockKind::None;
   Range bytes;
+};
+
+struct Mirror {
+  // Its copy has this much room on each side, for masked loads and pointers to its ends.
+  static constexpr std::int64_t kMargin = kDeviceAlignment;
+
+  Range host;
+  Address distance = 0;   // from a byte to its copy
+  void* block = nullptr;  // the allocation that holds the copy
+
+  std::byte* on_device(Address address) const { return bytes_at(address + distance); }
+};
+
+class Mirrors {
+ public:
+  virtual bool add(const Mirror& mirror) = 0;  // false if it overlaps another
+  virtual void remove(const Mirror& mirror) = 0;
+  virtual Mirror first_ending_after(Address address) = 0;  // empty if there is none
+
+  // A write that a graph may repeat is never forgotten.
+  virtual void note_write(Range bytes, bool may_repeat) = 0;
+  virtual void note_agreement(Range bytes) = 0;  // of the host and the device
+  virtual Range first_written_in(Range window) = 0;
+
+ protected:
+  ~Mirrors() = default;
 };
 
 struct ErrorHandler {
@@ -60,6 +87,7 @@ class Process {
   virtual Block find(Address address) = 0;  // one past a block's end counts as in it
   // Pins the Shared blocks that were made before the CUDA back end was loaded or a GPU was reset.
   virtual bool pin_blocks() = 0;
+  virtual Mirrors& mirrors() = 0;
 
   // A back end announces itself when it is loaded. `trim` frees the buffers that it keeps.
   virtual void add_backend(GpuServices* gpu_or_null, void (*trim)()) = 0;

@@ -7,8 +7,10 @@
 namespace avx2cuda::detail {
 namespace {
 
-bool lies_in(Range part, Range whole) {
-  return part.empty() || (whole.begin <= part.begin && part.end <= whole.end);
+// Host memory that is used in place might have a copy too, and a mirror has one already.
+bool prevents_residence(const RootPlacement& place) {
+  if (place.kind == MemoryKind::Mirrored) return place.staged;
+  return place.used && !place.staged && place.kind != MemoryKind::Device;
 }
 
 // Rounds that alternate between parts of a buffer soon hold all of them. Rounds that move through
@@ -39,6 +41,10 @@ void Residence::measure(const Call& call) {
   wanted_.assign(call.queue.roots.size(), {});
   for (std::size_t root = 0; root < wanted_.size(); ++root) {
     const RootPlacement& place = call.placement.roots[root];
+    if (place.used && place.is_mirror()) {
+      const Range host = place.mirror.host;
+      wanted_[root] = {.touched = host, .written = {}, .sure = {host.begin, host.begin + 1}};
+    }
     if (!place.staged) continue;
     wanted_[root].touched = place.touched();
     if (!place.exact.empty()) wanted_[root].sure = {place.exact.begin, place.exact.begin + 1};
@@ -46,18 +52,19 @@ void Residence::measure(const Call& call) {
   for (const Piece& piece : call.queue.pieces) {
     Hull& wanted = wanted_[piece.root];
     const Range bytes = shifted(hull(piece), address_of(call.queue.roots[piece.root]));
-    if (piece.write) wanted.written = covering(wanted.written, common(bytes, wanted.touched));
+    if (piece.write && call.placement.roots[piece.root].staged)
+      wanted.written = covering(wanted.written, common(bytes, wanted.touched));
   }
 }
 
-// Host memory that is used in place might have a copy too, and a new pointer has no patch.
+// A new pointer has no patch.
 bool Residence::holds(const Call& call) const {
   if (!is_held_ || held_.size() != wanted_.size() || call.queue.unknown_pointers) return false;
   for (std::size_t root = 0; root < held_.size(); ++root) {
     const RootPlacement& place = call.placement.roots[root];
-    if (!lies_in(wanted_[root].touched, held_[root].touched) ||
-        !lies_in(wanted_[root].written, held_[root].written) ||
-        (place.used && !place.staged && place.kind != MemoryKind::Device)) {
+    if (!held_[root].touched.holds(wanted_[root].touched) ||
+        !held_[root].written.holds(wanted_[root].written) || prevents_residence(place) ||
+        (place.used && place.distance() != placement_.roots[root].distance())) {
       return false;
     }
   }
@@ -94,14 +101,19 @@ bool Residence::move_in(const Call& call, Station& station) {
                                .width = bytes.size()});
     };
     const RootPlacement& place = call.placement.roots[root];
-    if (place.used && !place.staged && place.kind != MemoryKind::Device) return false;
+    if (prevents_residence(place)) return false;
     add(held_[root].sure, false, false);
     add(held_[root].touched, false, true);
     add(held_[root].written, true, true);
   }
   place_call(call.backend, queue_, placement_);
   for (std::size_t root = 0; root < held_.size(); ++root) {
-    if (!held_[root].touched.empty() && !placement_.roots[root].staged) return false;
+    const RootPlacement& place = placement_.roots[root];
+    const RootPlacement& wanted = call.placement.roots[root];
+    if (wanted.used && wanted.distance() != place.distance()) return false;
+    if (!held_[root].touched.empty() &&
+        (prevents_residence(place) || !(place.staged || place.is_mirror())))
+      return false;
   }
 
   const Call held = held_call(call);

@@ -1,5 +1,6 @@
 #include "host/search_windows.h"
 
+#include "host/mirror_placement.h"
 #include "host/process.h"
 #include "host/safe_read.h"
 #include "host/staged_call.h"
@@ -65,10 +66,11 @@ void search_in_windows(const Call& call, const LaunchRequest& request, Station& 
     take_window(call.queue, iterations, window);
     if (iterations.begin > 0 && !begins_in_memory(call.backend, window)) return;
     place_call(call.backend, window, placement);
-    const LaunchRequest chunk = part_of_call(request, Part::Chunk, 0, iterations);
+    LaunchRequest chunk = part_of_call(request, Part::Chunk, 0, iterations);
     if (placement.stages) {
       run_staged(part, chunk, station, crew);
     } else {
+      chunk.addresses = addresses_in_mirrors(window, placement);
       call.backend.launch(call.port, call.arguments, window, chunk);
     }
     if (found() < iterations.end) return;

@@ -4,6 +4,7 @@
 
 #include "host/bulk_copy.h"
 #include "host/failure.h"
+#include "host/mirrors.h"
 #include "host/safe_read.h"
 #include "host/undo_log.h"
 
@@ -60,6 +61,7 @@ void Stage::prepare(const Call& call) {
   if (!try_reserve(layout_.buffer_bytes())) throw out_of_memory("device", layout_.buffer_bytes());
   layout_.plan_transfers(call);
   undo_log_ = call.undo_log;
+  tally_ = call.tally;
   if (call.tally != nullptr) {
     for (const Transfer& each : layout_.uploads()) call.tally->bytes_to_device += each.host.size();
     for (const Transfer& each : layout_.downloads()) call.tally->bytes_to_host += each.host.size();
@@ -71,9 +73,11 @@ void Stage::prepare(const Call& call) {
 
   addresses_.clear();
   for (int index = 0; const Root& root : call.queue.roots) {
+    const RootPlacement& place = call.placement.roots[index];
     const Region* region = layout_.region_of(index++);
     const std::int64_t distance =
-        region == nullptr ? 0 : address_of(device_.data()) + region->offset - region->host.begin;
+        region == nullptr ? place.distance()
+                          : address_of(device_.data()) + region->offset - region->host.begin;
     addresses_.push_back(root.address + (root.tag != 0 ? root.tag : distance));
   }
   patches_.clear();
@@ -128,6 +132,7 @@ void Stage::gather(const Transfer& transfer, std::byte* bounce) const {
   }
   layout_.reads().for_each_run(
       host, [&](Range run) { copy_into_cache(place_of(run), bytes_at(run.begin), run.size()); });
+  overlay_mirrors(backend_, bounce, host, tally_);
   if (!layout_.maybe_written().bounds(host).empty()) {
     std::memcpy(sent_.data() + transfer.offset, bounce, host.size());
   }
@@ -136,20 +141,52 @@ void Stage::gather(const Transfer& transfer, std::byte* bounce) const {
 
 void Stage::scatter(const Transfer& transfer, std::byte* bounce) const {
   const Range host = transfer.host;
-  const auto place_of = [&](Range bytes) { return bounce + (bytes.begin - host.begin); };
   replace_pointers(host, bounce, &Patch::staged, &Patch::original);
+  const bool compares = !layout_.maybe_written().bounds(host).empty();
+  const auto now = [&](Address at) { return bounce + (at - host.begin); };
+  const auto sent = [&](Address at) {
+    return compares ? sent_.data() + transfer.offset + (at - host.begin) : nullptr;
+  };
+  Address done = host.begin;
+  for_each_mirror(host, [&](const Mirror& mirror, Range part) {
+    scatter_plain({done, part.begin}, now(done), sent(done));
+    scatter_mirrored(mirror, part, now(part.begin), sent(part.begin));
+    done = part.end;
+  });
+  scatter_plain({done, host.end}, now(done), sent(done));
+}
+
+void Stage::scatter_plain(Range host, const std::byte* now, const std::byte* sent) const {
+  if (host.empty()) return;
   if (const Range maybe = layout_.maybe_written().bounds(host); !maybe.empty()) {
-    const std::byte* sent = sent_.data() + transfer.offset + (maybe.begin - host.begin);
-    if (undo_log_ != nullptr) undo_log_->save_changes(maybe, place_of(maybe), sent);
-    store_changes(bytes_at(maybe.begin), place_of(maybe), sent, maybe.size());
+    const std::int64_t skipped = maybe.begin - host.begin;
+    if (undo_log_ != nullptr) undo_log_->save_changes(maybe, now + skipped, sent + skipped);
+    store_changes(bytes_at(maybe.begin), now + skipped, sent + skipped, maybe.size());
   }
   layout_.writes().for_each_run(host, [&](Range run) {
     if (undo_log_ != nullptr) undo_log_->save(run);
-    copy_past_cache(bytes_at(run.begin), place_of(run), run.size());
+    copy_past_cache(bytes_at(run.begin), now + (run.begin - host.begin), run.size());
   });
 }
 
-Address Stage::to_host(const Call& call, Address result) const {
+void Stage::scatter_mirrored(const Mirror& mirror, Range host, const std::byte* now,
+                             const std::byte* sent) const {
+  const auto write = [&](Range run) {
+    write_mirror(backend_, mirror, run, now + (run.begin - host.begin), tally_);
+  };
+  const auto has_changed = [&](Address at) {
+    return now[at - host.begin] != sent[at - host.begin];
+  };
+  const Range maybe = layout_.maybe_written().bounds(host);
+  for (Address at = maybe.begin; at < maybe.end; ++at) {
+    const Address first = at;
+    while (at < maybe.end && has_changed(at)) ++at;
+    if (at > first) write({first, at});
+  }
+  layout_.writes().for_each_run(host, write);
+}
+
+std::optional<Address> Stage::to_host(const Call& call, Address result) const {
   for (std::size_t root = 0; root < addresses_.size(); ++root) {
     if (static_cast<Address>(addresses_[root]) == result) {
       return address_of(call.queue.roots[root]);
@@ -161,17 +198,12 @@ Address Stage::to_host(const Call& call, Address result) const {
       return region.host.begin + (result - begin);
     }
   }
-  // Otherwise it is a sentinel such as null or -1, or comes from a pointer that did not move.
-  if (result > -kMiB && result < kMiB) return result;
+  return std::nullopt;
+}
+
+bool Stage::holds(Address on_device) const {
   const Range buffer = shifted({0, device_.capacity()}, address_of(device_.data()));
-  const bool in_buffer = result >= buffer.begin && result <= buffer.end;
-  for (int root = 0; !in_buffer && root < std::ssize(addresses_); ++root) {
-    if (layout_.region_of(root) == nullptr && addresses_[root] != 0) return result;
-  }
-  if (call.queue.unknown_pointers && !in_buffer) return result;
-  throw Failure{AVX2CUDA_ERROR_UNKNOWN_EXTENT, "",
-                "the function returned a pointer far from any byte that it touched, which cannot "
-                "be traced back to plain host memory; pass device memory"};
+  return on_device >= buffer.begin && on_device <= buffer.end;
 }
 
 }  // namespace avx2cuda::detail

@@ -1,6 +1,7 @@
 // The device's copy of the host data of a call, or of a part of one.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "host/buffer.h"
@@ -30,8 +31,9 @@ class Stage {
   void gather(const Transfer& transfer, std::byte* bounce) const;
   void scatter(const Transfer& transfer, std::byte* bounce) const;
 
-  // The host's pointer for one that a kernel returned.
-  Address to_host(const Call& call, Address result) const;
+  // The host's pointer for one that a kernel returned; nothing unless it leads into this stage.
+  std::optional<Address> to_host(const Call& call, Address result) const;
+  bool holds(Address on_device) const;
 
  private:
   // A peeked pointer, which the device's copy holds in its staged form.
@@ -44,10 +46,15 @@ class Stage {
   using Form = std::uintptr_t Patch::*;
 
   void set_traps();
+  void scatter_plain(Range host, const std::byte* now, const std::byte* sent) const;
+  void scatter_mirrored(const Mirror& mirror, Range host, const std::byte* now,
+                        const std::byte* sent) const;
   void replace_pointers(Range host, std::byte* bounce, Form from, Form to) const;
 
   Backend& backend_;
-  UndoLog* undo_log_ = nullptr;  // of the call that it was last prepared for
+  // Of the call that it was last prepared for.
+  UndoLog* undo_log_ = nullptr;
+  Tally* tally_ = nullptr;
   Layout layout_;
   Buffer device_;
   // What was sent of bytes that might be written. The host's own copy will not do for telling what

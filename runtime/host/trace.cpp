@@ -60,6 +60,10 @@ void Trace::note_fallbacks(const Queue& queue) {
   if (file_ >= 0) fallbacks_ = fallbacks_in(queue);
 }
 
+void Trace::note_copies(const Queue& queue, const Placement& placement) {
+  if (file_ >= 0) copies_.note(queue, placement);
+}
+
 std::string Trace::as_text() const {
   const std::string head = std::string("avx2cuda: ") + function_ + ": ";
   const std::int64_t count = tally_.launches_in_blocks;
@@ -70,6 +74,11 @@ std::string Trace::as_text() const {
                      amount_of(tally_.bytes_to_device, "byte", "bytes") + " to the device, " +
                      std::to_string(tally_.bytes_to_host) + " to the host\n";
   for (const FallenLoop& fallback : fallbacks_) text += head + describe(fallback) + "\n";
+  for (const RepeatedCopy& copy : copies_.conclude()) {
+    text += head + "'" + copy.argument + "' (" + std::to_string(copy.bytes) +
+            " bytes) has been copied in " + std::to_string(copy.calls) +
+            " calls; avx2cuda_mirror would keep it on the device\n";
+  }
   return text;
 }
 
@@ -83,6 +92,14 @@ std::string Trace::as_json() const {
                                              .string("cause", fallback.cause)
                                              .close();
   }
+  std::string copies;
+  for (const RepeatedCopy& copy : copies_.conclude()) {
+    copies += (copies.empty() ? "" : ", ") + JsonObject()
+                                                 .string("argument", copy.argument)
+                                                 .raw("bytes", copy.bytes)
+                                                 .raw("calls", copy.calls)
+                                                 .close();
+  }
   return JsonObject()
              .string("function", function_)
              .string("ran_on", backend_.name())
@@ -91,6 +108,7 @@ std::string Trace::as_json() const {
              .raw("max_groups", tally_.max_groups.load())
              .raw("bytes_to_device", tally_.bytes_to_device.load())
              .raw("bytes_to_host", tally_.bytes_to_host.load())
+             .raw("copied_again", "[" + copies + "]")
              .raw("fallbacks", "[" + list + "]")
              .close() +
          "\n";

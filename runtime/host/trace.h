@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/backend.h"
+#include "host/repeated_copies.h"
 #include "schedule/fallbacks.h"
 
 namespace avx2cuda::detail {
@@ -17,6 +18,7 @@ class Trace {
   // Null if nothing is to be reported.
   Tally* tally() { return file_ < 0 ? nullptr : &tally_; }
   void note_fallbacks(const Queue& queue);
+  void note_copies(const Queue& queue, const Placement& placement);
 
  private:
   std::string as_text() const;
@@ -27,6 +29,7 @@ class Trace {
   int file_;
   Tally tally_;
   std::vector<FallenLoop> fallbacks_;
+  CopyWatch copies_;
 };
 
 }  // namespace avx2cuda::detail

@@ -18,8 +18,6 @@ Range bytes_at(Place at, std::int64_t bytes) {
   return {at.address, at.address + bytes};
 }
 
-bool holds(Range whole, Range part) { return whole.begin <= part.begin && part.end <= whole.end; }
-
 }  // namespace
 
 Inspection::Inspection(Queue& queue, PeekedRoots& peeked_roots, Machine& machine,
@@ -36,7 +34,8 @@ bool Inspection::run_on_device(std::int64_t count) {
   const auto is_ready = [&](const Place& table) {
     const Range allocation =
         is_in_frame(table.address) ? Range{} : machine_.allocation(table.address);
-    return !allocation.empty() && machine_.is_on_device(table.address) &&
+    return !allocation.empty() &&
+           (machine_.is_on_device(table.address) || !machine_.mirror(table.address).empty()) &&
            !may_write(queue_, machine_, allocation);
   };
   DeviceInspection::Findings found;
@@ -87,13 +86,13 @@ Inspection::Use& Inspection::use_of(Place at) {
 const Machine::View& Inspection::view_of(Range bytes) {
   const std::int64_t page = bytes.begin >> kPageBits;
   Machine::View& recent = recent_views_[static_cast<std::uint64_t>(page) % recent_views_.size()];
-  if (holds(recent.addresses, {bytes.begin, bytes.begin + 1})) return recent;
+  if (recent.addresses.holds({bytes.begin, bytes.begin + 1})) return recent;
   Machine::View& view = views_[page];
-  if (!holds(view.addresses, {bytes.begin, bytes.begin + 1})) {
+  if (!view.addresses.holds({bytes.begin, bytes.begin + 1})) {
     // What has not been written yet could send the inspector anywhere.
     if (may_write(queue_, machine_, bytes)) throw Stop{Outcome::Early};
     view = machine_.view(bytes.begin);
-    if (!holds(view.addresses, {bytes.begin, bytes.begin + 1})) throw Stop{Outcome::Failed};
+    if (!view.addresses.holds({bytes.begin, bytes.begin + 1})) throw Stop{Outcome::Failed};
   }
   return recent = view;
 }

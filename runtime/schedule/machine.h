@@ -33,6 +33,9 @@ class Machine {
   // As much of `wanted` as kernels can read on from the address, within its allocation.
   virtual Range mapped(std::uintptr_t /*address*/, Range /*wanted*/) { return {}; }
   virtual bool is_on_device(std::uintptr_t /*address*/) { return true; }
+  // The host's addresses of the mirror that holds this one; empty if there is none.
+  virtual Range mirror(std::uintptr_t /*address*/) { return {}; }
+  virtual bool has_any_mirror() { return false; }
   // What can be read of the page that holds the address.
   virtual View view(std::uintptr_t /*address*/) { return {}; }
   // Whether the start of this table holds a pointer to plain memory.

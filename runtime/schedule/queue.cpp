@@ -65,7 +65,12 @@ void take_steps(const Queue& whole, std::size_t first, std::size_t end, Queue& p
 
 // A pointer may lie at the very end of a device's buffer.
 bool is_plain(Machine& machine, const Root& root) {
-  return root.address != 0 && machine.is_plain(root.address) && machine.is_plain(root.address - 1);
+  return root.address != 0 && machine.is_plain(root.address) &&
+         (machine.is_plain(root.address - 1) || !machine.mirror(root.address - 1).empty());
+}
+
+bool is_moved(Machine& machine, const Root& root) {
+  return is_plain(machine, root) || !machine.mirror(root.address).empty();
 }
 
 bool may_stray_into(Machine& machine, const Root& root, Range addresses) {
@@ -73,7 +78,7 @@ bool may_stray_into(Machine& machine, const Root& root, Range addresses) {
   if (is_in_frame(root.address)) return true;
   const Range allocation = machine.allocation(root.address);
   if (!allocation.empty()) return allocation.overlaps(addresses);
-  return machine.allocation(addresses.begin).empty();
+  return machine.allocation(addresses.begin).empty() || !machine.mirror(addresses.begin).empty();
 }
 
 std::size_t room_for(const Queue& queue, const Step& step, Machine& machine) {

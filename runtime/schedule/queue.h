@@ -181,6 +181,7 @@ struct Queue {
   bool is_cut_short = false;    // a survey has come to a value that only a kernel could give
   bool runs_on_device = false;  // a call that cannot wait leaves its schedule to a kernel
   bool keeps_pinned_in_place = false;
+  bool stores_addresses = false;
   bool follows_from_arguments = false;      // and from nothing that was found in memory or of it
   bool ignores_addresses = false;           // but for their low bits and their overlaps
   std::vector<std::uintptr_t> moved_roots;  // if they are no longer where the closures have them
@@ -220,6 +221,8 @@ void note_strays(Queue& queue);
 void take_steps(const Queue& whole, std::size_t first, std::size_t end, Queue& part);
 
 bool is_plain(Machine& machine, const Root& root);
+// Whether kernels that do not page get another address for it.
+bool is_moved(Machine& machine, const Root& root);
 
 // Whether an access at an unknown offset from the root could reach these addresses.
 bool may_stray_into(Machine& machine, const Root& root, Range addresses);

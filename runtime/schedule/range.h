@@ -13,6 +13,9 @@ struct Range {
 
   bool empty() const { return end <= begin; }
   std::int64_t size() const { return empty() ? 0 : end - begin; }
+  bool holds(const Range& part) const {
+    return part.empty() || (begin <= part.begin && part.end <= end);
+  }
   bool overlaps(const Range& other) const {
     return !empty() && !other.empty() && begin < other.end && other.begin < end;
   }

@@ -57,6 +57,7 @@ class QueueRecorder final : public Recorder {
     queue.frame_bytes = 0;
     queue.frame_holds_pointers = queue.is_cut_short = queue.runs_on_device = false;
     queue.keeps_pinned_in_place = queue.follows_from_arguments = queue.ignores_addresses = false;
+    queue.stores_addresses = false;
     queue.moved_roots.clear();
     queue.memory->peeked_roots.clear();
     watched_.clear();
@@ -69,7 +70,7 @@ class QueueRecorder final : public Recorder {
     // A pointer in the frame would lead to a copy that has gone by the next step.
     if (queue_.frame_holds_pointers && std::ranges::any_of(queue_.steps, &Step::is_paged)) {
       queue_.keeps_pinned_in_place = true;
-      if (has_plain_root(queue_, machine_))
+      if (has_moved_root(queue_, machine_))
         footprint_.spoil(Verdict::Dependent, kUnforeseenPointers);
     }
     check_trust();
@@ -78,7 +79,7 @@ class QueueRecorder final : public Recorder {
     note_strays(queue_);
     needs_pages_ |= queue_.verdict == Verdict::Untrusted && machine_.can_wait() &&
                     !machine_.is_survey() &&
-                    (queue_.unknown_pointers || has_plain_root(queue_, machine_));
+                    (queue_.unknown_pointers || has_moved_root(queue_, machine_));
     queue_.whole.is_paged = queue_.verdict != Verdict::Parallel && needs_pages_ &&
                             queue_.whole.run != nullptr &&
                             can_page(queue_.whole.run, queue_.whole_closure.data());
@@ -169,7 +170,7 @@ class QueueRecorder final : public Recorder {
     if (pointer.root < 0) return;
     Root& root = queue_.roots[pointer.root];
     root.needs_address = has_looked_at_memory_ = true;
-    if (is_plain(machine_, root)) {
+    if (is_moved(machine_, root)) {
       footprint_.spoil(Verdict::Untrusted,
                        {.cause = "is plain host memory, and its address reaches a result",
                         .roots = {static_cast<int>(pointer.root), kNoRoot}});
@@ -340,7 +341,10 @@ class QueueRecorder final : public Recorder {
       if (between && end->root >= 0) spans_.emplace_back(end->root, *between);
     }
   }
-  void stores_address() override { footprint_.store_address(); }
+  void stores_address() override {
+    queue_.stores_addresses = true;
+    footprint_.store_address();
+  }
   void ends_soon() override { ends_soon_ = true; }
 
   void loop(const Index& count, FunctionRef<void(const Index&)> body, bool independent) override {
@@ -544,8 +548,10 @@ class QueueRecorder final : public Recorder {
   bool would_copy_much(const Step& step) {
     constexpr std::int64_t kFewBytes = 256 * 1024;
     return std::ranges::any_of(queue_.pieces_of(step), [&](const Piece& piece) {
-      return piece.maybe && hull(piece).size() > kFewBytes &&
-             is_plain(machine_, queue_.roots[piece.root]);
+      const Root& root = queue_.roots[piece.root];
+      const Range bytes = shifted(hull(piece), static_cast<std::int64_t>(root.address));
+      return piece.maybe && bytes.size() > kFewBytes && is_moved(machine_, root) &&
+             !machine_.mirror(root.address).holds(bytes);
     });
   }
 

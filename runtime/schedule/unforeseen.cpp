@@ -7,6 +7,9 @@ namespace {
 
 // Only the usual case is found: a table that starts with such pointers.
 bool may_load_plain_pointers(const Queue& queue, const Step& step, Machine& machine) {
+  // One into a mirror need not fault, and would then lead to the host's stale bytes.
+  const auto is_on_host = [&](const Root& root) { return !machine.is_on_device(root.address); };
+  if (machine.has_any_mirror() && std::ranges::any_of(queue.roots, is_on_host)) return true;
   const auto is_plain_row = [&](const Root& root) {
     return root.origin != Root::Origin{} && is_plain(machine, root);
   };
@@ -23,9 +26,9 @@ bool may_load_plain_pointers(const Queue& queue, const Step& step, Machine& mach
 
 }  // namespace
 
-bool has_plain_root(const Queue& queue, Machine& machine) {
+bool has_moved_root(const Queue& queue, Machine& machine) {
   return std::ranges::any_of(queue.roots,
-                             [&](const Root& root) { return is_plain(machine, root); });
+                             [&](const Root& root) { return is_moved(machine, root); });
 }
 
 std::optional<Setback> why_copies_fail(const Queue& queue, const Step& step,
@@ -39,7 +42,7 @@ std::optional<Setback> why_copies_fail(const Queue& queue, const Step& step,
       cause = {.cause = kUnforeseenReads, .roots = {stray.root, kNoRoot}};
     }
   }
-  if (!cause && footprint.stores_address() && has_plain_root(queue, machine))
+  if (!cause && footprint.stores_address() && has_moved_root(queue, machine))
     cause = kUnforeseenPointers;
   if (cause) cause->where = step.where;
   return cause;

@@ -13,7 +13,7 @@ inline constexpr Setback kUnforeseenPointers{
 inline constexpr const char* kUnforeseenReads =
     "is plain host memory, and what the loop touches of it cannot be foreseen";
 
-bool has_plain_root(const Queue& queue, Machine& machine);
+bool has_moved_root(const Queue& queue, Machine& machine);
 
 // Why the step, whose footprint this is, cannot run on copies of the host's data, if it cannot.
 std::optional<Setback> why_copies_fail(const Queue& queue, const Step& step,

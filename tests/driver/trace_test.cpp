@@ -84,17 +84,36 @@ TEST_F(Trace, ShowsLaunchesCopiesAndFallbacks) {
   const auto parsed = [](llvm::StringRef text) { return llvm::cantFail(llvm::json::parse(text)); };
   EXPECT_TRUE(parsed(first) == parsed(R"({"function": "f", "ran_on": "emulator", "launches": 5,
     "launches_in_blocks": 0, "max_groups": 1000,
-    "bytes_to_device": 4000, "bytes_to_host": 4000, "fallbacks": []})"))
+    "bytes_to_device": 4000, "bytes_to_host": 4000, "copied_again": [], "fallbacks": []})"))
       << lines;
   EXPECT_TRUE(parsed(second) == parsed(R"({"function": "f", "ran_on": "emulator", "launches": 5,
     "launches_in_blocks": 0, "max_groups": 1000,
-    "bytes_to_device": 4004, "bytes_to_host": 4000, "fallbacks": [
+    "bytes_to_device": 4004, "bytes_to_host": 4000, "copied_again": [], "fallbacks": [
       {"file": "two \"loops\".c", "line": 2, "cause": "iterations may meet where 'out' overlaps 'in'"}]})"))
       << lines;
 
   const Outcome unwritable = call("absent/trace.json", "0");
   EXPECT_EQ(unwritable.out, "1000");
   EXPECT_THAT(unwritable.err, HasSubstr("cannot append to 'absent/trace.json'"));
+}
+
+TEST_F(Trace, NamesABufferThatIsCopiedAgainAndAgain) {
+  build();
+  write("main.c", R"(#include "avx2cuda/host.h"
+    int f_cuda(const int* in, int* out, int n);
+    int main(void) {
+      static int in[1000], out[1000];
+      avx2cuda_mirror(out, sizeof out);
+      for (int i = 0; i < 3; ++i) f_cuda(in, out, 1000);
+      return avx2cuda_unmirror(out) || out[999] != 1;
+    })");
+  link();
+  const Outcome outcome = call("1", "");
+  EXPECT_THAT(outcome, succeeds());
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("f: 'in' (4000 bytes) has been copied in 3 calls"),
+                                 Not(HasSubstr("2 calls")), Not(HasSubstr("'out'"))));
+  call("trace.json", "");
+  EXPECT_THAT(read("trace.json"), HasSubstr(R"([{"argument": "in", "bytes": 4000, "calls": 3}])"));
 }
 
 TEST_F(Trace, RequireParallelMakesAFallbackAnError) {

@@ -1,7 +1,7 @@
 # The cases are compiled once, as one unit, and linked with each back end's ports.
 add_library(host_test_cases OBJECT
-  api_test.cpp fixture.cpp libraries_test.cpp lifetime_test.cpp pooling_test.cpp staging_test.cpp
-  streaming_test.cpp usage.cpp)
+  api_test.cpp fixture.cpp libraries_test.cpp lifetime_test.cpp mirror_test.cpp pooling_test.cpp
+  staging_test.cpp streaming_test.cpp usage.cpp)
 set_target_properties(host_test_cases PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # Inlined, the replaced operators would look to GCC like a mix of new and free.
 set_source_files_properties(usage.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -21,6 +21,7 @@ namespace {
 constexpr int kWidth = 64;
 constexpr int kRows = 300;
 constexpr int kCells = kWidth * kRows;
+constexpr long kTableBytes = 16 * 1024;  // More than the tables of pointers take, in whole pages.
 
 struct Trace {
   long launches = 0;
@@ -38,7 +39,14 @@ Trace last_trace() {
           std::stol(after("bytes_to_device")), after("fallbacks")};
 }
 
-enum class Memory : std::uint8_t { Plain, Pinned, Device, DeviceBehindPlainTables };
+enum class Memory : std::uint8_t {
+  Plain,
+  Pinned,
+  Device,
+  DeviceBehindPlainTables,
+  Mirrored,
+  MirroredBehindPlainTables
+};
 
 using Program = PROGRAM((*));
 using AsyncProgram = avx2cuda_status (*)(float*, const float*, const int*, const int*, float**,
@@ -64,13 +72,14 @@ class Blocks {
     std::vector<float*> rows;
     for (int row = 0; row < kRows; ++row) rows.push_back(floats(kWidth));
     data_blocks_ = blocks_.size();
-    if (memory == Memory::DeviceBehindPlainTables) memory_ = Memory::Plain;
+    if (memory == Memory::DeviceBehindPlainTables || memory == Memory::MirroredBehindPlainTables)
+      memory_ = Memory::Plain;
     rows_ = place(rows);
     placed_job_ = place(std::vector{job_});
   }
 
   // The result, and all the data afterwards.
-  std::vector<int> run(Program program) const {
+  std::vector<int> run(Program program) {
     return with_data(
         program(job_.out, job_.in, job_.starts, job_.picks, rows_, placed_job_, kWidth, kRows));
   }
@@ -86,7 +95,11 @@ class Blocks {
   }
 
  private:
-  std::vector<int> with_data(int result) const {
+  std::vector<int> with_data(int result) {
+    for (const Block& block : blocks_) {
+      if (block.kind == Memory::Mirrored) avx2cuda_update_host(block.memory.get(), block.bytes);
+      if (block.kind >= Memory::Mirrored) avx2cuda_unmirror(block.memory.get());
+    }
     std::vector<int> words{result};
     for (const Block& block : std::span(blocks_).first(data_blocks_)) {
       words.resize(words.size() + (block.bytes / 4));
@@ -98,20 +111,26 @@ class Blocks {
   struct Block {
     std::unique_ptr<void, void (*)(void*)> memory;
     std::size_t bytes;
+    Memory kind = Memory::Plain;
   };
 
   template <class T>
   T* place(const std::vector<T>& values) {
     const std::size_t bytes = values.size() * sizeof(T);
-    if (memory_ == Memory::Plain) {
+    if (memory_ == Memory::Plain || memory_ >= Memory::Mirrored) {
       blocks_.push_back({{std::malloc(bytes), std::free}, bytes});
     } else if (memory_ == Memory::Pinned) {
       blocks_.push_back({{avx2cuda_alloc(bytes), avx2cuda_free}, bytes});
     } else {
       blocks_.push_back({{avx2cuda_device_alloc(bytes), avx2cuda_device_free}, bytes});
     }
-    avx2cuda_copy(blocks_.back().memory.get(), values.data(), bytes);
-    return static_cast<T*>(blocks_.back().memory.get());
+    void* const placed = blocks_.back().memory.get();
+    blocks_.back().kind = memory_;
+    avx2cuda_copy(placed, values.data(), bytes);
+    if (memory_ >= Memory::Mirrored) avx2cuda_mirror(placed, bytes);
+    // One kind shows that the host's bytes are not used, and the other that writes are remembered.
+    if (memory_ == Memory::Mirrored) std::memset(placed, 0xff, bytes);
+    return static_cast<T*>(placed);
   }
 
   Memory memory_;
@@ -134,7 +153,8 @@ struct Expected {
 void compare(Program original, Program port, AsyncProgram async_port, const Expected& expected) {
   const std::vector<int> words = Blocks(Memory::Plain).run(original);
   for (const Memory memory :
-       {Memory::Plain, Memory::Pinned, Memory::Device, Memory::DeviceBehindPlainTables}) {
+       {Memory::Plain, Memory::Pinned, Memory::Device, Memory::DeviceBehindPlainTables,
+        Memory::Mirrored, Memory::MirroredBehindPlainTables}) {
     SCOPED_TRACE(static_cast<int>(memory));
     EXPECT_TRUE(Blocks(memory).run(port) == words);
     const Trace trace = last_trace();
@@ -145,7 +165,8 @@ void compare(Program original, Program port, AsyncProgram async_port, const Expe
     EXPECT_THAT(trace.fallbacks,
                 testing::HasSubstr(expected.fallback != nullptr ? expected.fallback : "[]"));
     if (expected.copies_little) {
-      EXPECT_LE(trace.bytes_to_device, 2 * 4 * std::ssize(words));
+      EXPECT_LE(trace.bytes_to_device,
+                memory >= Memory::Mirrored ? kTableBytes : 2 * 4 * std::ssize(words));
     }
   }
   EXPECT_TRUE(Blocks(Memory::Device).run(async_port) == words);

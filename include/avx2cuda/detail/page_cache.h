@@ -32,12 +32,21 @@ struct PageMailbox {
   Write writes[kMostWrites];
 };
 
+// Addresses whose bytes lie on the device, so far away.
+struct PagedMirror {
+  std::uint64_t begin;
+  std::uint64_t end;
+  std::uint64_t distance;
+};
+
 // Each page has one slot that it can take. Writes go through to the host, so none is ever dirty.
 struct PageCache {
   PageMailbox* mailbox = nullptr;  // Null if the kernel can address all its memory.
   std::uint64_t* tags = nullptr;   // They start as zero.
   std::uint8_t* frames = nullptr;
-  std::uint64_t slots = 0;  // A power of two.
+  std::uint64_t slots = 0;               // A power of two.
+  const PagedMirror* mirrors = nullptr;  // Ascending. The host is told of writes to them.
+  std::uint64_t mirror_count = 0;
 
   // The emulator has no second thread.
   void (*serve)(void* server) = nullptr;

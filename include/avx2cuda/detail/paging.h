@@ -39,6 +39,7 @@ class Pager {
 
   AVX2CUDA_DEVICE void start(const PageCache& cache) {
     mailbox_ = cache.mailbox, tags_ = cache.tags, frames_ = cache.frames, slots_ = cache.slots;
+    mirrors_ = cache.mirrors, mirror_count_ = cache.mirror_count;
     serve_ = cache.serve, server_ = cache.server;
     write_count_ = requests_ = is_locked_ = 0;
   }
@@ -82,11 +83,32 @@ class Pager {
   };
 
   static AVX2CUDA_DEVICE std::size_t least(std::size_t a, std::size_t b) { return a < b ? a : b; }
-  static AVX2CUDA_DEVICE std::size_t room_at(std::uintptr_t at) { return kPage - at % kPage; }
+
+  // The first that ends after the address.
+  AVX2CUDA_DEVICE PagedMirror next_mirror(std::uintptr_t address) const {
+    std::uint64_t low = 0;
+    for (std::uint64_t high = mirror_count_; low < high;) {
+      const std::uint64_t middle = (low + high) / 2;
+      if (mirrors_[middle].end > address) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    return low < mirror_count_ ? mirrors_[low] : PagedMirror{UINT64_MAX, UINT64_MAX, 0};
+  }
+
+  // Up to the end of its page, or the edge of a mirror.
+  AVX2CUDA_DEVICE std::size_t room_at(std::uintptr_t at) const {
+    const PagedMirror mirror = next_mirror(at);
+    return least(kPage - at % kPage, (at < mirror.begin ? mirror.begin : mirror.end) - at);
+  }
 
   AVX2CUDA_DEVICE Found find(std::uintptr_t address) {
     auto* const direct = reinterpret_cast<std::uint8_t*>(address);
     if (!covers(direct)) return {direct, false};
+    if (const PagedMirror mirror = next_mirror(address); address >= mirror.begin)
+      return {reinterpret_cast<std::uint8_t*>(address + mirror.distance), true};
     // Buffers that lie a power of two apart must not take each other's slots.
     constexpr std::uint64_t kScatter = 0x9e3779b1;
     const std::uint64_t page = address / kPage;
@@ -174,6 +196,8 @@ class Pager {
   std::uint64_t* tags_;
   std::uint8_t* frames_;
   std::uint64_t slots_;
+  const PagedMirror* mirrors_;
+  std::uint64_t mirror_count_;
   void (*serve_)(void*);
   void* server_;
   std::uint32_t write_count_;

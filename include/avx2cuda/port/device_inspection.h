@@ -44,6 +44,7 @@ struct DeviceInspection {
   std::int64_t threads = 0;
   Findings* findings = nullptr;
   Hull loadable[kMostRoots];
+  std::int64_t distances[kMostRoots] = {};  // to the copy of a table that is mirrored
   Region regions[kMostRoots];
   int region_count = 0;
   int cell_bits = 0;
@@ -66,7 +67,8 @@ class DeviceInspector {
             at.address + kBytes <= job_.loadable[at.root].end && at.address % kBytes == 0);
     if (own_.has_failed != 0) return 0;
     widen(own_.loaded[at.root], at, kBytes);
-    return static_cast<std::int64_t>(*reinterpret_cast<const T*>(at.address));
+    return static_cast<std::int64_t>(
+        *reinterpret_cast<const T*>(at.address + job_.distances[at.root]));
   }
 
   AVX2CUDA_HOST_DEVICE void begin_iteration(std::int64_t iteration) {
