@@ -5,6 +5,7 @@
 #include <avx2cuda/device/bytes.h>
 #include <avx2cuda/device/complex.h>
 #include <avx2cuda/device/gnu_vectors.h>
+#include <avx2cuda/device/host_work.h>
 #include <avx2cuda/device/large_locals.h>
 #include <avx2cuda/device/libm.h>
 #include <avx2cuda/device/places.h>

@@ -16,7 +16,8 @@ enum class MemoryKind {
   Foreign,   // neither can: it is another GPU's
 };
 
-enum class Space { Device, Pinned, Plain };
+// Temporary memory is the device's, and `kind_of` knows that.
+enum class Space { Device, Temporary, Pinned, Plain };
 
 // A device, as buffers know it. Resetting the device gives it a new id.
 struct Context {
@@ -40,7 +41,7 @@ class Backend {
   // True if a kernel that is given a plain host address gets the host's bytes, not a fault.
   virtual bool reaches_plain_memory() = 0;
 
-  // Of Device or Pinned memory. Null if none is left.
+  // Of any but Plain memory. Null if none is left.
   virtual std::byte* allocate(Space space, std::int64_t bytes) = 0;
   virtual void release(Space space, std::byte* memory, std::int64_t bytes) noexcept = 0;
   // Device memory that lives in a stream's order, also in a graph captured from the stream.

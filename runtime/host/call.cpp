@@ -81,12 +81,21 @@ class WaitingCall final : public RunningCall {
  public:
   using RunningCall::RunningCall;
 
-  void run(void* result) {
+  ~WaitingCall() {
+    workspace_.heap.end_call();
+    services_.restore_errno();
+  }
+
+  // Gives the exception that the function has ended with, if any.
+  std::exception_ptr run(void* result) {
     try {
       record();
+      if (queue_.verdict != Verdict::Parallel) workspace_.heap.roll_back();
       launch_all(Then::Return);
       workspace_.residence.move_out(workspace_.station);
       if (!call_.placement.stages) call_.backend.wait();
+      workspace_.heap.commit();
+
     } catch (Failure& failure) {
       if (failure.is_bad_address) blame(call_.backend, queue_, failure);
       undo();
@@ -95,13 +104,15 @@ class WaitingCall final : public RunningCall {
       undo();
       throw;
     }
-    if (request_.result == nullptr || result == nullptr) return;
+    if (request_.result == nullptr || result == nullptr || services_.exception())
+      return services_.exception();
     if (call_.port.result_is_pointer && !was_paged_) {
       auto& pointer = *static_cast<Address*>(request_.result);
       pointer =
           pointer_for_caller(call_, was_staged_ ? &workspace_.station.stage : nullptr, pointer);
     }
     std::memcpy(result, request_.result, call_.port.result_bytes);
+    return nullptr;
   }
 
   bool can_wait() const override { return true; }
@@ -188,10 +199,30 @@ class WaitingCall final : public RunningCall {
   }
 
   bool has_hit_watched() const override { return workspace_.page_server.has_hit_watched(); }
-  bool can_take_back() override { return is_all_logged_ && writes_only_plain_memory(); }
+  bool can_take_back() override {
+    return is_all_logged_ && !services_.has_served() && !has_freed_ && writes_only_plain_memory();
+  }
   void take_back() override {
     call_.backend.wait();
     undo();
+  }
+
+  std::uintptr_t allocate(const HeapRequest& request, bool is_temporary) override {
+    CallHeap& heap = workspace_.heap;
+    return is_temporary ? heap.allocate_temporary(request) : heap.allocate(request);
+  }
+
+  bool release(const HeapRequest& request) override {
+    constexpr std::uint64_t kMostWaitingBytes = 256 * kMiB;
+    workspace_.heap.release(request);
+    return workspace_.heap.released_bytes() > kMostWaitingBytes;
+  }
+
+  void settle_heap() override {
+    workspace_.residence.move_out(workspace_.station);
+    undo_log_.forget();
+    workspace_.heap.commit();
+    has_freed_ = true;
   }
 
   void read_frame(std::size_t offset, void* out, std::size_t bytes) override {
@@ -215,7 +246,8 @@ class WaitingCall final : public RunningCall {
       if (!access.write) return true;
       if (access.root < 0) return false;
       const Root& root = queue_.roots[access.root];
-      return is_in_frame(root.address) || detail::is_plain(*this, root);
+      return is_in_frame(root.address) || workspace_.heap.is_temporary(address_of(root)) ||
+             detail::is_plain(*this, root);
     };
     return std::ranges::all_of(queue_.pieces, is_logged) &&
            std::ranges::all_of(queue_.strays, is_logged);
@@ -223,7 +255,11 @@ class WaitingCall final : public RunningCall {
 
   void undo() {
     workspace_.residence.forget();
-    if (has_launched_) workspace_.station.channel.abandon();
+    if (has_launched_) {
+      workspace_.station.channel.abandon();
+    } else {
+      workspace_.heap.roll_back();
+    }
     undo_log_.undo();
   }
 
@@ -329,7 +365,7 @@ class WaitingCall final : public RunningCall {
     was_paged_ = is_paged;
     if (is_paged) {
       workspace_.residence.move_out(workspace_.station);
-      return workspace_.page_server.run(call_, request_);
+      return workspace_.page_server.run(call_, request_, services_);
     }
     was_staged_ = true;
     if (workspace_.residence.launch(call_, request_, workspace_.station, then == Then::Wait))
@@ -343,6 +379,8 @@ class WaitingCall final : public RunningCall {
 
   std::map<Address, std::vector<std::byte>> downloads_;  // of device memory, for inspectors
   UndoLog undo_log_;
+  HostServices services_{call_, workspace_.heap};
+  bool has_freed_ = false;
   bool is_all_logged_ = true;
   bool has_waited_ = false;
   bool has_launched_ = false;
@@ -452,7 +490,13 @@ StreamMemory::~StreamMemory() {
 
 void call_port(Backend& backend, const ErasedPort& port, const void* arguments, void* result) {
   if (result != nullptr) std::memset(result, 0, port.result_bytes);
-  attempt_and_report(port.name, [&] { WaitingCall(backend, port, arguments).run(result); });
+  std::exception_ptr thrown;
+  attempt_and_report(port.name, [&] {
+    if (HostServices::is_in_host_code())
+      throw Failure{AVX2CUDA_ERROR_RUNTIME, "", "it was called from the host code of another port"};
+    thrown = WaitingCall(backend, port, arguments).run(result);
+  });
+  if (thrown) std::rethrow_exception(thrown);
 }
 
 avx2cuda_status enqueue_port(Backend& backend, const ErasedPort& port, const void* arguments,

@@ -224,7 +224,7 @@ class CudaBackend final : public Backend {
   std::byte* allocate(Space space, std::int64_t bytes) override {
     const BesideCapture scope;
     void* memory = nullptr;
-    const cudaError_t error = space == Space::Device
+    const cudaError_t error = space != Space::Pinned
                                   ? cudaMalloc(&memory, bytes)
                                   : cudaHostAlloc(&memory, bytes, cudaHostAllocMapped);
     if (error == cudaErrorMemoryAllocation && !succeeded(error)) return nullptr;
@@ -233,7 +233,7 @@ class CudaBackend final : public Backend {
   }
   void release(Space space, std::byte* memory, std::int64_t /*bytes*/) noexcept override {
     const BesideCapture scope;
-    succeeded(space == Space::Device ? cudaFree(memory) : cudaFreeHost(memory));
+    succeeded(space != Space::Pinned ? cudaFree(memory) : cudaFreeHost(memory));
   }
   std::byte* allocate_in(avx2cuda_stream stream, std::int64_t bytes) override {
     const BesideCapture scope;

@@ -26,11 +26,13 @@ class EmulatorBackend final : public Backend {
   Range native_allocation(Address address) override { return process().find(address).bytes; }
   bool reaches_plain_memory() override { return true; }
 
-  std::byte* allocate(Space /*space*/, std::int64_t bytes) override {
-    return map_fenced_pages(bytes);
+  std::byte* allocate(Space space, std::int64_t bytes) override {
+    if (space != Space::Temporary) return map_fenced_pages(bytes);
+    return static_cast<std::byte*>(process().allocate(BlockKind::EmulatedDevice, bytes));
   }
-  void release(Space /*space*/, std::byte* memory, std::int64_t bytes) noexcept override {
-    unmap_fenced_pages(memory, bytes);
+  void release(Space space, std::byte* memory, std::int64_t bytes) noexcept override {
+    if (space != Space::Temporary) return unmap_fenced_pages(memory, bytes);
+    process().release(BlockKind::EmulatedDevice, memory);
   }
   std::byte* allocate_in(avx2cuda_stream /*stream*/, std::int64_t bytes) override {
     auto* memory = static_cast<std::byte*>(

@@ -1,7 +1,6 @@
 // The functions of <avx2cuda/host.h> for mirrors.
 #include <avx2cuda/host.h>
 
-#include <cstring>
 #include <optional>
 #include <vector>
 
@@ -52,7 +51,6 @@ avx2cuda_status update_mirror(const char* function, Range part, const Copy& copy
   return status;
 }
 
-// Pages that stay the same are not written, since they may be a read-only mapping.
 avx2cuda_status download_changes(const char* function, const Mirror& mirror, Range part) {
   constexpr std::int64_t kBatchBytes = 4 * kMiB;
   std::vector<std::byte> arrived(std::min(part.size(), kBatchBytes));
@@ -61,12 +59,7 @@ avx2cuda_status download_changes(const char* function, const Mirror& mirror, Ran
     if (const avx2cuda_status status =
             copy_and_wait(function, arrived.data(), mirror.on_device(begin), batch.size()))
       return status;
-    for (Address page = round_down(begin, kPageBytes); page < batch.end; page += kPageBytes) {
-      const Range bytes = common({page, page + kPageBytes}, batch);
-      const std::byte* now = &arrived[bytes.begin - begin];
-      if (std::memcmp(bytes_at(bytes.begin), now, bytes.size()) != 0)
-        std::memcpy(bytes_at(bytes.begin), now, bytes.size());
-    }
+    store_changed_pages(batch, arrived.data());
   }
   return AVX2CUDA_SUCCESS;
 }

@@ -1,5 +1,7 @@
 #include "host/mirrors.h"
 
+#include <cstring>
+
 namespace avx2cuda::detail {
 
 Mirror first_mirror_in(Range addresses) {
@@ -17,6 +19,15 @@ void overlay_mirrors(Backend& backend, std::byte* copy, Range addresses, Tally* 
     backend.wait();
     if (tally != nullptr) tally->bytes_to_host += part.size();
   });
+}
+
+void store_changed_pages(Range host, const std::byte* now) {
+  for (Address page = round_down(host.begin, kPageBytes); page < host.end; page += kPageBytes) {
+    const Range bytes = common({page, page + kPageBytes}, host);
+    const std::byte* own = now + (bytes.begin - host.begin);
+    if (std::memcmp(bytes_at(bytes.begin), own, bytes.size()) != 0)
+      std::memcpy(bytes_at(bytes.begin), own, bytes.size());
+  }
 }
 
 void write_mirror(Backend& backend, const Mirror& mirror, Range addresses, const std::byte* from,

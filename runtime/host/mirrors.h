@@ -23,6 +23,9 @@ void for_each_mirror(Range addresses, const Visit& visit) {
 // `copy` holds the host's bytes at these addresses. Those in mirrors are replaced by the device's.
 void overlay_mirrors(Backend& backend, std::byte* copy, Range addresses, Tally* tally);
 
+// Pages that stay the same are not written, since they may be a read-only mapping.
+void store_changed_pages(Range host, const std::byte* now);
+
 // Writes bytes that all lie in the mirror, and waits.
 void write_mirror(Backend& backend, const Mirror& mirror, Range addresses, const std::byte* from,
                   Tally* tally);

@@ -41,8 +41,10 @@ Failure stray_access(const Queue& queue, Address address) {
 
 }  // namespace
 
-void PageServer::run(const Call& call, LaunchRequest request) {
+void PageServer::run(const Call& call, LaunchRequest request, HostServices& services) {
   call_ = &call;
+  services_ = &services;
+  refusal_ = {};
   stray_address_.reset();
   has_hit_watched_ = false;
   request.page_cache = empty_cache();
@@ -51,8 +53,9 @@ void PageServer::run(const Call& call, LaunchRequest request) {
   try {
     launch_and_serve(request);
   } catch (const Failure&) {
-    if (!stray_address_) throw;
+    if (!stray_address_ && refusal_.status == AVX2CUDA_SUCCESS) throw;
   }
+  if (refusal_.status != AVX2CUDA_SUCCESS) throw Failure(refusal_);
   if (stray_address_) throw stray_access(call.queue, *stray_address_);
 }
 
@@ -69,6 +72,7 @@ PageCache PageServer::empty_cache() {
   backend_.fill(tags, 0, slots * kTagBytes);
   mailbox_.reserve(sizeof(PageMailbox));
   mailbox().asked = mailbox().answered = 0;
+  mailbox().request.service = Service::None;
   return {.mailbox = &mailbox(),
           .tags = reinterpret_cast<std::uint64_t*>(tags),
           .frames = reinterpret_cast<std::uint8_t*>(cache_.data()),
@@ -94,25 +98,46 @@ void PageServer::upload_mirrors(PageCache& cache) {
   cache.mirror_count = all.size();
 }
 
-// A thread of its own serves the GPU, since under a debugger or a profiler the launch itself waits.
+// Under a debugger or a profiler the launch itself waits, so it takes two threads. Host code must
+// run on the caller's.
 void PageServer::launch_and_serve(const LaunchRequest& request) {
-  std::jthread server;
-  if (!backend_.is_hostile()) {
-    server = std::jthread([this, context = backend_.enter()](const std::stop_token& stop) {
+  const auto launch = [&] {
+    backend_.launch(call_->port, call_->arguments, call_->queue, request);
+    backend_.wait();
+  };
+  if (backend_.is_hostile()) return launch();
+  const Context context = backend_.enter();
+  if (!call_->queue.uses_host) {
+    const std::jthread server([&](const std::stop_token& stop) {
       attempt([&] { backend_.adopt(context); });
-      for (std::uint32_t served = 0; !stop.stop_requested(); std::this_thread::yield()) {
-        if (std::atomic_ref(mailbox().asked).load(std::memory_order_acquire) == served) continue;
-        // The kernel must get an answer, whatever has gone wrong.
-        if (attempt([&] { serve(); }).status != AVX2CUDA_SUCCESS) {
-          mailbox().answer = PageMailbox::Answer::Unreadable;
-          stray_address_ = static_cast<Address>(mailbox().address);
-        }
-        std::atomic_ref(mailbox().answered).store(++served, std::memory_order_release);
-      }
+      serve_until([&] { return stop.stop_requested(); });
     });
+    return launch();
   }
-  backend_.launch(call_->port, call_->arguments, call_->queue, request);
-  backend_.wait();
+  Failure failure;
+  std::atomic<bool> is_over = false;
+  std::thread launcher([&] {
+    failure = attempt([&] {
+      backend_.adopt(context);
+      launch();
+    });
+    is_over = true;
+  });
+  serve_until([&] { return is_over.load(); });
+  launcher.join();
+  if (failure.status != AVX2CUDA_SUCCESS) throw Failure(failure);
+}
+
+void PageServer::serve_until(const std::function<bool()>& is_over) {
+  for (std::uint32_t served = 0; !is_over(); std::this_thread::yield()) {
+    if (std::atomic_ref(mailbox().asked).load(std::memory_order_acquire) == served) continue;
+    // The kernel must get an answer, whatever has gone wrong.
+    if (attempt([&] { serve(); }).status != AVX2CUDA_SUCCESS) {
+      mailbox().answer = PageMailbox::Answer::Unreadable;
+      stray_address_ = static_cast<Address>(mailbox().address);
+    }
+    std::atomic_ref(mailbox().answered).store(++served, std::memory_order_release);
+  }
 }
 
 bool PageServer::is_watched(Range bytes) const {
@@ -137,10 +162,18 @@ void PageServer::serve() {
     std::memcpy(bytes_at(bytes.begin), write.bytes, write.size);
     if (call_->tally != nullptr) call_->tally->bytes_to_host += bytes.size();
   }
-  if (box.wants_page != 0) box.answer = copy_page(static_cast<Address>(box.address));
+  if (box.wants_page != 0) {
+    box.answer = copy_page(static_cast<Address>(box.address));
+  } else if (box.request.service != Service::None) {
+    refusal_ = attempt([&] { services_->serve(box.request); });
+    box.request.service = Service::None;
+    box.answer = refusal_.status == AVX2CUDA_SUCCESS ? PageMailbox::Answer::Copied
+                                                     : PageMailbox::Answer::Unreadable;
+  }
 }
 
 PageMailbox::Answer PageServer::copy_page(Address address) {
+  services_->restore_errno();
   if (is_plausible(address)) {
     const Range page = page_of(address);
     const MemoryKind kind = backend_.kind_of(address);

@@ -19,6 +19,11 @@ class UndoLog {
   void save_changes(Range bytes, const std::byte* now, const std::byte* before);
   // Nothing is saved from here on.
   void close() { is_open_ = false; }
+  // Nor will anything be undone, since the memory may be gone.
+  void forget() {
+    close();
+    pages_.clear();
+  }
   void undo();
 
  private:

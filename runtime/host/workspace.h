@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "host/call_heap.h"
 #include "host/crew.h"
 #include "host/decisions.h"
 #include "host/device_inspector.h"
@@ -18,6 +19,7 @@ struct Workspace {
         page_server(backend),
         guarded_step(backend),
         inspector(backend),
+        heap(backend),
         frame(backend, Space::Device),
         partials(backend, Space::Device),
         result(backend, Space::Pinned),
@@ -29,6 +31,7 @@ struct Workspace {
   PageServer page_server;
   GuardedStep guarded_step;
   InspectionRunner inspector;
+  CallHeap heap;
   Residence residence;
   Buffer frame;
   Buffer partials;

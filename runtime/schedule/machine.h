@@ -57,6 +57,13 @@ class Machine {
   virtual bool can_take_back() { return false; }
   virtual void take_back() {}
   virtual void read_frame(std::size_t /*offset*/, void* /*out*/, std::size_t /*bytes*/) {}
+  // 0 if there is no memory.
+  virtual std::uintptr_t allocate(const HeapRequest& /*request*/, bool /*is_temporary*/) {
+    return 0;
+  }
+  // True if so much waits to be freed that the queue should be launched, and `settle_heap` called.
+  virtual bool release(const HeapRequest& /*request*/) { return false; }
+  virtual void settle_heap() {}
   // A loop runs in order that --require-parallel wants spread.
   virtual void refuse(const FallenLoop& /*loop*/) {}
 

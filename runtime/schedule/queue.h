@@ -132,6 +132,7 @@ struct Step {
   std::size_t first_stray = 0;
   bool is_guarded = false;  // it reads its strays through windows
   bool is_paged = false;    // it gets the caller's addresses, and fetches what it needs
+  bool needs_host = false;  // it is paged, and may ask for more than pages
   bool is_watched = false;  // it is paged, and its writes are compared with the queue's `watched`
   // It is a search that the host runs in growing chunks, by the result at this place in the frame.
   std::optional<std::size_t> found_at{};
@@ -182,6 +183,7 @@ struct Queue {
   bool runs_on_device = false;  // a call that cannot wait leaves its schedule to a kernel
   bool keeps_pinned_in_place = false;
   bool stores_addresses = false;
+  bool uses_host = false;
   bool follows_from_arguments = false;      // and from nothing that was found in memory or of it
   bool ignores_addresses = false;           // but for their low bits and their overlaps
   std::vector<std::uintptr_t> moved_roots;  // if they are no longer where the closures have them

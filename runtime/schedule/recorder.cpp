@@ -26,6 +26,8 @@ constexpr Setback kStalePeek{"the call may overwrite a size or a pointer that it
 constexpr Setback kCannotWait{"an _async call cannot read sizes or pointers that lie in memory"};
 constexpr Setback kCannotFetch{"it needs a kernel's result while a pointer to a copy is in use"};
 
+constexpr Setback kNoMemory{"an allocation has failed"};
+
 constexpr const char* kCannotReadAhead = "nothing shows how far it can read ahead";
 constexpr const char* kFewLongRows = "its rows are few and long";
 
@@ -57,7 +59,7 @@ class QueueRecorder final : public Recorder {
     queue.frame_bytes = 0;
     queue.frame_holds_pointers = queue.is_cut_short = queue.runs_on_device = false;
     queue.keeps_pinned_in_place = queue.follows_from_arguments = queue.ignores_addresses = false;
-    queue.stores_addresses = false;
+    queue.stores_addresses = queue.uses_host = false;
     queue.moved_roots.clear();
     queue.memory->peeked_roots.clear();
     watched_.clear();
@@ -152,6 +154,36 @@ class QueueRecorder final : public Recorder {
     queue_.runs_on_device = port_.enqueue_schedule != nullptr;
   }
 
+  void uses_host() override {
+    queue_.uses_host = has_looked_at_memory_ = true;
+    needs_pages_ = !machine_.is_survey();
+  }
+
+  // Steps that will never run get an address in the frame, at which nothing is read or copied.
+  std::uintptr_t allocate(const HeapRequest& request, bool is_temporary) override {
+    if (!machine_.is_survey() && footprint_.verdict() == Verdict::Parallel) {
+      if (const std::uintptr_t block = machine_.allocate(request, is_temporary)) return block;
+      footprint_.spoil(Verdict::Untrusted, kNoMemory);
+    }
+    constexpr std::uintptr_t kSpacing = std::uintptr_t{1} << 32;
+    constexpr std::uintptr_t kPlaces = 128;
+    return kFrameAddress + (kSpacing * (1 + (made_up_blocks_++ % kPlaces)));
+  }
+
+  void release(const HeapRequest& request) override {
+    if (footprint_.verdict() == Verdict::Parallel && machine_.release(request) &&
+        launch_early(true)) {
+      has_launched_ = true;
+      machine_.settle_heap();
+    }
+  }
+
+  Pointer root_at(const char* name, std::uintptr_t address, int site) override {
+    return {queue_.memory->peeked_roots.find_or_add(
+                queue_.roots, name, {static_cast<std::int64_t>(address), site}, address),
+            address, 0};
+  }
+
   void same_object(const Pointer& a, const Pointer& b) override {
     if (a.root < 0 || b.root < 0) return;
     const auto [kept, joined] =
@@ -216,7 +248,14 @@ class QueueRecorder final : public Recorder {
     if (std::exchange(ends_soon_, false) && would_copy_much(step) &&
         can_page(launches.run, launches.closure))
       step.is_paged = needs_pages_ = true;
-    if (step.is_watched) launch_watched(step, launches);
+    step.needs_host = std::exchange(needs_host_, false) && !machine_.is_survey();
+    if (step.needs_host) step.is_paged = step.launches = true;
+    if (step.is_watched) {
+      launch_watched(step, launches);
+    } else if (step.needs_host && !launch_early(true) &&
+               footprint_.verdict() == Verdict::Parallel) {
+      footprint_.spoil(Verdict::Untrusted, kCannotFetch);
+    }
   }
 
   void parallel(const char* where, const Index& count, FunctionRef<void(const Index&)> footprint,
@@ -346,6 +385,7 @@ class QueueRecorder final : public Recorder {
     footprint_.store_address();
   }
   void ends_soon() override { ends_soon_ = true; }
+  void needs_host() override { needs_host_ = true; }
 
   void loop(const Index& count, FunctionRef<void(const Index&)> body, bool independent) override {
     footprint_.loop(count, body, independent);
@@ -614,7 +654,11 @@ class QueueRecorder final : public Recorder {
   std::size_t full_queue_ = kFullQueue;
   std::optional<std::size_t> last_found_at_;
   int untrusted_rounds_ = 0;
-  bool ends_soon_ = false;  // the step that is being recorded
+  unsigned made_up_blocks_ = 0;
+  // Of the step that is being recorded.
+  bool ends_soon_ = false;
+  bool needs_host_ = false;
+
   bool peeks_past_loaded_writes_ = false;
   bool has_looked_at_memory_ = false;
   bool needs_pages_ = false;  // some step did, whatever has become of it

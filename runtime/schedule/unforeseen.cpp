@@ -7,6 +7,7 @@ namespace {
 
 // Only the usual case is found: a table that starts with such pointers.
 bool may_load_plain_pointers(const Queue& queue, const Step& step, Machine& machine) {
+  if (queue.uses_host) return true;
   // One into a mirror need not fault, and would then lead to the host's stale bytes.
   const auto is_on_host = [&](const Root& root) { return !machine.is_on_device(root.address); };
   if (machine.has_any_mirror() && std::ranges::any_of(queue.roots, is_on_host)) return true;

@@ -16,7 +16,10 @@ using Role = LoopCell::Role;
 class Divider {
  public:
   explicit Divider(const Pass& pass)
-      : terms_(pass.terms), call_(pass.call), peeks_(pass.peeks), routes_(pass.terms) {}
+      : terms_(pass.terms),
+        call_(pass.call),
+        peeks_(pass.peeks),
+        routes_(pass.terms, pass.call.entry->function->needs_host) {}
 
   Division run(const Tasks& tasks) {
     for (const ir::Variable* parameter : call_.parameters)
@@ -98,6 +101,28 @@ class Divider {
                       .location = fetch.location,
                       .field = load.action.field,
                       .variables = {{fetch.value, fetch.variable->source().name}}});
+  }
+
+  void add_heap_step(Step step, const ir::Expr& call) {
+    open_kernel_.reset();
+    step.location = call.location;
+    step.allocator = static_cast<Allocator>(call.bits);
+    steps_.push_back(std::move(step));
+  }
+
+  void add(const Allocate& allocate) {
+    add_heap_step({.kind = Step::Kind::Allocate,
+                   .term = allocate.bytes,
+                   .alignment = allocate.alignment,
+                   .block = allocate.root,
+                   .variables = {{allocate.address, "address_of_" + allocate.root->text}}},
+                  *allocate.call);
+  }
+
+  void add(const Release& release) {
+    add_heap_step(
+        {.kind = Step::Kind::Release, .term = release.block, .alignment = release.alignment},
+        *release.call);
   }
 
   void add(const Fence& fence) {

@@ -186,6 +186,12 @@ std::optional<ir::Diagnostic> objection_beyond_values(const ir::Stmt& loop,
   return find_escaping_goto(loop) != nullptr ? std::optional(judge.early_exit()) : std::nullopt;
 }
 
+ir::Diagnostic host_work_objection(const ir::Location& loop, const ir::Location& work) {
+  return objection("loop-host-work", loop, work,
+                   "an iteration may allocate or free memory, throw or call host code",
+                   "move that out of the loop");
+}
+
 ir::Diagnostic conditional_write_objection(const std::string& name, const ir::Location& loop) {
   return objection(
       "loop-carried-value", loop, loop,

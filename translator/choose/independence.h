@@ -30,6 +30,7 @@ std::optional<ir::Diagnostic> objection_beyond_values(const ir::Stmt& loop,
                                                       const Footprints& accesses);
 
 // For a variable that only some iterations write, and that is read after the loop.
+ir::Diagnostic host_work_objection(const ir::Location& loop, const ir::Location& work);
 ir::Diagnostic conditional_write_objection(const std::string& name, const ir::Location& loop);
 
 }  // namespace avx2cuda::choose

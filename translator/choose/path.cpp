@@ -4,6 +4,7 @@
 #include <llvm/ADT/SetVector.h>
 
 #include "analysis/terms/values.h"
+#include "choose/heap.h"
 #include "choose/inspection.h"
 #include "choose/strategy.h"
 
@@ -58,6 +59,7 @@ std::vector<Result> results_of(Terms& terms, const Effects& effects, const State
 void follow_branch(Pass& pass, const Region& region, Path& path) {
   follow(pass, region.test, path);
   if (region.may_leave) path.steers |= fetch(pass, *region.flag, region.stmt->location, path);
+  if (region.uses_heap) fetch(pass, *region.flag, region.stmt->location, path);
   const Term* condition = value_of(pass.terms, path.state, *region.flag);
   if (condition->is_constant())
     return follow(pass, condition->value != 0 ? region.body : region.otherwise, path);
@@ -77,7 +79,7 @@ LoopOutcome hidden_by(const ir::Stmt& jump) {
                          .remedy = "move them into a function of their own"}}};
 }
 
-// Whether the parts are worth having: they must hold a parallel loop.
+// Whether the parts are worth having: they must hold a parallel loop, or a step of the host.
 bool follow_parts(Pass& pass, const Region& region, Path& path) {
   if (region.kind == Region::Kind::Tangled) {
     follow_parts(pass, region.start[0], path);
@@ -87,7 +89,7 @@ bool follow_parts(Pass& pass, const Region& region, Path& path) {
   follow(pass, region.start, path);
   if (region.kind == Region::Kind::Branch) follow_branch(pass, region, path);
   if (region.kind == Region::Kind::Loop && !follow_loop(pass, region, path)) return false;
-  return path.has_parallel_loop || (region.may_leave && path.steers);
+  return path.has_parallel_loop || path.uses_heap || (region.may_leave && path.steers);
 }
 
 }  // namespace
@@ -96,6 +98,7 @@ Tasks Path::absorb(Path inner) {
   move_to(decisions, std::move(inner.decisions));
   move_to(outcomes, std::move(inner.outcomes));
   has_parallel_loop |= inner.has_parallel_loop;
+  uses_heap |= inner.uses_heap;
   has_long_parallel_loop |= inner.has_long_parallel_loop;
   return std::move(inner.tasks);
 }
@@ -110,6 +113,7 @@ void follow(Pass& pass, const wrap::Regions& regions, Path& path) {
     if (path.has_left != nullptr) fetch(pass, *path.has_left, region.stmt->location, path);
     if (const Term* fence = path.nest ? nullptr : pass.peeks.fence(pass.terms, &region))
       path.tasks.push_back({Fence{path.fence = fence}});
+    if (follow_heap_call(pass, *region.stmt, path)) continue;
     if (region.kind != Region::Kind::Plain) {
       Path parts = path.fork();
       if (follow_parts(pass, region, parts)) {
@@ -132,6 +136,11 @@ void run_whole(Pass& pass, const ir::Stmt& stmt, Path& path) {
   Effects effects = executor.execute(stmt);
   Inspection inspection = inspect_statement(pass, path, stmt, effects.footprints);
   path.state = executor.state;
+  for (const Term* premise : effects.premises) {
+    Footprint check = parallel_requirement(premise, stmt.location, "the standard library throws");
+    check.is_only_for_parallel = false;
+    path.tasks.push_back({Require{{check}}});
+  }
   Run run{.stmt = &stmt,
           .uses = effects.variables_read(since),
           .results = results_of(pass.terms, effects, path.state, since),

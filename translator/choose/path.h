@@ -36,7 +36,8 @@ struct Path {
   std::vector<LoopOutcome> outcomes{};
   bool has_parallel_loop = false;
   bool has_long_parallel_loop = false;
-  bool steers = false;  // The host takes a branch in it that may end a loop.
+  bool uses_heap = false;  // In steps of the host.
+  bool steers = false;     // The host takes a branch in it that may end a loop.
 
   [[nodiscard]] Path fork() const { return {state, nest, has_left, fence, stands_for}; }
   void append(Path later);
@@ -84,6 +85,8 @@ class Pass {
   Terms& terms = *schedule.terms;
   analysis::UserExtents extents;
   Path start;
+  // The roots of blocks that a round hands to the next, to which they are like loaded pointers.
+  TermList carried_blocks;
 
   // The root of the scratch memory that the call's split loops use in turn.
   static constexpr std::int64_t kTapeBytes = std::int64_t{4} << 20;

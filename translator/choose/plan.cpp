@@ -4,6 +4,7 @@
 
 #include "choose/aliases.h"
 #include "choose/division.h"
+#include "choose/heap.h"
 #include "choose/inspection.h"
 #include "choose/modes.h"
 
@@ -142,8 +143,18 @@ void keep_addresses(std::vector<Step>& steps, const std::vector<KernelPlan>& ker
 bool conclude(Pass& pass, const Path& end, Division division, Plan& plan) {
   const ir::Variable* result = pass.call.result;
   analysis::Executor& executor = pass.executor_at(end);
-  if (result != nullptr && !result->type->is(ir::TypeKind::Pointer))
-    executor.reveal(value_of(pass.terms, end.state, *result));
+  const Term* value = result != nullptr ? value_of(pass.terms, end.state, *result) : nullptr;
+  if (result != nullptr && !result->type->is(ir::TypeKind::Pointer)) {
+    // The last kernel can give the address of a block as it stands, if it pages.
+    for (const Term* base : value->bases) {
+      if (base->is_made_root()) {
+        division.steps.back().keeps_addresses = true;
+      } else {
+        executor.reveal(base);
+      }
+    }
+  }
+  mark_temporaries(pass, executor.pointers, value, division.steps);
   plan.schedule = pass.schedule;
   plan.schedule.pointers = executor.pointers;
   const bool searches = has_search(division.steps);
@@ -263,9 +274,12 @@ bool plan_in_steps(ir::Program& program, bool may_reassociate, Peeks& peeks, Pla
     throw Unanalysable{call.stray_jump->location,
                        "a jump leads into a loop, a switch or another block"};
   }
-  for (Needs needs;;) {
+  // What the host has done cannot be taken back, so the whole function is no fallback.
+  const bool needs_host = call.entry->function->needs_host;
+  for (Needs needs{.tries_each_loop = needs_host, .may_fetch = needs_host};;) {
     Pass pass(program, call, may_reassociate, needs, peeks);
     Path path = pass.start;
+    pass.executor_at(path).trusts_library = true;
     follow(pass, call.regions, path);
     const bool checks_modes = settle_modes(pass, &path.state);
     if (checks_modes) run_whole(pass, *call.mode_check, path);
@@ -303,6 +317,9 @@ void plan_whole(ir::Program& program, bool is_analysed, Plan& plan) {
       // A batch's extents are for one item.
       if (!pass.executor_at(path).extent_starts.empty()) pass.extents.clear();
       step.footprints.push_back({.base = pass.terms.foreign(), .writes = true});
+      if (plan.call->entry->function->needs_host)
+        step.footprints.push_back(
+            {.base = pass.terms.foreign(), .writes = true, .needs_host = true});
       for (const Term* root : pass.schedule.roots)
         step.footprints.insert(step.footprints.end(),
                                {{.base = root}, {.base = root, .writes = true}});
@@ -349,7 +366,8 @@ bool writes_past_inspectors(const Plan& plan) {
   bool found = false;
   for_each_step(plan.schedule.steps, [&](const Step& step) {
     for_each_access(step.footprints, [&](const Footprint& access) {
-      found |= access.writes && !access.is_inspected && access.base->is(TermKind::Foreign);
+      found |= access.writes && !access.is_inspected && !access.needs_host &&
+               access.base->is(TermKind::Foreign);
     });
   });
   return found;

@@ -2,7 +2,14 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analysis/terms/values.h"
+
 namespace avx2cuda::choose {
+namespace {
+
+constexpr std::uint64_t kLargestStruct = 256;
+
+}  // namespace
 
 Route* Routes::add(Route route) {
   std::erase(route.needs, nullptr);
@@ -25,12 +32,33 @@ void Routes::define(const ir::Variable* variable, const Route* route) {
 }
 
 void Routes::define(const ir::Variable* variable, const Route* route, const State& state) {
+  if (prefers_giving_ && (give(variable, state) || give_members(variable, state))) return;
   if (route->is_free || !give(variable, state)) define(variable, with_given_pointers(route, state));
+}
+
+bool Routes::give_members(const ir::Variable* variable, const State& state) {
+  if (variable->type->record == nullptr || variable->type->size > kLargestStruct ||
+      !state.has(*variable))
+    return false;
+  std::vector<Action> parts;
+  for (const analysis::Leaf& leaf : analysis::leaves_of(*variable->type)) {
+    const bool is_pointer = leaf.type->is(ir::TypeKind::Pointer);
+    const Term* value = state.read(terms_, *variable, leaf.bytes).value;
+    if (!value->is_known() || !(is_pointer || (leaf.type->is_integral() && value->bases.empty())))
+      return false;
+    parts.push_back({.kind = Action::Kind::Given,
+                     .variable = variable,
+                     .term = as_type(terms_, value, *leaf.type),
+                     .part = leaf});
+  }
+  const Route* route = nullptr;
+  for (const Action& part : parts) route = add({.action = part, .needs = {route}});
+  define(variable, route);
+  return true;
 }
 
 // The pointers of a struct in the frame may lead to a copy that has gone, so the host renews them.
 const Route* Routes::with_given_pointers(const Route* load, const State& state) {
-  constexpr std::uint64_t kLargestStruct = 256;
   const ir::Variable* variable = load->action.variable;
   if (!load->carries_pointer || variable->type->size > kLargestStruct) return load;
   std::vector<Action> parts;

@@ -45,7 +45,9 @@ class Routes {
  public:
   using Definitions = llvm::MapVector<const ir::Variable*, const Route*>;
 
-  explicit Routes(Terms& terms) : terms_(terms) {}
+  // If it `prefers_giving`, kernels get all that the host knows from there. They would otherwise
+  // replay the library code that has led to it, with its checks.
+  Routes(Terms& terms, bool prefers_giving) : terms_(terms), prefers_giving_(prefers_giving) {}
 
   std::vector<const Route*> guards;  // Of the branches around, which kernels must test.
   const ir::Stmt* nest = nullptr;    // The innermost one around.
@@ -80,9 +82,11 @@ class Routes {
                           std::vector<KernelPlan>& kernels);
 
  private:
+  bool give_members(const ir::Variable* variable, const State& state);
   const Route* with_given_pointers(const Route* load, const State& state);
 
   Terms& terms_;
+  bool prefers_giving_;
   std::deque<Route> routes_;
   llvm::DenseMap<const ir::Variable*, const Route*> definitions_;
   std::vector<std::pair<const ir::Variable*, std::optional<const Route*>>> history_;

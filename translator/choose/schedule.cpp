@@ -14,6 +14,7 @@ void for_each_step(const std::vector<Step>& steps, const std::function<void(cons
 
 void add_essential_terms(const Step& step, TermList& terms) {
   if (step.term != nullptr && step.kind != Step::Kind::If) terms.push_back(step.term);
+  if (step.alignment != nullptr) terms.push_back(step.alignment);
   add_terms(step.footprints, terms);
   add_terms(step.inspection, terms);
   for (const Launch& launch : step.launches) llvm::append_range(terms, launch.inner_counts);

@@ -1,6 +1,7 @@
 // What the host does in one call of a port: the steps that check and launch its kernels.
 #pragma once
 
+#include <avx2cuda/detail/host_requests.h>
 #include <avx2cuda/detail/mxcsr.h>
 
 #include <cstdint>
@@ -40,6 +41,8 @@ struct Step {
     Parallel,  // `term` iterations of each kernel in turn.
     Attempt,   // `children`, or `otherwise` if one of them fails its check.
     Fetch,     // The one of `variables` gets what a kernel has left in `field` of the frame.
+    Allocate,  // The one of `variables` gets the address of `term` new bytes.
+    Release,   // Of the block at `term`.
     Fence,     // Peeks that depend on the one of `variables` come after this.
     If,        // `children` if `term` holds, else `otherwise`.
     Repeat,    // `children`, until an Exit among them, or a round after which `term` holds.
@@ -66,6 +69,11 @@ struct Step {
   bool searches = false;     // Parallel: see Search. Fetch: of its result.
   bool ends_soon = false;    // Serial: see Run.
   bool keeps_addresses = false;  // Serial: the frame has the caller's own pointers for it.
+  // Allocate and Release.
+  Allocator allocator = Allocator::Malloc;
+  const Term* alignment = nullptr;
+  const Term* block = nullptr;  // Its root.
+  bool is_temporary = false;    // Only kernels see it.
   std::vector<HostVariable> variables{};
   std::vector<Step> children{};
   std::vector<Step> otherwise{};

@@ -1,11 +1,14 @@
 #include "choose/strategy.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "analysis/loops/sampling.h"
 #include "choose/inspection.h"
 #include "choose/loop_code.h"
 #include "choose/strategies/list.h"
+#include "ir/effects.h"
+#include "ir/walk.h"
 
 namespace avx2cuda::choose {
 namespace {
@@ -152,6 +155,35 @@ bool fetch_bounds(const Site& site, Path& path) {
   return !path.tasks.empty();
 }
 
+// Only the host can run such a loop. Nothing if its iterations do not need the host.
+std::optional<bool> follow_loop_with_host_work(Pass& pass, const wrap::Region& loop, Path& path) {
+  const bool may_need_host = contains(*loop.stmt, [](const ir::Expr& expr) {
+    return expr.function != nullptr ? expr.function->needs_host : effect_of(expr).needs_host;
+  });
+  if (!may_need_host) return std::nullopt;
+  Site site = [&] {
+    const llvm::SaveAndRestore sketching(pass.executor_at(path).is_sketching, true);
+    return site_at(pass, loop, *loop.stmt, path.fork());
+  }();
+  const LoopSummary& summary = *site.summary;
+  const Footprint* work = find_host_work(summary.body.footprints);
+  if (work == nullptr) return std::nullopt;
+  Verdict verdict = kRounds.judge(site);
+  if (verdict.path) {
+    verdict.path->decisions.insert(verdict.path->decisions.begin(),
+                                   {loop.stmt->location, kRounds.name});
+    path.append(std::move(*verdict.path));
+    return true;
+  }
+  path.decisions.push_back({loop.stmt->location, {}, {{kRounds.name, verdict.why_not}}});
+  path.outcomes.push_back({.location = loop.stmt->location,
+                           .weight = weight_of(known_count(summary), {}, summary.body.workload),
+                           .is_minor = runs_at_most(summary, kMinorIterations),
+                           .holds_loop = summary.body.workload.has_loop,
+                           .objection = host_work_objection(loop.stmt->location, work->location)});
+  return false;
+}
+
 }  // namespace
 
 Site site_at(Pass& pass, const wrap::Region& region, const ir::Stmt& stmt, Path start) {
@@ -202,6 +234,7 @@ std::string Site::hindrance_to_passes() const {
 
 bool follow_loop(Pass& pass, const wrap::Region& loop, Path& path) {
   const ir::Stmt& stmt = *loop.stmt;
+  if (auto followed = follow_loop_with_host_work(pass, loop, path)) return *followed;
   Site site = site_at(pass, loop, stmt, path.fork());
   const LoopSummary& summary = *site.summary;
   if (runs_at_most(summary, kFewIterations)) return false;
@@ -226,7 +259,13 @@ bool follow_loop(Pass& pass, const wrap::Region& loop, Path& path) {
                   .may_be_tail = may_be_tail(summary)};
 
   Decision decision;
-  Verdict verdict = decide(site, kStrategies, false, decision);
+  // What is left are the standard library's checks, which only one group can make.
+  const Footprint* work = find_host_work(summary.body.footprints);
+  if (work != nullptr)
+    site.independence.objection = host_work_objection(stmt.location, work->location);
+  const Strategy* const only_rounds[] = {&kRounds};
+  Verdict verdict =
+      decide(site, work != nullptr ? Strategies(only_rounds) : kStrategies, false, decision);
   if (verdict.path) {
     path.append(std::move(*verdict.path));
     return true;

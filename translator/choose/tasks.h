@@ -65,6 +65,21 @@ struct Fetch {
   const Term* value = nullptr;
 };
 
+// The host allocates a block, whose address it then knows.
+struct Allocate {
+  const ir::Expr* call = nullptr;
+  const Term* bytes = nullptr;
+  const Term* alignment = nullptr;
+  const Term* address = nullptr;
+  const Term* root = nullptr;
+};
+
+struct Release {
+  const ir::Expr* call = nullptr;
+  const Term* block = nullptr;
+  const Term* alignment = nullptr;
+};
+
 // What the host reads after this, it may wait for.
 struct Fence {
   const Term* term = nullptr;
@@ -186,7 +201,7 @@ struct ParallelLoop {
 };
 
 struct Task {
-  std::variant<Run, Give, Fetch, Fence, Require, Lose, Check, Branch, Rounds,
+  std::variant<Run, Give, Fetch, Allocate, Release, Fence, Require, Lose, Check, Branch, Rounds,
                std::shared_ptr<const ParallelLoop>>
       work;
 };

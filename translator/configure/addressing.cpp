@@ -52,8 +52,8 @@ bool gains_from_windows(const Step& step) {
 
 void choose_addressing(outline::Port& port) {
   const analysis::PointerFacts& pointers = port.schedule.pointers;
-  bool whole_may_page =
-      port.waits_between_steps || !port.first_peeks.empty() || !pointers.revealed.empty();
+  bool whole_may_page = port.entry->function->needs_host || port.waits_between_steps ||
+                        !port.first_peeks.empty() || !pointers.revealed.empty();
   bool pointers_change = llvm::any_of(
       port.frame, [](const ir::Variable* field) { return holds_pointer(*field->type); });
   for_each_step(port.schedule.steps, [&](const Step& step) {

@@ -59,7 +59,8 @@ void describe_host_code(outline::Port& port) {
   });
   std::erase(terms, nullptr);
   const bool waits = port.waits_between_steps || !port.first_peeks.empty();
-  port.runs_on_device = waits && has_parallel_step && !port.has_large_arguments;
+  port.runs_on_device =
+      !port.entry->function->needs_host && waits && has_parallel_step && !port.has_large_arguments;
   const TermList sure = sure_roots(port);
   for_each_term(terms,
                 [&](const Term* term) { port.runs_on_device &= can_device_compute(*term, sure); });

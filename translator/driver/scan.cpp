@@ -91,6 +91,8 @@ void print_report(const Report& report, floats::Math math, DiagnosticPrinter& pr
     out << "  " << printable(pointer.name) << ": " << direction_name(pointer) << ", extent "
         << (pointer.has_extent ? "known" : "unknown") << "\n";
   }
+  if (!entry.host_work.empty() && !report.ports.empty())
+    out << "  has no _async form, since " << printable(entry.host_work) << "\n";
   for (const InexactCall& call : report::inexact_calls(entry, math))
     out << "  " << describe(call, entry) << "\n";
   for (const ir::Diagnostic& diagnostic : report.diagnostics) printer.print(diagnostic);
@@ -192,6 +194,7 @@ class JsonReport {
     write_location(report.entry->location);
     json_.attribute("status", status_name(report.status));
     json_.attribute("lanes", report.lanes);
+    json_.attribute("needs_host_because", utf8(report.entry->host_work));
     json_.attributeObject("intrinsics", [&] {
       for (const auto& [name, count] : report.entry->intrinsics) json_.attribute(name, count);
     });

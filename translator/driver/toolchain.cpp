@@ -184,8 +184,7 @@ llvm::Expected<std::string> Toolchain::link(const Words& inputs, Product product
   if (product == Product::Object) {
     command.insert(command.end(), {"-r", "-nostdlib"});
   } else {
-    if (product == Product::SharedLibrary)
-      command.insert(command.end(), {"-shared", "-Wl,-z,defs"});
+    if (product == Product::SharedLibrary) command.emplace_back("-shared");
     // The whole archive, so that all of <avx2cuda/host.h> is exported.
     command.insert(command.end(), {"-Wl,--whole-archive", runtime_, "-Wl,--no-whole-archive"});
     llvm::append_range(command, runtime_dependencies_);

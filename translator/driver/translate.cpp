@@ -62,14 +62,21 @@ std::string exported_symbols(const std::vector<Unit>& units, const std::string& 
 }
 
 llvm::Expected<Output> compile_library(Toolchain& toolchain, const std::vector<std::string>& texts,
-                                       const std::string& exports, const std::string& path) {
+                                       const std::vector<Unit>& units, const Options& options) {
+  const std::string& path = options.output;
   const Product product = path.ends_with(".o") ? Product::Object : Product::SharedLibrary;
   auto inputs = toolchain.compile(texts);
   if (!inputs) return inputs.takeError();
   if (product == Product::SharedLibrary) {
     const std::string script = toolchain.scratch().file("exports");
-    if (auto error = write_file(script, exports)) return error;
+    if (auto error = write_file(script, exported_symbols(units, options.suffix))) return error;
     inputs->push_back("-Wl,--version-script=" + script);
+    // Host code may call what only the program has.
+    const auto has_host_code = [](const Unit& unit) {
+      return std::ranges::count(unit.program().imports, ir::Import::Kind::HostCode,
+                                &ir::Import::kind) != 0;
+    };
+    if (llvm::none_of(units, has_host_code)) inputs->emplace_back("-Wl,-z,defs");
   }
   auto linked = toolchain.link(*inputs, product);
   if (!linked) return linked.takeError();
@@ -109,8 +116,7 @@ llvm::Expected<ExitStatus> run_translate(const Options& options) {
     auto toolchain =
         Toolchain::create(options.backend.value_or(Backend::Cuda), options.architectures);
     if (!toolchain) return toolchain.takeError();
-    auto library = compile_library(*toolchain, texts, exported_symbols(*units, options.suffix),
-                                   options.output);
+    auto library = compile_library(*toolchain, texts, *units, options);
     if (library.errorIsA<SetupError>()) return library.takeError();
     if (!library) {
       print_error(library.takeError());

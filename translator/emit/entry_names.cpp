@@ -48,6 +48,7 @@ std::vector<HostFunction> host_functions(const ir::Entry& entry, const std::stri
   std::vector<HostFunction> functions;
   for (const EntryKind kind : {EntryKind::Call, EntryKind::Async, EntryKind::Batch}) {
     if (kind == EntryKind::Batch && !entry.is_batched) continue;
+    if (kind == EntryKind::Async && !entry.host_work.empty()) continue;
     functions.push_back({.kind = kind,
                          .name = signature.name + suffix + ending_of(kind),
                          .symbol = symbol_of(signature, kind, suffix),

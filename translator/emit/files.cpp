@@ -45,7 +45,7 @@ std::string header(const Context& context, const std::string& scope, llvm::Strin
       print_records(context) + print_constants(context) + definitions(context, false);
   std::string publications;
   for (const auto& [number, entry] : llvm::enumerate(context.module.entries)) {
-    if (!entry.entry->filler_symbol.empty()) continue;
+    if (!entry.entry->filler_symbol.empty() || !entry.entry->host_work.empty()) continue;
     const DeviceInterface interface = print_device_interface(context, entry, scope, number + 1);
     body += interface.definition + "\n";
     publications += interface.publication;

@@ -103,8 +103,9 @@ std::string HostCode::read(const Term* peek) {
   const std::string place = print(peek->operands[0]).text;
   if (peek->is(TermKind::Peek))
     return member_template("call", "peek<") + integer_type_text(peek->element) + ">(" + place + ")";
-  return "call.peek_pointer(" + string_literal(peek->text) + ", " + place + ", " +
-         std::to_string(pointers_peeked_++) + ")";
+  return (peek->is_made_root() ? "call.pointer_at(" : "call.peek_pointer(") +
+         string_literal(peek->text) + ", " + place + ", " + std::to_string(pointers_peeked_++) +
+         ")";
 }
 
 void HostCode::assign_peek(const Term* peek) {

@@ -3,6 +3,7 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Support/FormatVariadic.h>
 
+#include "emit/assembly.h"
 #include "emit/code.h"
 
 namespace avx2cuda::emit {
@@ -25,6 +26,12 @@ std::string declare(const ir::Import& import) {
         import.storage, bytes);
   }
   const std::string symbol = string_literal(import.symbol);
+  if (import.kind == ir::Import::Kind::HostCode) {
+    return "#ifndef __CUDA_ARCH__\n" + assembly_statement(import.assembly, name) + "#endif\n" +
+           "__attribute__((visibility(\"hidden\"))) void " + name + "_code() __asm__(" + symbol +
+           ");\nstatic void* " + name + "() { return reinterpret_cast<void*>(&" + name +
+           "_code); }\n";
+  }
   const bool is_function = import.kind == ir::Import::Kind::Function;
   std::string text;
   if (import.is_external) {

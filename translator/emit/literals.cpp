@@ -92,4 +92,9 @@ bool is_constant_literal(const ir::Expr& literal) {
   return with_float(literal, [](auto value) { return value == 0 || std::isnormal(value); });
 }
 
+std::string allocator_name(Allocator allocator) {
+  constexpr const char* kNames[] = {"Malloc", "New", "NewArray", "Stack"};
+  return std::string("::avx2cuda::Allocator::") + kNames[static_cast<std::size_t>(allocator)];
+}
+
 }  // namespace avx2cuda::emit

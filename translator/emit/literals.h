@@ -1,6 +1,8 @@
 // Spells numbers so that every compiler reads back the same bits.
 #pragma once
 
+#include <avx2cuda/detail/host_requests.h>
+
 #include "emit/code.h"
 #include "ir/tree.h"
 
@@ -13,5 +15,7 @@ Code bare_literal(const ir::Expr& literal);
 
 // Infinities, NaNs and denormals are made from their bits, which is not a constant expression.
 bool is_constant_literal(const ir::Expr& literal);
+
+std::string allocator_name(Allocator allocator);
 
 }  // namespace avx2cuda::emit

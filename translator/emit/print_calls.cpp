@@ -1,8 +1,10 @@
 #include <algorithm>
 
+#include "emit/literals.h"
 #include "emit/printer.h"
 #include "floats/float_use.h"
 #include "ir/builtin.h"
+#include "ir/effects.h"
 #include "ir/intrinsic.h"
 
 namespace avx2cuda::emit {
@@ -86,6 +88,7 @@ Code Printer::builtin(const ir::Expr& expr) const {
   const std::string& name = expr.builtin;
   if (name == ir::builtin::kFail)
     return invoke("avx2cuda::fail", {{string_literal(expr.spelling)}});
+  if (effect_of(expr).needs_host) return host_work(expr);
   if (expr.operands.empty()) return {"false"};  // Only what is watched can fail the run.
   if (expr.operands[0]->type->is(TypeKind::Pointer)) return memory_builtin(expr);
   std::vector<Code> arguments;
@@ -101,6 +104,26 @@ Code Printer::builtin(const ir::Expr& expr) const {
   if (name == ir::builtin::kUseMxcsr) return invoke("fp::use_mxcsr", arguments);
   const bool computes = floats::use_of(expr) == ir::FloatUse::Computes;
   return invoke("scalar::" + name + "<" + (computes ? math_ : "G") + ">", arguments);
+}
+
+Code Printer::host_work(const ir::Expr& expr) const {
+  std::vector<std::string> constants = {"G"};
+  std::vector<Code> arguments;
+  if (expr.builtin == ir::builtin::kHostCall) {
+    constants.push_back(types_.name(*expr.type, Form::Memory));
+    if ((expr.bits & ir::builtin::kConstructs) != 0) constants.emplace_back("true");
+  } else if (expr.builtin != ir::builtin::kHasThrown) {
+    arguments.push_back({allocator_name(static_cast<Allocator>(expr.bits))});
+  }
+  // Host code takes each input as the very type that the source has.
+  for (const ir::Expr* operand : expr.operands) {
+    const bool needs_type =
+        expr.builtin == ir::builtin::kHostCall && operand->type->record == nullptr;
+    arguments.push_back(needs_type
+                            ? cast(types_.name(*operand->type, Form::Memory), stored(*operand))
+                            : stored(*operand));
+  }
+  return invoke("avx2cuda::on_host::" + expr.builtin + template_arguments(constants), arguments);
 }
 
 Code Printer::memory_builtin(const ir::Expr& expr) const {

@@ -126,6 +126,7 @@ class Printer {
   [[nodiscard]] Code intrinsic(const ir::Expr& expr) const;
   [[nodiscard]] Value in_default_modes(const ir::Expr& operand, Form preferred) const;
   [[nodiscard]] Code builtin(const ir::Expr& expr) const;
+  [[nodiscard]] Code host_work(const ir::Expr& expr) const;
   [[nodiscard]] Code memory_builtin(const ir::Expr& expr) const;
   [[nodiscard]] Code shuffle(const ir::Expr& expr) const;
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "emit/literals.h"
 #include "emit/step_printer.h"
 #include "emit/term_printer.h"
 
@@ -120,6 +121,7 @@ class SchedulePrinter {
     if (schedule_.pointers.are_in_frame) code_.line(state("frame_holds_pointers"));
     if (port_.ignores_addresses) code_.line(state("ignores_addresses"));
     if (port_.has_large_arguments) code_.line(state("use_large_arguments<Arguments>"));
+    if (port_.entry->function->needs_host) code_.line(state("uses_host"));
     if (port_.waits_between_steps) code_.line(state("needs_to_wait"));
   }
 
@@ -210,6 +212,13 @@ class SchedulePrinter {
         });
   }
 
+  // Without its last parenthesis.
+  std::string heap_call(const std::string& verb, const Step& step) {
+    const std::string first = code_.print(step.term).text;
+    return "call." + verb + "(" + allocator_name(step.allocator) + ", " + first + ", " +
+           code_.print(step.alignment).text;
+  }
+
   // All but the last are requirements.
   void print_last(std::span<const Step> steps, bool is_outermost) {
     const Step& step = steps.back();
@@ -234,6 +243,12 @@ class SchedulePrinter {
                        integer_type_text(step.variables[0].term->element) + ">(offsetof(Frame, " +
                        port_.field_names.at(step.field) + "))",
                    is_outermost);
+      case Step::Kind::Allocate:
+        return set(step, step.variables[0],
+                   heap_call("allocate", step) + (step.is_temporary ? ", true)" : ", false)"),
+                   is_outermost);
+      case Step::Kind::Release:
+        return code_.line(heap_call("release", step) + ");");
       case Step::Kind::Serial:
       case Step::Kind::Parallel:
       case Step::Kind::Check:

@@ -188,6 +188,7 @@ void StepPrinter::print_unguarded(const Footprint& footprint) {
                              loop_head(footprint.depth);
     return code_.block(head, [&] { print(footprint.children); }, ");");
   }
+  if (footprint.needs_host) return call("needs_host", {});
   if (code_.is_for_device()) return print_access(footprint);
   if (footprint.stores_address) call("stores_address", {});
   if (!footprint.is_inspected) return print_access(footprint);

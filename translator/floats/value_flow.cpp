@@ -174,7 +174,7 @@ Contents ValueFlow::operation(const ir::Expr& expr) {
   if (expr.builtin == ir::builtin::kInDefaultModes) return value(*expr.operands[0]);
   const ir::Effect effect = effect_of(expr);
   trace_.may_fail |= effect.fails;
-  trace_.writes_outside |= effect.sets_modes;
+  trace_.writes_outside |= effect.sets_modes || effect.needs_host;
   if (use_of(expr) == ir::FloatUse::Computes) trace_.arithmetic += weight_of(expr);
   if (expr.kind == ExprKind::Update) {
     const Contents operand = value(*expr.operands[1]);

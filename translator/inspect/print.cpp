@@ -113,6 +113,11 @@ std::string step_text(const Step& step) {
       return section("check", inner);
     case Step::Kind::Fetch:
       return "fetch " + step.variables[0].name + "\n";
+    case Step::Kind::Allocate:
+      return "allocate " + to_string(step.term) + " bytes for " + step.block->text +
+             (step.is_temporary ? " on the device\n" : " on the host\n");
+    case Step::Kind::Release:
+      return "release " + to_string(step.term) + "\n";
     case Step::Kind::Fence:
       return "fence\n";
     case Step::Kind::Repeat:

@@ -1,6 +1,6 @@
 // Library functions that the runtime supplies, by their name in Expr::builtin.
 //
-// All but the first six are pure functions of their operands, and take no pointer.
+// From `in_default_modes` on, they are pure functions of their operands, and take no pointer.
 #pragma once
 
 #include <cstdint>
@@ -19,6 +19,25 @@ inline constexpr std::string_view kFail = "fail";
 
 // (mxcsr), gives it: float operations follow its modes from here on, in this kernel.
 inline constexpr std::string_view kUseMxcsr = "use_mxcsr";
+
+// The heap. Expr::bits is the avx2cuda::Allocator. The first two give a `void*`, which may be null.
+inline constexpr std::string_view kAllocate = "allocate";      // (bytes, alignment)
+inline constexpr std::string_view kReallocate = "reallocate";  // (block, bytes)
+inline constexpr std::string_view kRelease = "release";        // (block, alignment)
+
+// (address, inputs...): runs code on the host. Expr::spelling names it, and Expr::bits has these.
+inline constexpr std::string_view kHostCall = "call";
+inline constexpr std::uint64_t kMayThrow = 1;
+inline constexpr std::uint64_t kAlwaysThrows = 2;
+inline constexpr std::uint64_t kIsUnlikely = 4;  // As the standard library's errors are.
+inline constexpr std::uint64_t kReachesAll = 8;  // Not only what its inputs point to.
+inline constexpr std::uint64_t kKeepsPointers = 16;
+inline constexpr std::uint64_t kConstructs = 32;  // An object, where its first input points.
+// No operands. Of the last such call.
+inline constexpr std::string_view kHasThrown = "has_thrown";
+
+// Marks where an object's life begins or ends, until the front end has placed its destructor.
+inline constexpr std::string_view kLife = "life";
 
 // Gives its operand, which it evaluates under the default rounding and flush modes.
 inline constexpr std::string_view kInDefaultModes = "in_default_modes";

@@ -18,6 +18,12 @@ const std::map<std::string_view, Effect>& builtin_effects() {
       {builtin::kFill, {.writes = {0}}},
       {builtin::kCompare, {.reads = {0, 1}}},
       {builtin::kFail, {.fails = true}},
+      {builtin::kAllocate, {.needs_host = true}},
+      {builtin::kReallocate, {.needs_host = true}},
+      {builtin::kRelease, {.needs_host = true}},
+      {builtin::kHostCall, {.needs_host = true}},
+      {builtin::kHasThrown, {.needs_host = true}},
+      {builtin::kLife, {.is_hint = true}},
       {builtin::kUseMxcsr, {.sets_modes = true}}};
   return kTable;
 }
@@ -45,7 +51,13 @@ const Expr* written_operand(const Expr& node) {
 }
 
 bool writes_through_pointer(const Expr& node) {
-  return node.function != nullptr ? node.function->writes_memory : !effect_of(node).writes.empty();
+  if (node.function != nullptr) return node.function->writes_memory;
+  const Effect effect = effect_of(node);
+  return !effect.writes.empty() || effect.needs_host;
+}
+
+bool is_heap_call(const Expr& node) {
+  return node.builtin == builtin::kAllocate || node.builtin == builtin::kRelease;
 }
 
 bool has_effect(const Expr* expr) {

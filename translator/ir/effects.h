@@ -15,12 +15,13 @@ struct Effect {
   bool runs_statements = false;    // Those of a callee, or its own.
   bool fails = false;
   bool sets_modes = false;
+  bool needs_host = false;  // It may then touch any memory.
   bool is_hint = false;  // A prefetch or a fence, which is kept although no result depends on it.
 
   // Whether it must happen even if the node's value is not used.
   [[nodiscard]] bool matters() const {
     return stored != nullptr || !writes.empty() || runs_statements || fails || sets_modes ||
-           is_hint;
+           needs_host || is_hint;
   }
 };
 
@@ -38,6 +39,9 @@ bool writes_through_pointer(const Expr& node);
 bool has_effect(const Expr* expr);
 // Whether a body writes anything but its function's own variables.
 bool writes_memory(const Stmt& body);
+
+// Whether the node itself allocates or frees memory.
+bool is_heap_call(const Expr& node);
 
 // The Local, Global, Deref or Index that holds a place. A local array's element lies in the array.
 const Expr* root_of(const Expr* place);

@@ -29,6 +29,9 @@ const ImportPasser::Passed& ImportPasser::pass_to(const Function& function) {
       const auto import = std::ranges::find(program_.imports, expr.variable, &Import::stand_in);
       if (import != program_.imports.end()) return make.local(parameter_for(*import));
     }
+    const Constant* text = expr.kind == ExprKind::Decay ? expr.operands[0]->constant : nullptr;
+    if (text != nullptr && text_import_ && expr.type->element->spelling == "char")
+      return make.convert(make.load(parameter_for(text_import_(*text))), expr.type);
     if (expr.function == nullptr || pass_to(*expr.function).imports.empty()) return &expr;
     const Passed& callee = pass_to(*expr.function);
     Expr* call = make.call(*callee.function, expr.operands);
@@ -40,6 +43,7 @@ const ImportPasser::Passed& ImportPasser::pass_to(const Function& function) {
   if (!parameters.empty()) {
     Function* copy = program_.make(function);
     copy->body = body;
+    if (text_import_) copy->name = program_.names.global(function.name);
     llvm::append_range(copy->parameters, parameters);
     passed.function = copy;
   }

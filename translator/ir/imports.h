@@ -2,6 +2,7 @@
 // They reach it as further parameters, so each call treats a variable like any other buffer.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -16,6 +17,8 @@ struct Import {
     Variable,  // The program's own.
     Static,    // It lives in the library.
     Function,  // Its address, as an integer.
+    HostCode,  // Likewise. It lives in the library.
+    Thrown,    // The flag that says that an exception is on its way. An entry has its own.
   };
 
   Kind kind = Kind::Variable;
@@ -31,6 +34,9 @@ struct Import {
   std::set<unsigned> lines_of_calls{};  // Where the port may call it through a pointer.
   bool is_findable = true;              // Its symbol and file name tell it from all others.
 
+  // HostCode.
+  std::string assembly{};
+
   // Static.
   std::string storage{};  // The same symbol from whichever source it is reached.
   std::uint64_t alignment = 1;
@@ -44,13 +50,18 @@ class ImportPasser {
     std::vector<const Import*> imports{};  // Its last parameters.
   };
 
-  explicit ImportPasser(Program& program) : program_(program) {}
+  // `text_import` gives the import that stands for an array of characters, where its address is
+  // taken.
+  explicit ImportPasser(Program& program,
+                        std::function<const Import&(const Constant&)> text_import = {})
+      : program_(program), text_import_(std::move(text_import)) {}
 
   // The function itself, if it reaches no import.
   const Passed& pass_to(const Function& function);
 
  private:
   Program& program_;
+  std::function<const Import&(const Constant&)> text_import_;
   std::map<const Function*, Passed> passed_;
 };
 

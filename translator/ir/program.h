@@ -40,6 +40,10 @@ struct Entry {
   const Function* with_modes = nullptr;
   std::vector<const Import*> imports;  // `function` takes them after its own parameters.
   bool has_addresses = false;  // Of the program: imports, or functions that have only numbers.
+  // The first part of it that the host must do, in words. Empty if there is none.
+  std::string host_work;
+  std::string host_call;  // Likewise, of the calls that return.
+  bool uses_heap = false;
   // Those that must have run before it. One that has such a symbol only fills tables for others.
   std::vector<std::string> fillers;
   std::string filler_symbol;

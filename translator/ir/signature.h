@@ -1,6 +1,7 @@
 // A chosen function as its callers see it, in the source's own language and types.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <set>
 #include <string>
@@ -103,6 +104,13 @@ struct Signature {
   std::string original_symbol;
   std::string original_pointer_type;  // Of its address, in C++.
   Mangling mangling;
+
+  [[nodiscard]] bool passes_vectors() const {
+    const auto is_vector = [](const SignatureValue& value) {
+      return value.passing.kind == Passing::Kind::Vector;
+    };
+    return is_vector(result) || std::ranges::any_of(parameters, is_vector);
+  }
 };
 
 }  // namespace avx2cuda::ir

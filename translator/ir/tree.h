@@ -192,6 +192,8 @@ struct Function {
   const Stmt* body = nullptr;  // A Block. Temporaries are declared like any other variable.
   std::vector<std::string> comments{};
   bool writes_memory = false;  // Anything but its own variables, in callees too.
+  bool needs_host = false;     // For the heap or for host code, in callees too.
+  bool may_throw = false;      // It then sets a flag and returns: see Import::Kind::Thrown.
   bool is_kernel = false;      // A launch calls it, and nothing else does.
   bool is_chain = false;       // A kernel whose time is the latency of its arithmetic.
   bool is_speculated = false;  // Called within a Speculate, whose arithmetic it shares.

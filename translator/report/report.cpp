@@ -52,12 +52,14 @@ void report_pointers(const choose::Schedule& schedule, Report& report) {
   analysis::TermList roots = schedule.roots;
   for_each([&](const Footprint& access) {
     for (const Term* root : access.base->bases) {
-      const bool is_peeked = root->is(analysis::TermKind::Root) && !root->operands.empty();
+      const bool is_peeked =
+          root->is(analysis::TermKind::Root) && !root->operands.empty() && !root->is_made_root();
       if (is_peeked && access.offset == nullptr && !access.is_inspected &&
           !llvm::is_contained(roots, root))
         roots.push_back(root);
     }
-    follows_pointers |= access.base->is(analysis::TermKind::Foreign) && !access.is_inspected;
+    follows_pointers |=
+        access.base->is(analysis::TermKind::Foreign) && !access.is_inspected && !access.needs_host;
   });
   for (const Term* root : roots) {
     PointerReport pointer{.name = root->text,

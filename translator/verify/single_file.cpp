@@ -7,6 +7,7 @@
 #include <set>
 
 #include "driver/files.h"
+#include "emit/assembly.h"
 #include "verify/target.h"
 
 namespace avx2cuda::verify {
@@ -94,23 +95,6 @@ class Inliner {
   std::map<path, std::size_t> guards_;
 };
 
-// Local labels get a prefix, since several modules end up in one assembly file.
-std::string assembly_statement(llvm::StringRef assembly, std::size_t number) {
-  const std::string prefix = ".Loriginal" + std::to_string(number) + "_";
-  std::string text = "__asm__(\".pushsection .text\\n\"\n";
-  for (llvm::StringRef line : llvm::split(assembly, '\n')) {
-    line = line.trim();
-    if (line.empty() || line.starts_with(".file") || line.starts_with(".ident")) continue;
-    std::string code = line.str();
-    if (!line.starts_with(".asci")) {
-      code = llvm::join(llvm::split(line, ".L"), prefix);
-      std::ranges::replace(code, '\t', ' ');
-    }
-    text += string_literal(code + "\n") + "\n";
-  }
-  return text + "\".popsection\\n\");\n";
-}
-
 }  // namespace
 
 llvm::Expected<std::string> print_single_file(const ProgramParts& parts, driver::Backend backend,
@@ -128,7 +112,7 @@ llvm::Expected<std::string> print_single_file(const ProgramParts& parts, driver:
   for (const auto& [number, file] : llvm::enumerate(parts.assembly_paths)) {
     auto assembly = driver::read_file(file);
     if (!assembly) return assembly.takeError();
-    inliner.output += assembly_statement(*assembly, number);
+    inliner.output += emit::assembly_statement(*assembly, "original" + std::to_string(number));
   }
   return inliner.output + "#endif\n";
 }

@@ -6,6 +6,8 @@
 
 #include "configure/configure.h"
 #include "driver/diagnostic_printer.h"
+#include "ir/builtin.h"
+#include "ir/walk.h"
 #include "reuse/reuse.h"
 
 namespace avx2cuda::verify {
@@ -66,6 +68,27 @@ void add_forms(Target& target) {
   }
 }
 
+// Empty if both sides can run on made-up inputs, and leave the same bytes.
+std::string why_not_repeatable(const ir::Entry& entry) {
+  if (!entry.host_call.empty()) return entry.host_call;
+  const ir::Function& function = *entry.function;
+  const bool can_give_blocks =
+      holds_pointer(*function.result) ||
+      llvm::any_of(ir::reachable_functions({&function}),
+                   [&](const ir::Function* each) {
+                     return contains(*each->body, [](const ir::Expr& expr) {
+                       return expr.builtin == ir::builtin::kReallocate;
+                     });
+                   }) ||
+      llvm::any_of(function.parameters, [](const ir::Variable* each) {
+        const ir::Type& type = *each->type;
+        return type.is(ir::TypeKind::Pointer) && !type.element->is_const &&
+               holds_pointer(*type.element);
+      });
+  return entry.uses_heap && can_give_blocks ? "it may hand its caller memory that it has allocated"
+                                            : "";
+}
+
 void plan_target(Target& target, const report::Report& report, const driver::Options& options) {
   const auto error = llvm::find_if(report.diagnostics, [](const ir::Diagnostic& diagnostic) {
     return diagnostic.severity == ir::Severity::Error;
@@ -78,6 +101,8 @@ void plan_target(Target& target, const report::Report& report, const driver::Opt
                           "it takes or returns vector registers, so it has no host entry; choose a "
                           "function that calls it");
   }
+  if (const std::string reason = why_not_repeatable(*target.entry); !reason.empty())
+    return target.give_up(Verdict::Unverified, reason);
   ir::Program& program = target.unit->program();
   target.frame = lay_out_frame(program, *target.entry->function);
   target.facts = gather_facts(report, options.math);

@@ -149,19 +149,12 @@ class Wrapper {
   ir::Renaming renaming_;
 };
 
-bool passes_vectors(const ir::Signature& signature) {
-  const auto is_vector = [](const ir::SignatureValue& value) {
-    return value.passing.kind == ir::Passing::Kind::Vector;
-  };
-  return is_vector(signature.result) || llvm::any_of(signature.parameters, is_vector);
-}
-
 }  // namespace
 
 std::vector<Call> wrap_entries(ir::Program& program) {
   std::vector<Call> calls;
   for (const ir::Entry& entry : program.entries) {
-    if (entry.function == nullptr || passes_vectors(entry.signature)) continue;
+    if (entry.function == nullptr || entry.signature.passes_vectors()) continue;
     calls.push_back(Wrapper(program, entry, false).wrap());
     if (entry.is_batched) calls.push_back(Wrapper(program, entry, true).wrap());
   }

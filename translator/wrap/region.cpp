@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "ir/effects.h"
 #include "ir/jumps.h"
 #include "wrap/bulk_calls.h"
 #include "wrap/restructure.h"
@@ -11,6 +12,12 @@ namespace {
 
 using ir::StmtKind;
 using Kind = Region::Kind;
+
+bool uses_heap(const ir::Stmt& stmt) {
+  return contains(stmt, [](const ir::Expr& expr) {
+    return expr.function != nullptr ? expr.function->needs_host : is_heap_call(expr);
+  });
+}
 
 class RegionFinder {
  public:
@@ -74,6 +81,7 @@ class RegionFinder {
             .test = of({test}),
             .flag = test->variable,
             .negation = negation,
+            .uses_heap = uses_heap(stmt),
             .may_leave = may_leave(stmt),
             .body = of({stmt.body}),
             .otherwise = stmt.otherwise != nullptr ? of({stmt.otherwise}) : Regions{}};

@@ -31,6 +31,7 @@ struct Region {
   const ir::Stmt* negation = nullptr;  // Of a branch: declares the opposite of `flag`.
   // Of a loop that a jump can end: declares the flag that stands for it. `test` looks at that.
   const ir::Stmt* has_left = nullptr;
+  bool uses_heap = false;  // A branch in which the host may have steps of its own.
   bool may_leave = false;  // A branch that sets such a flag.
   // A loop has `test` and `body` only if it holds another.
   Regions body{};

@@ -3,8 +3,10 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "ir/builtin.h"
+#include "ir/effects.h"
 #include "ir/jumps.h"
 #include "ir/rewrite.h"
+#include "ir/unnesting.h"
 #include "wrap/bulk_calls.h"
 
 namespace avx2cuda::wrap {
@@ -35,7 +37,7 @@ bool Restructurer::has_loop(const ir::Stmt& stmt) {
   return contains(stmt,
                   [](const ir::Stmt& inner) { return inner.is_loop() || is_bulk_call(inner); }) ||
          contains(stmt, [&](const ir::Expr& expr) {
-           return expr.function != nullptr && has_loop(*expr.function);
+           return expr.function != nullptr ? has_loop(*expr.function) : is_heap_call(expr);
          });
 }
 
@@ -233,47 +235,38 @@ std::optional<Statements> Restructurer::body_of(const ir::Function& function,
   return without({.result = result}, without_labels(body).value_or(body));
 }
 
-// The call, or the operator that decides whether and when it is made. Operands whose order C++
-// leaves open can be evaluated in any.
-const ir::Expr* Restructurer::find_call(const ir::Expr& expr) {
-  if (expr.kind == ExprKind::Statements || expr.builtin == ir::builtin::kInDefaultModes)
-    return nullptr;
-  std::span<const ir::Expr* const> operands = expr.operands;
-  const bool is_sequenced =
-      expr.kind >= ExprKind::LogicalAnd && expr.kind <= ExprKind::Comma &&
-      (expr.kind == ExprKind::Comma || operands[0]->type->is(ir::TypeKind::Bool));
-  if (is_sequenced) {
-    if (const ir::Expr* call = find_call(*operands[0])) return call;
-    const auto has_call = [&](const ir::Expr* operand) { return find_call(*operand) != nullptr; };
-    return llvm::any_of(operands.subspan(1), has_call) ? &expr : nullptr;
+bool is_plain_heap_call(const ir::Stmt& stmt) {
+  const auto is_simple = [](ir::Node operand) {
+    return operand->kind == ExprKind::Load && operand->operands[0]->kind == ExprKind::Local;
+  };
+  return stmt.expr != nullptr && is_heap_call(*stmt.expr) &&
+         (stmt.kind == StmtKind::Declare) == (stmt.expr->builtin == ir::builtin::kAllocate) &&
+         llvm::all_of(stmt.expr->operands, is_simple);
+}
+
+Statements Restructurer::as_plain_heap_call(const ir::Expr& call, const ir::Variable* result) {
+  Statements code;
+  ir::Nodes operands;
+  for (const ir::Node operand : call.operands) {
+    const char* name = !operands.empty() ? "alignment" : result != nullptr ? "bytes" : "block";
+    code.push_back(make_.declare(make_.variable(name, operand->type), operand));
+    operands.push_back(make_.load(code.back()->variable));
   }
-  if (expr.kind == ExprKind::Assign || expr.kind == ExprKind::Update) operands = operands.last(1);
-  for (const ir::Expr* operand : operands) {
-    if (const ir::Expr* call = find_call(*operand)) return call;
+  const ir::Node plain = make_.rebuild(call, operands);
+  if (result == nullptr) {
+    code.push_back(make_.evaluate(plain));
+  } else {
+    code.push_back(make_.declare(make_.variable("block", call.type), plain));
+    code.push_back(yield(make_, result, make_.load(code.back()->variable)));
   }
-  if (expr.kind != ExprKind::Call) return nullptr;
-  return (wanted_ ? wanted_(*expr.function) : has_loop(*expr.function)) ? &expr : nullptr;
+  return code;
 }
 
 std::optional<Statements> Restructurer::statements_for(const ir::Expr& part,
                                                        const ir::Variable* result) {
-  const auto yield = [&](const ir::Expr* value) {
-    return result != nullptr ? make_.store(make_.local(result), value) : make_.evaluate(value);
-  };
-  const std::vector<const ir::Expr*>& operands = part.operands;
-  switch (part.kind) {
-    case ExprKind::Comma:
-      return Statements{make_.evaluate(operands[0]), yield(operands[1])};
-    case ExprKind::Conditional:
-      return Statements{make_.branch(operands[0], {yield(operands[1])}, {yield(operands[2])})};
-    case ExprKind::LogicalAnd:
-      return Statements{
-          make_.branch(operands[0], {yield(operands[1])}, {yield(make_.integer(part.type, 0))})};
-    case ExprKind::LogicalOr:
-      return Statements{make_.branch(operands[0], {set_flag(result)}, {yield(operands[1])})};
-    default:
-      break;
-  }
+  if (is_heap_call(part)) return as_plain_heap_call(part, result);
+  if (part.kind != ExprKind::Call) return choice_as_statements(make_, part, result);
+  const ir::Nodes& operands = part.operands;
   Statements code;
   ir::Renaming renaming;
   for (const auto& [parameter, argument] : llvm::zip(part.function->parameters, operands)) {
@@ -286,27 +279,14 @@ std::optional<Statements> Restructurer::statements_for(const ir::Expr& part,
 }
 
 std::optional<Statements> Restructurer::inline_call(const ir::Stmt& stmt) {
-  if (stmt.expr == nullptr || stmt.is_loop()) return std::nullopt;
-  const ir::Expr* part = find_call(*stmt.expr);
+  if (stmt.expr == nullptr || stmt.is_loop() || is_plain_heap_call(stmt)) return std::nullopt;
+  const ir::Node part = first_part(*stmt.expr, [&](const ir::Expr& expr) {
+    if (expr.kind != ExprKind::Call) return !wanted_ && is_heap_call(expr);
+    return wanted_ ? wanted_(*expr.function) : has_loop(*expr.function);
+  });
   if (part == nullptr) return std::nullopt;
-  const bool is_all = part == stmt.expr && stmt.kind == StmtKind::Evaluate;
-  if (part->type->is(ir::TypeKind::Void)) {
-    return is_all ? statements_for(*part, nullptr) : std::nullopt;
-  }
-  const ir::Variable* result = make_.variable(
-      part->function != nullptr ? part->function->name + "_result" : "value", part->type);
-  std::optional<Statements> code = statements_for(*part, result);
-  if (!code) return std::nullopt;
-  code->insert(code->begin(), make_.declare(result));
-  if (!is_all) {
-    const auto whole_expr = [&](const ir::Expr& expr) {
-      return &expr == part ? make_.load(result) : nullptr;
-    };
-    ir::Stmt* rest = make_.copy(stmt);
-    rest->expr = rewrite(make_.program(), *stmt.expr, {.whole_expr = whole_expr});
-    code->push_back(rest);
-  }
-  return code;
+  return unnested(make_, stmt, *part,
+                  [&](const ir::Variable* result) { return statements_for(*part, result); });
 }
 
 Statements Restructurer::with_loops_inlined(const Statements& list) {

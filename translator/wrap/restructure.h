@@ -12,6 +12,9 @@ namespace avx2cuda::wrap {
 
 using ir::Statements;
 
+// An allocation that a variable is declared with, or a release, whose operands are variables.
+bool is_plain_heap_call(const ir::Stmt& stmt);
+
 // Each function that gives an optional gives nothing where the code does not allow the rewrite.
 class Restructurer {
  public:
@@ -19,7 +22,7 @@ class Restructurer {
   explicit Restructurer(ir::Builder& make, std::function<bool(const ir::Function&)> wanted = {})
       : make_(make), wanted_(std::move(wanted)) {}
 
-  // Through calls too.
+  // Through calls too. A use of the heap counts as one, since it is also a step of its own.
   bool has_loop(const ir::Stmt& stmt);
 
   // The first part of the statement's expression that calls a function with a loop, as statements,
@@ -56,7 +59,7 @@ class Restructurer {
 
   bool has_loop(const ir::Function& function);
   std::optional<Statements> without_switch(const ir::Stmt& stmt);
-  const ir::Expr* find_call(const ir::Expr& expr);
+  Statements as_plain_heap_call(const ir::Expr& call, const ir::Variable* result);
   std::optional<Statements> without(Skip skip, const Statements& list);
   Statements lower(const Skip& skip, std::span<const ir::Stmt* const> list);
   Statements take(const Skip& skip, const ir::Stmt& jump);

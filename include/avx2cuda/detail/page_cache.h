@@ -1,6 +1,8 @@
 // What a kernel that fetches host memory on demand shares with the host, which serves it.
 #pragma once
 
+#include <avx2cuda/detail/host_requests.h>
+
 #include <cstdint>
 
 namespace avx2cuda::detail {
@@ -30,6 +32,7 @@ struct PageMailbox {
 
   alignas(16) std::uint8_t page[kPageBytes];
   Write writes[kMostWrites];
+  HostRequest request;  // It comes after the writes.
 };
 
 // Addresses whose bytes lie on the device, so far away.

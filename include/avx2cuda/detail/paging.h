@@ -41,15 +41,27 @@ class Pager {
     mailbox_ = cache.mailbox, tags_ = cache.tags, frames_ = cache.frames, slots_ = cache.slots;
     mirrors_ = cache.mirrors, mirror_count_ = cache.mirror_count;
     serve_ = cache.serve, server_ = cache.server;
-    write_count_ = requests_ = is_locked_ = 0;
+    write_count_ = requests_ = is_locked_ = generation_ = 0;
   }
 
   AVX2CUDA_DEVICE void finish() {
     if (write_count_ != 0) ask(0, false);
   }
 
+  AVX2CUDA_DEVICE bool is_on() const { return mailbox_ != nullptr; }
   AVX2CUDA_DEVICE bool covers(const void* address) const {
-    return machine::is_global(address) && mailbox_ != nullptr;
+    return machine::is_global(address) && is_on();
+  }
+
+  AVX2CUDA_DEVICE HostRequest& request() const { return mailbox_->request; }
+
+  // For one lane, while the others wait. The host may change any memory, so all pages are dropped.
+  AVX2CUDA_DEVICE_CALL void ask_for(Service service) {
+    request().service = service;
+    ask(0, false);
+    stop_if_refused();
+    generation_ = (generation_ + kAnswers) % kPage;
+    for (std::uint64_t slot = 0; generation_ == 0 && slot < slots_; ++slot) tags_[slot] = 0;
   }
 
   // Either side may be any memory, and they may overlap.
@@ -75,6 +87,8 @@ class Pager {
 
  private:
   static constexpr std::uint64_t kPage = PageMailbox::kPageBytes;
+  // A tag is the sum of a page's address, a generation and an answer.
+  static constexpr std::uint32_t kAnswers = 4;
   using Answer = PageMailbox::Answer;
 
   struct Found {
@@ -114,15 +128,15 @@ class Pager {
     const std::uint64_t page = address / kPage;
     const std::uint64_t slot = (page + (page >> 12) * kScatter) & (slots_ - 1);
     std::uint8_t* const frame = frames_ + slot * kPage;
-    if (tags_[slot] / kPage != page || tags_[slot] == 0)
-      tags_[slot] = page * kPage + static_cast<std::uint64_t>(fetch(address, frame));
-    const auto answer = static_cast<Answer>(tags_[slot] % kPage);
+    const std::uint64_t tag = page * kPage + generation_;
+    if (tags_[slot] / kAnswers != tag / kAnswers || tags_[slot] == 0)
+      tags_[slot] = tag + static_cast<std::uint64_t>(fetch(address, frame));
+    const auto answer = static_cast<Answer>(tags_[slot] % kAnswers);
     return {answer == Answer::Copied ? frame + address % kPage : direct,
             answer != Answer::OnDevice};
   }
 
-  AVX2CUDA_DEVICE_CALL Answer fetch(std::uintptr_t address, std::uint8_t* frame) {
-    ask(address, true);
+  AVX2CUDA_DEVICE Answer stop_if_refused() const {
     const auto answer = *static_cast<volatile Answer*>(&mailbox_->answer);
     if (answer == Answer::Unreadable) {
 #if AVX2CUDA_GPU
@@ -132,6 +146,12 @@ class Pager {
 #endif
       machine::fail("an address that leads to no memory");
     }
+    return answer;
+  }
+
+  AVX2CUDA_DEVICE_CALL Answer fetch(std::uintptr_t address, std::uint8_t* frame) {
+    ask(address, true);
+    const Answer answer = stop_if_refused();
     if (answer != Answer::Copied) return answer;
 #if AVX2CUDA_GPU
     // Each load crosses the bus, so many must be under way at once.
@@ -203,6 +223,7 @@ class Pager {
   std::uint32_t write_count_;
   std::uint32_t requests_;
   std::uint32_t is_locked_;
+  std::uint32_t generation_;
 };
 
 // Runs a body of one group with a pager.

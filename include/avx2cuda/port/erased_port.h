@@ -42,7 +42,8 @@ inline Backend& compiled_backend() {
 
 }  // namespace AVX2CUDA_BACKEND
 
-// Returns when the results are in place. After an error, `result` holds zero.
+// Returns when the results are in place. After an error, `result` holds zero. It throws what the
+// function has thrown.
 void call_port(Backend& backend, const ErasedPort& port, const void* arguments, void* result);
 
 // Only enqueues. `result` is device-accessible or null.

@@ -154,6 +154,11 @@ class Recorder {
   virtual void store_arguments(ArgumentStore store) = 0;
   virtual void needs_to_wait() = 0;
 
+  virtual void uses_host() = 0;
+  virtual std::uintptr_t allocate(const HeapRequest& request, bool is_temporary) = 0;
+  virtual void release(const HeapRequest& request) = 0;
+  virtual Pointer root_at(const char* name, std::uintptr_t address, int site) = 0;
+
   virtual void whole(const Launches& launches, Fallback fallback) = 0;
   virtual void serial(FunctionRef<void()> footprint, const Launches& launches, bool always,
                       const Inspect* inspect) = 0;
@@ -173,6 +178,7 @@ class Recorder {
   virtual void access_loaded(bool write) = 0;
   virtual void stores_address() = 0;
   virtual void ends_soon() = 0;
+  virtual void needs_host() = 0;
   virtual void spans(const Pointer& a, const Pointer& b) = 0;
   virtual void loop(const Index& count, FunctionRef<void(const Index&)> body, bool independent) = 0;
   virtual void apart(int sides, FunctionRef<void(const Index&)> body) = 0;

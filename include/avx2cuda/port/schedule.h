@@ -49,6 +49,21 @@ class Schedule {
   // Comes before the steps, if the code peeks or fetches after them.
   void needs_to_wait() { recorder_.needs_to_wait(); }
 
+  // Comes before the steps, if the function allocates or frees memory, or calls host code.
+  void uses_host() { recorder_.uses_host(); }
+  // These two are steps of the host's own. Nothing but kernels sees a temporary.
+  Integer allocate(Allocator allocator, const Index& bytes, const Index& alignment,
+                   bool is_temporary) {
+    return recorder_.allocate({allocator, number(alignment), 0, number(bytes)}, is_temporary);
+  }
+  void release(Allocator allocator, const Pointer& block, const Index& alignment) {
+    recorder_.release({allocator, number(alignment), number(address(block)), 0});
+  }
+  // A further root, at an address that the host has allocated or fetched.
+  Pointer pointer_at(const char* name, const Pointer& address_alone, int site) {
+    return recorder_.root_at(name, number(address(address_alone)), site);
+  }
+
   // The code subtracts or orders these, so staging must keep their distance.
   void same_object(const Pointer& a, const Pointer& b) { recorder_.same_object(a, b); }
   // What the user gave as --extent, for `verify` to check.
@@ -158,6 +173,8 @@ class Schedule {
   void stores_address() { recorder_.stores_address(); }
   // It resumes a loop after a search, and so is likely to touch very little of all that it may.
   void ends_soon() { recorder_.ends_soon(); }
+  // Its kernel may ask the host for memory, or call host code.
+  void needs_host() { recorder_.needs_host(); }
   // It subtracts or compares two pointers that were peeked, so they must share a copy.
   void spans(const Pointer& a, const Pointer& b) { recorder_.spans(a, b); }
   // If so, the footprint leaves out the accesses that the inspector has found.
@@ -180,6 +197,10 @@ class Schedule {
   }
 
  private:
+  static std::uint64_t number(const Index& index) {
+    return static_cast<std::uint64_t>(value(index));
+  }
+
   template <class Code>
   static void inspect_on_host(const void* code, Inspector& inspector) {
     (*static_cast<const Code*>(code))(inspector);

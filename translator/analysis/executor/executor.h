@@ -27,6 +27,10 @@ class Executor {
   unsigned depth = 0;           // Of the loops whose counters are in scope.
   const Term* fence = nullptr;  // The last one: see Peeks.
   PointerFacts pointers;
+  bool trusts_library =
+      false;  // Outside loops, it makes premises of the standard library's checks.
+  // It only looks for the cells of a loop whose allocations will be steps of the host.
+  bool is_sketching = false;
   // In a batch: for a root with `--extent`, the variable from which that counts.
   std::map<const Term*, const ir::Variable*> extent_starts;
 
@@ -147,6 +151,10 @@ class Executor {
   const Term* gather(const ir::Expr& expr, const TermList& operands);
   const Term* builtin(const ir::Expr& expr, const TermList& operands);
   void copy_bytes(const ir::Expr& expr, const TermList& operands);
+
+  // Work of the host.
+  const Term* host_work(const ir::Expr& expr, const TermList& operands);
+  bool is_ruled_out(const ir::Expr& call);
 
   // Memory.
   Place place(const ir::Expr& expr);

@@ -5,6 +5,7 @@
 #include "analysis/terms/intrinsic_values.h"
 #include "analysis/terms/values.h"
 #include "ir/builtin.h"
+#include "ir/effects.h"
 #include "ir/intrinsic.h"
 
 namespace avx2cuda::analysis {
@@ -178,6 +179,7 @@ const Term* Executor::builtin(const ir::Expr& expr, const TermList& operands) {
   const std::string& name = expr.builtin;
   const Element element = Element::of(*expr.type);
   ++effects_.workload.operations;
+  if (effect_of(expr).needs_host) return host_work(expr, operands);
   if (name == builtin::kCopy || name == builtin::kMove || name == builtin::kFill) {
     copy_bytes(expr, operands);
     return operands[0];

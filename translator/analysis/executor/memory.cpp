@@ -313,12 +313,14 @@ void Executor::record_access(const Term* pointer, const Term* bytes, bool writes
   if (writes) {
     effects_.writes_memory = true;
     loaded_.clear();
-    if (!unstable_) peeks_.note_write(pointer, bytes);
+    const bool may_be_new = is_sketching && llvm::is_contained(base->bases, terms_.foreign());
+    if (!unstable_ && !may_be_new) peeks_.note_write(pointer, bytes);
   }
 }
 
 // For the write that has just been recorded.
 void Executor::note_stored(const Term* value, const ir::Location& location) {
+  unite(pointers.escaped, value->bases);
   for (const Term* base : value->bases) {
     if (!base->is(TermKind::Object)) {
       effects_.footprints.back().stores_address = true;

@@ -44,9 +44,9 @@ bool Peeks::may_be_written(Terms& terms, const Term* pointer, std::int64_t bytes
                            std::size_t first_write) const {
   return llvm::any_of(llvm::drop_begin(writes_, first_write), [&](const Write& write) {
     const auto is_near = [&](const Term* base) { return llvm::is_contained(pointer->bases, base); };
-    if (write.is_foreign() && !is_eager_) return true;
+    if (write.is_foreign() && (!is_eager_ || write.bytes == nullptr)) return true;
     if (llvm::none_of(write.pointer->bases, is_near)) return false;
-    if (write.pointer->operands[0] != pointer->operands[0]) return true;
+    if (write.bytes == nullptr || write.pointer->operands[0] != pointer->operands[0]) return true;
     const Term* gap = terms.subtract(write.pointer->operands[1], pointer->operands[1]);
     return gap->range.low < bytes && terms.add(gap, write.bytes)->range.high > 0;
   });

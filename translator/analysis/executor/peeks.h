@@ -32,6 +32,8 @@ class Peeks {
   const Term* peek(Terms& terms, const Term* pointer, const ir::Type& type,
                    const ir::Location& location, Occasion occasion, const Term* fence);
   void note_write(const Term* pointer, const Term* bytes);
+  // Of anything that the pointer may lead to. No call could check that.
+  void note_host_write(const Term* pointer) { writes_.push_back({pointer, nullptr}); }
 
   // A run for any iteration takes a table of pointers for data, which a run on the host need not.
   // So the writes through such pointers can be taken back, to be met again or not.
@@ -57,7 +59,7 @@ class Peeks {
   using Site = std::tuple<std::string_view, unsigned, unsigned, std::string, std::int64_t>;
   struct Write {
     const Term* pointer = nullptr;
-    const Term* bytes = nullptr;
+    const Term* bytes = nullptr;  // Null if host code writes.
 
     [[nodiscard]] bool is_foreign() const;
   };

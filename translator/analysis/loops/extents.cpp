@@ -334,7 +334,7 @@ class Resolver {
   // read. That makes it safe to join accesses that touch.
   Footprints tidied(const Footprints& footprints) {
     using Likeness =
-        std::tuple<const Term*, const Term*, const Term*, TermList, bool, bool, bool, bool>;
+        std::tuple<const Term*, const Term*, const Term*, TermList, bool, bool, bool, bool, bool>;
     std::map<Likeness, std::size_t> numbers;
     std::vector<Footprints> families;
     Footprints result;
@@ -351,6 +351,7 @@ class Resolver {
           footprint.guard,
           footprint.writes,
           footprint.stores_address,
+          footprint.needs_host,
           footprint.is_uncertain,
           footprint.is_inspected};
       const std::size_t number = numbers.emplace(likeness, numbers.size()).first->second;

@@ -77,6 +77,14 @@ void add_guards(const Footprints& footprints, TermList& terms) {
   }
 }
 
+const Footprint* find_host_work(const Footprints& footprints) {
+  const Footprint* found = nullptr;
+  for_each_access(footprints, [&](const Footprint& access) {
+    if (found == nullptr && access.needs_host) found = &access;
+  });
+  return found;
+}
+
 void add_terms(const Footprints& footprints, TermList& terms) {
   for (const Footprint& footprint : footprints) {
     for (const Term* term : {footprint.base, footprint.offset, footprint.bytes, footprint.count,
@@ -92,6 +100,7 @@ void Effects::append(const Effects& later) {
   llvm::append_range(writes, later.writes);
   llvm::append_range(footprints, later.footprints);
   llvm::append_range(failures, later.failures);
+  llvm::append_range(premises, later.premises);
   llvm::append_range(refuted, later.refuted);
   unite(observed, later.observed);
   writes_memory |= later.writes_memory;

@@ -28,6 +28,7 @@ struct Footprint {
   bool is_indirect = false;     // Its place depends on data.
   bool is_inspected = false;    // The step's inspector describes it better.
   bool stores_address = false;  // Which must be the caller's, and not that of a copy.
+  bool needs_host = false;      // It stands for all that the host does for the kernel.
   bool is_uncertain = false;    // Some of the bytes may be left alone. Set on a Loop too.
 
   // Loop.
@@ -72,6 +73,9 @@ void for_each_access(const Footprints& footprints,
 // By how many bytes the second iteration of a loop moves an access whose offset is known.
 const Term* stride_of(Terms& terms, const Footprint& access, unsigned depth);
 
+// The first access that stands for work of the host; else null.
+const Footprint* find_host_work(const Footprints& footprints);
+
 // The bases of all that is written.
 TermList written_roots(const Footprints& footprints);
 
@@ -112,6 +116,7 @@ struct Effects {
   Footprints footprints{};
   TermList observed{};  // The Carried terms that reach memory, an address or a failure.
   TermList failures{};  // Known conditions, one of which holds whenever an assertion fails.
+  TermList premises{};  // Known conditions, without which the standard library would throw.
   TermList refuted{};   // Conditions at which its loops would end, and which are therefore false.
   bool writes_memory = false;
   Workload workload{};
@@ -137,6 +142,7 @@ struct PointerFacts {
   std::vector<RelatedRoots> related{};
   TermList revealed{};                  // Roots whose address reaches a result.
   TermList tables{};                    // Roots through which a pointer is loaded.
+  TermList escaped{};                   // Bases that are stored, returned or given to host code.
   bool are_peeked_past_writes = false;  // Past those through loaded pointers.
   bool are_in_frame = false;            // One step hands a pointer to another.
   bool reveals_foreign = false;         // A pointer that was loaded at run time reaches a result.

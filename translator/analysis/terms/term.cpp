@@ -97,8 +97,11 @@ Range range_of(const Term& term) {
     case TermKind::Counter:
       return kNonNegative;
     case TermKind::Address:
-      // A variable is never at null, which each cast to a derived class asks.
-      return term.operands[0]->is(TermKind::Object) ? Range{1, std::int64_t{1} << 62} : Range{};
+      // A variable is never at null, which each cast to a derived class asks. Nor is a block: if
+      // an allocation fails, the whole function runs in order.
+      return term.operands[0]->is(TermKind::Object) || term.operands[0]->is_made_root()
+                 ? Range{1, std::int64_t{1} << 62}
+                 : Range{};
     case TermKind::Product:
     case TermKind::ShiftLeft:
       return {};
@@ -254,6 +257,12 @@ const Term* Terms::peek(const Term* pointer, const ir::Type& type, const Term* f
 
 const Term* Terms::root(const std::string& text, const ir::Type& pointer) {
   return as_root({.text = text}, pointer);
+}
+
+const Term* Terms::made_root(const std::string& text, const Term* address,
+                             const ir::Type& pointer) {
+  const Term* place = intern({.kind = TermKind::Pointer, .operands = {constant(0), address}});
+  return as_root({.operands = {place}, .text = text}, pointer);
 }
 
 // Pointers to vectors are cast from buffers of any alignment.

@@ -120,6 +120,10 @@ struct Term {
   [[nodiscard]] bool is_inspected_load() const {
     return (is(TermKind::Peek) || is(TermKind::Root)) && !numbers.empty();
   }
+  // A Root whose address the host has allocated or fetched. Operand 0 is that, as an offset.
+  [[nodiscard]] bool is_made_root() const {
+    return is(TermKind::Root) && !operands.empty() && operands[0]->operands[0]->is_constant();
+  }
   [[nodiscard]] bool is_flag() const { return range.within({0, 1}); }
   [[nodiscard]] bool depends_on(const Term* carried_term) const;
   [[nodiscard]] bool is_carried_at(unsigned depth) const;
@@ -157,6 +161,7 @@ class Terms {
   const Term* root(const std::string& text, const ir::Type& pointer);
   // The Peek or the Root at the pointer: what is there after the fence, if there is one.
   const Term* peek(const Term* pointer, const ir::Type& type, const Term* fence = nullptr);
+  const Term* made_root(const std::string& text, const Term* address, const ir::Type& pointer);
   const Term* inspected(const Term* peek_or_root);
   const Term* object(const ir::Variable& variable);
   const Term* foreign();

@@ -1,6 +1,7 @@
 // Loops that must run in order, such as time steps, but that hold parallel ones. The host runs
 // them.
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "analysis/terms/values.h"
 #include "choose/strategies/list.h"
@@ -41,7 +42,12 @@ Verdict judge_rounds(const Site& site) {
   if (region.flag == nullptr) return Verdict::no("it may end in the middle of an iteration");
 
   Path path = site.start;
-  std::vector<LoopCell> cells = pass.executor_at(path).written_cells(site.stmt);
+  std::vector<LoopCell> cells = [&] {
+    analysis::Executor& executor = pass.executor_at(path);
+    const llvm::SaveAndRestore sketching(executor.is_sketching,
+                                         find_host_work(site.summary->body.footprints) != nullptr);
+    return executor.written_cells(site.stmt);
+  }();
   const ir::Variable* has_left = region.has_left != nullptr ? region.has_left->variable : nullptr;
   if (has_left != nullptr) {
     run_whole(pass, *region.has_left, path);
@@ -90,6 +96,9 @@ Verdict judge_rounds(const Site& site) {
     if (!variable.next->is_for_host()) return Verdict::no("the host cannot follow its counters");
   }
   if (pass.peeks.may_be_stale(mark)) return Verdict::no("it may write what the host has read");
+
+  for (const LoopCell& cell : cells)
+    unite(pass.carried_blocks, second.state.read(terms, *cell.variable, cell.bytes).value->bases);
 
   path.state = first.state;
   rounds.before_test = path.absorb(std::move(first));

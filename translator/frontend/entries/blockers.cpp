@@ -35,10 +35,7 @@ ir::Diagnostic with_call_chain(ir::Diagnostic diagnostic, const std::vector<Reac
   }
   if (library != nullptr) {
     const std::string name = "'" + library->function->source_name + "'";
-    diagnostic.message = diagnostic.id == refusal::kHeap.id ? name + " allocates or frees memory"
-                         : diagnostic.id == refusal::kException.id
-                             ? name + " may throw"
-                             : "in " + name + ": " + diagnostic.message;
+    diagnostic.message = "in " + name + ": " + diagnostic.message;
   }
   for (; position != 0; position = reached[position].caller) {
     diagnostic.call_chain.push_back(
@@ -52,18 +49,12 @@ auto place_key(const ir::Location& location) {
   return std::tuple(location.file, location.line, location.column);
 }
 
-// One cause often shows several times: an AVX-512 intrinsic has its types, and a container that
-// allocates also throws and has a destructor.
+// One cause often shows several times, as an AVX-512 intrinsic does with its types.
 void drop_repeats(std::vector<ir::Diagnostic>& diagnostics) {
-  constexpr std::pair<std::string_view, std::string_view> kConsequences[] = {
-      {refusal::kUnsupportedIntrinsic.id, refusal::kUnsupportedType.id},
-      {refusal::kHeap.id, refusal::kException.id},
-      {refusal::kHeap.id, refusal::kDestructor.id}};
   std::set<std::tuple<std::string_view, std::string_view, unsigned>> explained;
   for (const ir::Diagnostic& each : diagnostics) {
-    for (const auto& [cause, consequence] : kConsequences) {
-      if (each.id == cause) explained.emplace(consequence, each.location.file, each.location.line);
-    }
+    if (each.id == refusal::kUnsupportedIntrinsic.id)
+      explained.emplace(refusal::kUnsupportedType.id, each.location.file, each.location.line);
   }
   std::set<std::tuple<std::string, std::string_view, unsigned, unsigned>> seen;
   std::erase_if(diagnostics, [&](const ir::Diagnostic& each) {

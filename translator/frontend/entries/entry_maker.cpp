@@ -2,6 +2,7 @@
 
 #include "floats/modes.h"
 #include "frontend/entries/blockers.h"
+#include "frontend/entries/host_work.h"
 #include "frontend/entries/parameter_options.h"
 #include "frontend/entries/shared_types.h"
 #include "frontend/entries/signature.h"
@@ -16,7 +17,13 @@ namespace {
 class EntryMaker {
  public:
   explicit EntryMaker(Linker& linker)
-      : unit_(linker.first()), program_(linker.program), judge_(linker), passer_(program_) {}
+      : unit_(linker.first()),
+        program_(linker.program),
+        judge_(linker),
+        passer_(program_),
+        text_passer_(program_, [&](const ir::Constant& text) -> const ir::Import& {
+          return linker.import_of_text(text);
+        }) {}
 
   llvm::Error add(const clang::FunctionDecl& function, const std::string* changed_type,
                   Matches& matches) {
@@ -28,7 +35,7 @@ class EntryMaker {
           entry.location, "the template '" + entry.source_name + "' needs arguments that fit it"));
       return llvm::Error::success();
     }
-    const LoweredFunction& lowered = unit_.lower(function);
+    const LoweredFunction& lowered = lower_entry(function);
     gather_findings(lowered, entry);
     if (changed_type != nullptr) {
       entry.diagnostics.push_back(refusal::kAssumedInstructions.at(
@@ -40,9 +47,14 @@ class EntryMaker {
     judge_statics(lowered, entry);
     entry.has_addresses = !imports_reached(lowered).empty();
     entry.signature = describe_signature(function);
+    if (entry.diagnostics.empty()) note_host_work(lowered, entry);
     if (entry.diagnostics.empty()) check_boundary(unit_, *lowered.function, entry);
     if (auto error = apply_parameter_options(unit_, lowered, unit_.request, matches, entry))
       return error;
+    if (entry.is_batched && lowered.function->may_throw) {
+      entry.diagnostics.push_back(
+          refusal::kException.at(entry.location, "a function that may throw has no batch"));
+    }
     if (entry.diagnostics.empty()) adopt(*lowered.function, entry);
     if (entry.function != nullptr) gather_warnings(lowered, entry);
     return llvm::Error::success();
@@ -72,6 +84,36 @@ class EntryMaker {
   }
 
  private:
+  // A copy of an object that is passed by value can go to the kernels with the other arguments.
+  const LoweredFunction& lower_entry(const clang::FunctionDecl& function) {
+    const LoweredFunction& lowered = unit_.lower(function);
+    const bool takes_objects = llvm::any_of(lowered.parameters, [](const auto& each) {
+      return each.first->getType()->isRecordType() && each.second->is_reference;
+    });
+    const bool is_whole = llvm::all_of(functions_reached(lowered), [](const LoweredFunction* each) {
+      return each->diagnostics.empty();
+    });
+    return takes_objects && is_whole && !may_move_ownership(*lowered.function)
+               ? unit_.lower(function, {}, true)
+               : lowered;
+  }
+
+  static void note_host_work(const LoweredFunction& lowered, ir::Entry& entry) {
+    ir::Signature& signature = entry.signature;
+    for (auto [value, parameter] : llvm::zip(signature.parameters, lowered.function->parameters)) {
+      if (parameter->is_reference) value.passing = {};
+    }
+    if (!lowered.function->needs_host) return;
+    describe_host_work(*lowered.function, entry);
+    if (signature.passes_vectors()) {
+      entry.diagnostics.push_back(refusal::kHostCode.at(
+          entry.location,
+          "'" + entry.source_name +
+              "' takes or returns vector registers, and so is for device code only, but " +
+              entry.host_work));
+    }
+  }
+
   void judge_statics(const LoweredFunction& lowered, ir::Entry& entry) {
     for (const auto& [import, use] : imports_reached(lowered)) {
       if (import->kind != ir::Import::Kind::Static) continue;
@@ -90,7 +132,16 @@ class EntryMaker {
   void adopt(const ir::Function& function, ir::Entry& entry) {
     if (const auto shortage = ir::check_storage(function))
       return entry.diagnostics.push_back(*shortage);
-    const ir::ImportPasser::Passed& passed = passer_.pass_to(function);
+    // Host code cannot read the constants, which are on the device.
+    const bool shares_text =
+        unit_.escapes.reaches_host(function, nullptr) && !unit_.request.stands_alone;
+    const ir::ImportPasser::Passed passed =
+        with_own_flag(program_, (shares_text ? text_passer_ : passer_).pass_to(function));
+    if (shares_text && unit_.escapes.reaches_host(*passed.function, nullptr)) {
+      return entry.diagnostics.push_back(refusal::kKeptAddress.at(
+          entry.location,
+          "host code may get a pointer to a constant, which in a port is on the GPU"));
+    }
     entry.function = passed.function;
     entry.imports = passed.imports;
     ir::Builder make(program_);
@@ -113,6 +164,7 @@ class EntryMaker {
   ir::Program& program_;
   StaticJudge judge_;
   ir::ImportPasser passer_;
+  ir::ImportPasser text_passer_;
   llvm::MapVector<const LoweredFunction*, std::string> fillers_;
 };
 

@@ -167,7 +167,8 @@ const LoweredFunction* StaticJudge::as_filler(Unit& unit, const clang::FunctionD
                            ? unit.static_uses().users_of(function).empty()
                            : has_table && (runs_once(function, variables) ||
                                            only_overwrites(unit, function.getBody(), variables));
-  return findings.diagnostics.empty() && is_once ? &lowered : nullptr;
+  return findings.diagnostics.empty() && is_once && !lowered.function->needs_host ? &lowered
+                                                                                  : nullptr;
 }
 
 StaticJudge::Finding StaticJudge::judge(const ir::Import& import, const ir::Location& use,

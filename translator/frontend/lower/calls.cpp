@@ -1,4 +1,5 @@
 // Calls of functions that have a definition, directly or through a pointer with a known target.
+#include "frontend/host/expression.h"
 #include "frontend/lower/linker.h"
 #include "frontend/lower/lowering.h"
 #include "ir/builtin.h"
@@ -8,32 +9,26 @@ namespace {
 
 constexpr std::size_t kMostInlinedNodes = 40;
 
-constexpr llvm::StringRef kHeapFunctions[] = {
-    "malloc",   "calloc",       "realloc",        "free",           "aligned_alloc",
-    "memalign", "valloc",       "strdup",         "posix_memalign", "_mm_malloc",
-    "_mm_free", "operator_new", "operator_delete"};
+constexpr llvm::StringRef kThreadFunctions[] = {"pthread_create", "thrd_create", "fork", "vfork",
+                                                "clone"};
+constexpr llvm::StringRef kJumpFunctions[] = {
+    "setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "setcontext", "swapcontext"};
 constexpr llvm::StringRef kFlagFunctions[] = {
-    "feclearexcept",   "fetestexcept",    "feraiseexcept",  "feenableexcept",
-    "fedisableexcept", "fegetexceptflag", "fesetexceptflag"};
-
-bool throws(const clang::FunctionDecl& function) {
-  return function.getNameAsString().find("throw") != std::string::npos ||
-         has_node<clang::CXXThrowExpr>(function);
-}
+    "feclearexcept",   "fetestexcept",    "feraiseexcept",   "feenableexcept",
+    "fedisableexcept", "fegetexceptflag", "fesetexceptflag", "fegetexcept",
+    "fesetexcept",     "fegetmode",       "fesetmode"};
 
 // Why no function of this name can be ported, whether or not it has a definition.
 const Refusal* refusal_by_name(const clang::FunctionDecl& callee) {
-  if (callee.isReplaceableGlobalAllocationFunction()) return &refusal::kHeap;
-  if (callee.isNoReturn() && throws(callee)) return &refusal::kException;
+  if (is_standard(callee) && plain_name(&callee) == "_M_start_thread") return &refusal::kOwnThreads;
   llvm::StringRef name = plain_name(&callee);
   name.consume_front("__builtin_");
   const bool is_c_library =
       callee.getBuiltinID() != 0 || callee.isExternC() || name.starts_with("_mm_");
   if (!is_c_library) return nullptr;
-  if (llvm::is_contained(kHeapFunctions, name)) return &refusal::kHeap;
+  if (llvm::is_contained(kThreadFunctions, name)) return &refusal::kOwnThreads;
+  if (llvm::is_contained(kJumpFunctions, name)) return &refusal::kUnsupportedConstruct;
   if (llvm::is_contained(kFlagFunctions, name)) return &refusal::kFloatEnvironment;
-  if (name.starts_with("alloca") && callee.getBuiltinID() != 0)
-    return &refusal::kVariableLengthArray;
   return name.starts_with("__sync_") || name.starts_with("__atomic_") ? &refusal::kVolatile
                                                                       : nullptr;
 }
@@ -109,6 +104,7 @@ Node Lowering::call(const clang::CallExpr& source) {
   }
   if (callee == nullptr) return dispatch(source, result);
   if (const Node modes = mode_call(*callee, source)) return modes;
+  if (const Node heap = heap_call(*callee, source)) return heap;
   if (refusal_by_name(*callee) != nullptr) return refuse_call(*callee, arguments, result);
   if (const llvm::StringRef name = unit_.source.headers.intrinsic_name(*callee); !name.empty()) {
     return intrinsic_call(name, source);
@@ -120,12 +116,16 @@ Node Lowering::call(const clang::CallExpr& source) {
       !result->is(ir::TypeKind::Void)) {
     if (const Node constant = evaluated(source)) return constant;
   }
-  if (callee->isNoReturn()) {
+  if (callee->isNoReturn() && !ends_by_throwing(*callee)) {
     const Node stop = failure(make_, *callee, arguments);
     return result->is(ir::TypeKind::Void) ? stop : make_.comma(stop, make_.zero(result));
   }
 
   const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
+  const bool may_be_overridden =
+      method != nullptr && method->isVirtual() && !is_in_system_header(*method);
+  if (source.getDirectCallee() != nullptr && !may_be_overridden && runs_on_host(*callee))
+    return library_host_call(*callee, source);
   const auto* as_operator = dyn_cast<clang::CXXOperatorCallExpr>(&source);
   const bool is_reversed = as_operator != nullptr && as_operator->isAssignmentOp();
   if (method == nullptr || method->isExplicitObjectMemberFunction()) {
@@ -139,11 +139,22 @@ Node Lowering::call(const clang::CallExpr& source) {
   const Node object = object_argument(source, *method);
   if (as_operator != nullptr) arguments = arguments.drop_front();
   if (isa<clang::CXXDestructorDecl>(method)) {
-    check_destructor(method->getFunctionObjectParameterType());
-    return make_.convert(object, result);
+    const clang::QualType type = method->getFunctionObjectParameterType();
+    return needs_destructor(type) ? destruction(make_.deref(object), type)
+                                  : make_.convert(object, result);
   }
   if (method->isStatic()) return make_.comma(object, call_function(*method, {}, arguments, result));
   return call_function(*method, {object}, arguments, result, is_reversed);
+}
+
+// As the calling convention has it, so that the caller destroys what the callee has left of it.
+bool Lowering::is_passed_by_address(clang::QualType type) {
+  return needs_destructor(type) || is_host_type(type);
+}
+
+Node Lowering::argument(const clang::Expr& source, clang::QualType parameter) {
+  return is_passed_by_address(parameter) ? make_.address_of(temporary_object(source))
+                                         : initial_value(source, parameter);
 }
 
 Node Lowering::object_argument(const clang::CallExpr& source, const clang::CXXMethodDecl& method) {
@@ -184,7 +195,7 @@ Node Lowering::call_function(const clang::FunctionDecl& callee, Nodes operands, 
       targets[parameter] = *target;
     } else {
       // Without a prototype, C passes promoted values.
-      const Node operand = initial_value(*argument, parameter->getType());
+      const Node operand = this->argument(*argument, parameter->getType());
       if (is_named_struct(*argument) && operand->kind == ir::ExprKind::Load) {
         named_structs.insert(operand);
       }

@@ -63,29 +63,33 @@ void Lowering::local_variable(const clang::VarDecl& decl, Statements& out) {
       return;
     }
   }
-  if (decl.getType()->isVariableArrayType()) {
-    refuse(refusal::kVariableLengthArray,
-           "the size of '" + decl.getNameAsString() + "' is not a compile-time constant");
-  }
-  if (decl.hasAttr<clang::CleanupAttr>()) {
-    refuse(refusal::kDestructor, "the 'cleanup' attribute cannot be ported");
-  }
   capture_sizes(decl.getType(), out);
   const clang::Expr* temporary = bound_temporary(decl);
   const clang::QualType type =
       temporary != nullptr ? decl.getType().getNonReferenceType() : decl.getType();
-  ir::Variable* variable = new_variable(decl, type);
-  if (guards_.contains(&decl)) {
-    variable->is_const = false;
-    guard_endings_[variable] =
-        call_function(*type->getAsCXXRecordDecl()->getDestructor(),
-                      {make_.address_of(make_.local(variable))}, {}, types_.void_type());
-  } else {
-    check_destructor(type);
-  }
-  places_[&decl] = referent(make_.local(variable), type);
   if (temporary != nullptr) init = temporary;
+  const llvm::SaveAndRestore name(block_name_,
+                                  decl.getName().empty() ? "block" : decl.getNameAsString());
+  if (type->isVariableArrayType() || is_host_type(type))
+    return heap_variable(decl, type, init, out);
+  ir::Variable* variable = new_variable(decl, type);
+  const auto* cleanup = decl.getAttr<clang::CleanupAttr>();
+  if (cleanup != nullptr || needs_destructor(type)) variable->is_const = false;
+  places_[&decl] = referent(make_.local(variable), type);
+  initialize_variable(decl, variable, type, init, out);
+  if (needs_destructor(type))
+    variable_lives_[&decl] = begin_life(destruction(make_.local(variable), type), out);
+  if (cleanup == nullptr) return;
+  const clang::FunctionDecl& function = *cleanup->getFunctionDecl();
+  const Node ending = own_operator(function, {make_.address_of(make_.local(variable))});
+  if (ending == nullptr)
+    return refuse(refusal::kNoDefinition,
+                  "'" + qualified_name(function) + "' has no definition in this file");
+  begin_life(ending, out);
+}
 
+void Lowering::initialize_variable(const clang::VarDecl& decl, ir::Variable* variable,
+                                   clang::QualType type, const clang::Expr* init, Statements& out) {
   if (init == nullptr || leaves_bytes(init)) {
     const bool is_zeroed = context_.getLangOpts().getTrivialAutoVarInit() ==
                                clang::LangOptions::TrivialAutoVarInitKind::Zero &&
@@ -97,7 +101,7 @@ void Lowering::local_variable(const clang::VarDecl& decl, Statements& out) {
   const bool is_constant = decl.isConstexpr() || decl.isUsableInConstantExpressions(context_);
   const bool is_table = variable->is_const && variable->type->is(ir::TypeKind::Array) &&
                         variable->type->size > kLargestLocalTable;
-  if (is_table && variable->type->size > kLargestSpeltTable && temporary == nullptr &&
+  if (is_table && variable->type->size > kLargestSpeltTable && init == decl.getInit() &&
       (is_constant || !has_node<clang::CallExpr>(init))) {
     first = table_value(decl);
   } else if (is_constant && (!type->isScalarType() || has_node<clang::CallExpr>(init)) &&
@@ -139,7 +143,7 @@ ir::Variable* Lowering::new_variable(const clang::VarDecl& decl, clang::QualType
   variable->is_reference = type->isReferenceType() && !type->isFunctionReferenceType();
   const clang::QualType element = context_.getBaseElementType(type);
   variable->is_const = element.isConstQualified() && !has_mutable_fields(element);
-  if (!decl.getType()->isReferenceType()) {
+  if (!decl.getType()->isReferenceType() && !type->isReferenceType()) {
     const auto alignment = static_cast<std::uint64_t>(context_.getDeclAlign(&decl).getQuantity());
     if (alignment > variable->type->alignment) variable->alignment = alignment;
   }
@@ -147,7 +151,9 @@ ir::Variable* Lowering::new_variable(const clang::VarDecl& decl, clang::QualType
 }
 
 void Lowering::bind(const clang::VarDecl& decl, const ir::Variable* variable) {
-  places_[&decl] = referent(make_.local(variable), decl.getType());
+  const bool is_address = decl.getType()->isRecordType() && variable->is_reference;
+  places_[&decl] = is_address ? make_.deref(make_.load(variable))
+                              : referent(make_.local(variable), decl.getType());
 }
 
 // The sizes in a type are those at its declaration, whatever happens to their variables later.

@@ -51,7 +51,7 @@ Nodes Lowering::passed_values(clang::QualType function, Arguments arguments) {
   Nodes operands;
   for (const auto [i, argument] : llvm::enumerate(arguments)) {
     const bool is_declared = prototype != nullptr && i < prototype->getNumParams();
-    operands.push_back(is_declared ? initial_value(*argument, prototype->getParamType(i))
+    operands.push_back(is_declared ? this->argument(*argument, prototype->getParamType(i))
                                    : value(*argument));
   }
   return operands;

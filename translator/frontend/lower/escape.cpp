@@ -1,6 +1,7 @@
 #include "frontend/lower/escape.h"
 
 #include "frontend/lower/types.h"
+#include "ir/builtin.h"
 
 namespace avx2cuda::frontend {
 
@@ -61,7 +62,16 @@ class EscapeAnalysis::Trace {
     if (is_store(expr)) {
       hold(root_of(expr.operands[0])->variable, lead_in(*expr.operands[1]));
     } else if (expr.kind == ExprKind::Call) {
-      outcome_.is_stored |= outcome_of(expr).is_stored;
+      const Outcome inner = outcome_of(expr);
+      outcome_.is_stored |= inner.is_stored;
+      outcome_.reaches_host |= inner.reaches_host;
+    } else if (effect_of(expr).needs_host) {
+      const bool is_given = llvm::any_of(expr.operands, [&](const ir::Expr* operand) {
+        return holds_pointer(*operand->type) && lead_in(*operand) != Lead::None;
+      });
+      if (!is_given || expr.builtin != ir::builtin::kHostCall) return;
+      outcome_.reaches_host = true;
+      outcome_.is_stored |= (expr.bits & ir::builtin::kKeepsPointers) != 0;
     } else if (expr.kind == ExprKind::Convert && points_to_record(expr)) {
       // A step to a base or a member without a field goes through a pointer to bytes.
       const ir::Expr& step = *expr.operands[0];
@@ -104,7 +114,8 @@ class EscapeAnalysis::Trace {
       const Lead lead = lead_in(*operand);
       if (lead == Lead::None) continue;
       const Outcome each = analysis_.outcome_in(*call.function, parameter, lead);
-      all = {all.is_stored || each.is_stored, std::max(all.returned, each.returned)};
+      all = {all.is_stored || each.is_stored, std::max(all.returned, each.returned),
+             all.reaches_host || each.reaches_host};
     }
     return all;
   }
@@ -154,6 +165,10 @@ class EscapeAnalysis::Trace {
 bool EscapeAnalysis::address_escapes(const ir::Function& function, const ir::Variable& object) {
   const Outcome outcome = Trace(*this, &object).run(function);
   return outcome.is_stored || outcome.returned != Lead::None;
+}
+
+bool EscapeAnalysis::reaches_host(const ir::Function& function, const ir::Variable* object) {
+  return function.needs_host && Trace(*this, object).run(function).reaches_host;
 }
 
 bool EscapeAnalysis::gives_out_constant(const ir::Function& function) {

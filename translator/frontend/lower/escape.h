@@ -14,6 +14,9 @@ class EscapeAnalysis {
   // Whether a pointer into `object` may be stored or returned.
   bool address_escapes(const ir::Function& function, const ir::Variable& object);
 
+  // Whether host code may get one. With no object: a pointer to any constant.
+  bool reaches_host(const ir::Function& function, const ir::Variable* object);
+
   // Whether a chosen function may hand its caller a pointer to a constant of the port's.
   bool gives_out_constant(const ir::Function& function);
 
@@ -28,6 +31,7 @@ class EscapeAnalysis {
   struct Outcome {
     bool is_stored = false;
     Lead returned = Lead::None;
+    bool reaches_host = false;
   };
   // With no parameter, it follows all constants.
   Outcome outcome_in(const ir::Function& function, const ir::Variable* parameter = nullptr,

@@ -1,7 +1,10 @@
 // A function as a whole: its parameters, its captures and its size.
 #include "frontend/lower/last_words.h"
+#include "frontend/lower/linker.h"
 #include "frontend/lower/lowering.h"
 #include "frontend/lower/sequencer.h"
+#include "frontend/lower/throws.h"
+#include "ir/builtin.h"
 
 namespace avx2cuda::frontend {
 
@@ -45,6 +48,8 @@ void Lowering::lower_function() {
                                             "' reads '" + function.source_name +
                                             "': " + error->second);
   }
+  if (isa<clang::CXXTryStmt>(source.getBody()) && isa<clang::CXXConstructorDecl>(source))
+    refuse(refusal::kException, "a port cannot catch an exception");
   if (source.isVariadic()) {
     refuse(refusal::kUnsupportedConstruct, "a function with '...' parameters cannot be ported");
   }
@@ -54,24 +59,57 @@ void Lowering::lower_function() {
                                           ? constructor->getFunctionObjectParameterType()
                                           : source.getReturnType();
   check_type(result_type);
+  if (is_host_type(result_type))
+    refuse(refusal::kUnsupportedType, "only host code can return a " + quoted(result_type));
   function.result = types_.lower(result_type);
   last_words_ = find_last_words(source);
   Statements start;
   add_parameters(start);
   if (constructor != nullptr) initialize_members(*constructor, start);
+  if (const auto* destructor = dyn_cast<clang::CXXDestructorDecl>(&source))
+    begin_parts(*destructor->getParent(), start);
   comments_.take_until(source.getBody()->getBeginLoc());
   ir::Stmt* body = block(source.getBody());
   if (constructor != nullptr && object_ != nullptr) {
     body->children.push_back(make_.statement(ir::StmtKind::Return, make_.load(object_)));
   }
   body->children.insert(body->children.begin(), start.begin(), start.end());
+  llvm::append_range(prologue_, first_marks_);
   body->children.insert(body->children.begin(), prologue_.begin(), prologue_.end());
 
-  function.body = sequence(*body, make_);
+  function.body = with_endings(*sequence(*body, make_));
+  function.needs_host = contains(*function.body, [](const ir::Expr& expr) {
+    return expr.function != nullptr ? expr.function->needs_host : effect_of(expr).needs_host;
+  });
   check_relocated();
+  if (function.needs_host) function.body = with_locals_on_host(*function.body);
   if (result_.diagnostics.empty()) check_operand_types(*function.body);
   function.writes_memory = writes_memory(*function.body);
   measure();
+}
+
+// With the tests for exceptions, and the destructors.
+const ir::Stmt* Lowering::with_endings(const ir::Stmt& body) {
+  if (!contains(body, may_throw)) return lives_.place_endings(body, nullptr);
+  ir::Function& function = *result_.function;
+  const auto* type = result_.source->getType()->getAs<clang::FunctionProtoType>();
+  function.may_throw = clang::isUnresolvedExceptionSpec(type->getExceptionSpecType())
+                           ? !isa<clang::CXXDestructorDecl>(result_.source)
+                           : !type->isNothrow();
+  ir::Stmt* exit = make_.evaluate(
+      make_.named(make_.builtin(ir::builtin::kFail, types_.void_type(), {}),
+                  "an exception has left the noexcept function '" + function.source_name + "'"));
+  if (function.may_throw) {
+    exit = make_.statement(ir::StmtKind::Return, function.result->is(ir::TypeKind::Void)
+                                                     ? nullptr
+                                                     : make_.zero(function.result));
+    exit->label = Lifetimes::kThrowing;
+  }
+  const Node thrown = unit_.linker.thrown_flag(make_);
+  const ir::Stmt* tested = test_for_throws(make_, body, thrown, *exit);
+  if (tested == nullptr)
+    refuse(refusal::kException, "a statement expression that may throw cannot be ported");
+  return lives_.place_endings(tested != nullptr ? *tested : body, thrown);
 }
 
 Node Lowering::lower_expression(const clang::Expr& expr, const LoweredFunction& function) {
@@ -96,7 +134,10 @@ void Lowering::add_parameters(Statements& out) {
   for (const clang::ParmVarDecl* parameter : result_.source->parameters()) {
     if (targets_.contains(parameter)) continue;
     const Visit visit(*this, parameter->getLocation());
-    const ir::Variable* variable = new_variable(*parameter, parameter->getType());
+    const bool is_elsewhere = is_passed_by_address(parameter->getType()) && !result_.copies_objects;
+    const ir::Variable* variable = new_variable(
+        *parameter, is_elsewhere ? context_.getLValueReferenceType(parameter->getType())
+                                 : parameter->getType());
     bind(*parameter, variable);
     parameters.push_back(result_.parameters[parameter] = variable);
     // The type has lost its outermost size, which only matters for its effect.

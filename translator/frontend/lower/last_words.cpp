@@ -1,5 +1,6 @@
 #include "frontend/lower/last_words.h"
 
+#include "frontend/host/expression.h"
 #include "frontend/syntax/syntax_walk.h"
 
 namespace avx2cuda::frontend {
@@ -80,7 +81,7 @@ class LastWordFinder {
     const auto* call = dyn_cast<clang::CallExpr>(expr);
     const clang::FunctionDecl* callee = call != nullptr ? call->getDirectCallee() : nullptr;
     // A port takes the word of `__builtin_unreachable` and checks nothing.
-    const bool fails = callee != nullptr && callee->isNoReturn() &&
+    const bool fails = callee != nullptr && callee->isNoReturn() && !ends_by_throwing(*callee) &&
                        callee->getBuiltinID() != clang::Builtin::BI__builtin_unreachable;
     if (!(fails || afterwards) || may_jump(expr)) return false;
     if (call != nullptr && is_output(*call)) found.insert(call);

@@ -4,7 +4,9 @@
 
 #include <filesystem>
 
+#include "frontend/host/thunk.h"
 #include "frontend/syntax/refusal.h"
+#include "ir/packing.h"
 
 namespace avx2cuda::frontend {
 
@@ -50,6 +52,29 @@ Definition Linker::definition_of(const Workspace::Target& target) {
   return definition_in(files.empty() ? target.file : files[0], symbol);
 }
 
+std::optional<std::string> Linker::find_outside(const Unit& user,
+                                                const clang::NamedDecl& declared) {
+  const auto folder_of = [](llvm::StringRef file) {
+    return llvm::sys::path::parent_path(file).str();
+  };
+  const clang::SourceManager& sources = user.context.getSourceManager();
+  const std::vector<std::string> folders = {
+      folder_of(user.request.source_path),
+      folder_of(sources.getFilename(sources.getFileLoc(declared.getLocation())))};
+  return workspace.find_outside(Symbol::of(declared), user.file, folders);
+}
+
+bool Linker::is_in_no_source(const Unit& user, const clang::NamedDecl& declared) {
+  if (!may_lie_elsewhere(declared)) return declared.isExternallyVisible();
+  const Symbol symbol = Symbol::of(declared);
+  const auto [known, is_new] = is_in_no_source_.try_emplace(symbol.linked);
+  if (is_new) {
+    known->second = workspace.definers_of(symbol).empty() && !find_outside(user, declared) &&
+                    !workspace.unread_file();
+  }
+  return known->second;
+}
+
 ir::Diagnostic Linker::explain_absence(const Unit& user, const clang::NamedDecl& declared,
                                        const ir::Location& location) {
   const std::string name = "'" + qualified_name(declared) + "'";
@@ -60,23 +85,61 @@ ir::Diagnostic Linker::explain_absence(const Unit& user, const clang::NamedDecl&
   const auto path = [&](std::size_t file) {
     return "'" + workspace.request(file).source_path + "'";
   };
-  const auto folder_of = [](llvm::StringRef file) {
-    return llvm::sys::path::parent_path(file).str();
-  };
-  const clang::SourceManager& sources = user.context.getSourceManager();
-  const std::vector<std::string> folders = {
-      folder_of(user.request.source_path),
-      folder_of(sources.getFilename(sources.getFileLoc(declared.getLocation())))};
   if (const std::vector<std::size_t> files = workspace.definers_of(symbol); files.size() > 1) {
     diagnostic.message = name + " is defined in both " + path(files[0]) + " and " + path(files[1]);
     diagnostic.remedy = "name only the one that the program is linked with among the sources";
-  } else if (const auto outside = workspace.find_outside(symbol, user.file, folders)) {
+  } else if (const auto outside = find_outside(user, declared)) {
     diagnostic.message = name + " is defined in '" + *outside + "', which is not among the sources";
     diagnostic.remedy = "name that file too, or pass the build's compile commands with -p";
   } else if (const auto unread = workspace.unread_file()) {
     diagnostic.message += ", of which '" + *unread + "' cannot be parsed";
   }
   return diagnostic;
+}
+
+ir::Import& Linker::add_import(ir::Import::Kind kind, const std::string& name,
+                               const ir::Type* type) {
+  ir::Import& import = program.imports.emplace_back();
+  import.kind = kind;
+  import.number = program.imports.size();
+  import.stand_in = program.make(ir::Variable{.name = name, .type = type});
+  return import;
+}
+
+ir::Import& Linker::import_of_code(const std::string& assembly) {
+  ir::Import*& import = made_imports_[{ir::Import::Kind::HostCode, assembly}];
+  if (import != nullptr) return *import;
+  import = &add_import(ir::Import::Kind::HostCode, "host_code", first().types.size_type());
+  import->symbol = kThunkName.str() + "_" + std::to_string(import->number);
+  for (const llvm::StringRef line : llvm::split(assembly, '\n')) {
+    const bool is_text = line.ltrim().starts_with(".asci");
+    import->assembly +=
+        (is_text ? line.str() : llvm::join(llvm::split(line, kThunkName), import->symbol)) + "\n";
+  }
+  return *import;
+}
+
+ir::Import& Linker::import_of_text(const ir::Constant& text) {
+  std::string bytes;
+  ir::pack(*text.value, 0, bytes);
+  const std::string key = bytes + ":" + std::to_string(text.variable.type->size);
+  ir::Import*& import = made_imports_[{ir::Import::Kind::Static, key}];
+  if (import != nullptr) return *import;
+  import = &add_import(ir::Import::Kind::Static, "text",
+                       first().types.pointer_to(text.variable.type, true));
+  import->storage = "avx2cuda_text_" + llvm::utohexstr(llvm::xxh3_64bits(key), true);
+  import->alignment = std::max<std::uint64_t>(text.variable.alignment, 1);
+  import->first_bytes = bytes;
+  import->has_size = true;
+  return *import;
+}
+
+Node Linker::thrown_flag(Builder& make) {
+  ir::Import*& import = made_imports_[{ir::Import::Kind::Thrown, ""}];
+  if (import == nullptr)
+    import = &add_import(ir::Import::Kind::Thrown, "thrown",
+                         make.types().pointer_to(make.types().boolean(), false));
+  return make.deref(make.load(import->stand_in));
 }
 
 ir::Import& Linker::import_of(Unit& unit, const clang::ValueDecl& decl) {

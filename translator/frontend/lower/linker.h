@@ -3,6 +3,7 @@
 
 #include "frontend/lower/unit.h"
 #include "frontend/parse/workspace.h"
+#include "frontend/syntax/nodes.h"
 
 namespace avx2cuda::frontend {
 
@@ -31,6 +32,12 @@ class Linker {
   ir::Diagnostic explain_absence(const Unit& user, const clang::NamedDecl& declared,
                                  const ir::Location& location);
 
+  // Whether only a library can define it, since no source nearby does.
+  bool is_in_no_source(const Unit& user, const clang::NamedDecl& declared);
+
+  ir::Import& import_of_code(const std::string& assembly);
+  ir::Import& import_of_text(const ir::Constant& text);
+  Node thrown_flag(Builder& make);  // Its place.
   // Of the address of a function or a variable.
   ir::Import& import_of(Unit& unit, const clang::ValueDecl& decl);
   [[nodiscard]] const Definition& source_of(const ir::Import& import) const;
@@ -41,10 +48,15 @@ class Linker {
   unsigned functions_in_progress = 0;
 
  private:
+  ir::Import& add_import(ir::Import::Kind kind, const std::string& name, const ir::Type* type);
+  std::optional<std::string> find_outside(const Unit& user, const clang::NamedDecl& declared);
   Definition definition_in(std::size_t file, const std::string& symbol);
 
   std::vector<std::shared_ptr<OpenSource>> trees_;
   std::map<std::pair<const Unit*, std::string>, Import> imports_;
+  std::map<std::pair<ir::Import::Kind, std::string>, ir::Import*>
+      made_imports_;                             // By their content.
+  std::map<std::string, bool> is_in_no_source_;  // By symbol.
 
  public:
   std::vector<std::unique_ptr<Unit>> units;

@@ -56,21 +56,26 @@ void Lowering::loop(const clang::Stmt& source, Statements& out) {
 
   Nodes steps;
   if (parts.tested != nullptr) {
-    check_destructor(parts.tested->getType());
+    if (needs_destructor(parts.tested->getType()))
+      refuse(refusal::kDestructor,
+             "the variable of a loop's condition has a destructor that does work");
     ir::Variable* variable = new_variable(*parts.tested, parts.tested->getType());
     variable->is_const = variable->is_reference = false;
     bind(*parts.tested, variable);
     out.push_back(make_.declare(variable));
-    steps.push_back(make_.assign(make_.local(variable),
-                                 initial_value(*parts.tested->getInit(), parts.tested->getType())));
+    steps.push_back(make_.assign(make_.local(variable), ended_at_once([&] {
+                                   return initial_value(*parts.tested->getInit(),
+                                                        parts.tested->getType());
+                                 })));
   }
-  if (parts.condition != nullptr) result->expr = make_.after(steps, condition(*parts.condition));
+  if (parts.condition != nullptr)
+    result->expr = make_.after(steps, ended_at_once([&] { return condition(*parts.condition); }));
   const bool never_repeats = result->expr != nullptr && is_all_zero(result->expr);
   if (never_repeats && parts.kind != ir::StmtKind::DoWhile && !has_label(parts.body)) {
     return llvm::append_range(out, start);
   }
   if (parts.step != nullptr) {
-    const Node step = effect(*parts.step);
+    const Node step = ended_at_once([&] { return effect(*parts.step); });
     if (has_effect(step)) result->step = step;
   }
 

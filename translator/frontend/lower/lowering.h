@@ -4,7 +4,10 @@
 // type, so that one run finds every blocker.
 #pragma once
 
+#include <avx2cuda/detail/host_requests.h>
+
 #include "frontend/lower/comments.h"
+#include "frontend/lower/lifetimes.h"
 #include "frontend/lower/unit.h"
 #include "frontend/syntax/nodes.h"
 #include "frontend/syntax/refusal.h"
@@ -41,6 +44,7 @@ class Lowering {
   // function.cpp
   void add_parameters(Statements& out);
   void add_captures(const clang::CXXRecordDecl& closure);
+  const ir::Stmt* with_endings(const ir::Stmt& body);
   void measure();
 
   // refusals.cpp
@@ -57,6 +61,7 @@ class Lowering {
   ir::Stmt* block(const clang::Stmt* source);
   void statement_list(llvm::ArrayRef<const clang::Stmt*> list, Statements& out);
   void statement(const clang::Stmt* source, Statements& out);
+  void plain_statement(const clang::Stmt* source, Statements& out);
   void if_statement(const clang::IfStmt& source, Statements& out);
   void switch_statement(const clang::SwitchStmt& source, Statements& out);
   void case_label(const clang::SwitchCase& source, Statements& out);
@@ -75,6 +80,8 @@ class Lowering {
   // declarations.cpp
   void declaration(const clang::Decl& decl, Statements& out);
   void local_variable(const clang::VarDecl& decl, Statements& out);
+  void initialize_variable(const clang::VarDecl& decl, ir::Variable* variable, clang::QualType type,
+                           const clang::Expr* init, Statements& out);
   ir::Variable* new_variable(const clang::VarDecl& decl, clang::QualType type);
   void bind(const clang::VarDecl& decl, const ir::Variable* variable);
   void capture_sizes(clang::QualType type, Statements& out);
@@ -161,15 +168,55 @@ class Lowering {
   Node placement(const clang::CXXNewExpr& source);
   Node standard_list(const clang::CXXStdInitializerListExpr& source);
   void initialize_members(const clang::CXXConstructorDecl& constructor, Statements& out);
-  void check_destructor(clang::QualType type);
 
-  // guards.cpp
-  bool can_be_guard(const clang::VarDecl& decl);
-  void note_guards(const clang::CompoundStmt& source);
-  void end_guards(Statements& block);
+  // destructors.cpp
+  Node destruction(Node object, clang::QualType type);
+  Node each_backwards(Node first, Node count, clang::QualType element);
+  Node for_each_index(Node count, llvm::function_ref<Node(Node index)> work);
+  Lifetimes::Life begin_life(Node ending, Statements& out,
+                             Lifetimes::Ends ends = Lifetimes::Ends::Always);
+  void full_expression(Statements& out, llvm::function_ref<void(Statements&)> lower);
+  Node ended_at_once(llvm::function_ref<Node()> lower);
+  Node temporary_object(const clang::Expr& init, bool outlives_statement = false);  // Its place.
+  void begin_parts(const clang::CXXRecordDecl& owner, Statements& out);
+  Node base_place(const clang::CXXRecordDecl& owner, clang::QualType base);
+  void try_statement(const clang::CXXTryStmt& source, Statements& out);
+
+  // heap.cpp
+  Node heap_node(std::string_view name, Allocator allocator, Nodes operands);
+  Node allocation(Allocator allocator, Node bytes, Node alignment = nullptr);
+  Node release(Allocator allocator, Node block, Node alignment = nullptr);
+  // For what the source has on its stack. With no count, for one.
+  Node room_for(const ir::Type* type, std::uint64_t alignment, Node count, const std::string& name);
+  Node room_for(clang::QualType type, const std::string& name);
+  Node checked_product(Node count, Node size, Nodes& steps);
+  Node or_bad_alloc(Node block, Nodes& steps);
+  Node cleared(Node block, Node bytes);
+  Node allocation_operator(bool allocates, Allocator allocator, Arguments arguments);
+  Node stack_allocation(Node bytes);
+  Node c_allocation(llvm::StringRef name, Nodes operands);
+  Node heap_call(const clang::FunctionDecl& callee, const clang::CallExpr& source);  // Or null.
+  Node own_operator(const clang::FunctionDecl& function, Nodes operands);
+  Node construct_elements(Node first, Node count, const clang::CXXNewExpr& source);
+  Node new_expression(const clang::CXXNewExpr& source);
+  Node delete_expression(const clang::CXXDeleteExpr& source);
+  void heap_variable(const clang::VarDecl& decl, clang::QualType type, const clang::Expr* init,
+                     Statements& out);
+  const ir::Stmt* with_locals_on_host(const ir::Stmt& body);
+
+  // host_calls.cpp
+  bool has_no_source(const clang::FunctionDecl& function);
+  bool is_host_type(clang::QualType type);
+  bool runs_on_host(const clang::FunctionDecl& callee);
+  Node host_call(const clang::Expr& source, Node object);
+  Node library_host_call(const clang::FunctionDecl& callee, const clang::CallExpr& source);
+  Node construct_at(Node object, const clang::Expr& init);
+  Node destruction_on_host(Node object, const clang::CXXDestructorDecl& destructor);
 
   // calls.cpp
   Node call(const clang::CallExpr& source);  // A reference comes back as a pointer.
+  bool is_passed_by_address(clang::QualType type);
+  Node argument(const clang::Expr& source, clang::QualType parameter);
   Node object_argument(const clang::CallExpr& source, const clang::CXXMethodDecl& method);
   Node call_function(const clang::FunctionDecl& callee, Nodes operands, Arguments arguments,
                      const ir::Type* result, bool is_reversed = false);
@@ -216,8 +263,15 @@ class Lowering {
   Targets targets_;
 
   std::map<const clang::Decl*, Node> places_;
-  std::set<const clang::VarDecl*> guards_;  // Their block calls their destructor.
-  std::map<const ir::Variable*, Node> guard_endings_;
+  Lifetimes lives_{make_};
+  std::map<const clang::VarDecl*, Lifetimes::Life> variable_lives_;
+  Statements first_marks_;  // Of the lives that last as long as the function.
+  // Of the statement that is being lowered.
+  struct Temporaries {
+    Statements start;
+    std::vector<std::pair<Lifetimes::Life, Node>> lives;  // With their endings, unless OnThrow.
+  } temporaries_;
+  std::string block_name_ = "block";          // For what is allocated next.
   std::map<const clang::Expr*, Node> saved_;  // Opaque values, and sizes of variable-length arrays.
   Node object_ = nullptr;                     // What `this` points to.
   Node array_index_ = nullptr;                // Of the innermost array copy.
@@ -241,8 +295,9 @@ class Lowering {
 const clang::Expr& unwrap(const clang::Expr& expr);
 // Whether it is a temporary, or a member of one.
 bool is_in_temporary(const clang::Expr& source);
-// Whether its destructor does work, and those of its bases and members do none.
-bool does_only_own_work(const clang::CXXRecordDecl& record);
+// Whether the end of such an object takes any work.
+bool needs_destructor(clang::QualType type);
+bool has_empty_body(const clang::FunctionDecl& function);
 // Whether it is a construction that leaves the bytes as they are.
 bool leaves_bytes(const clang::Expr* initializer);
 bool ends_in_jump(const ir::Stmt& stmt);

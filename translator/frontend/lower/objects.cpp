@@ -2,42 +2,16 @@
 #include "frontend/lower/lowering.h"
 
 namespace avx2cuda::frontend {
-namespace {
 
 bool has_empty_body(const clang::FunctionDecl& function) {
   const auto* body = dyn_cast_or_null<clang::CompoundStmt>(function.getBody());
   return body != nullptr && body->body_empty();
 }
 
-bool is_destroyed_quietly(const clang::CXXRecordDecl* record);
-
-bool has_quiet_parts(const clang::CXXRecordDecl& record) {
-  const auto is_quiet = [](const auto& part) {
-    return is_destroyed_quietly(part->getBaseElementTypeUnsafe()->getAsCXXRecordDecl());
-  };
-  return llvm::all_of(record.bases(), [&](const auto& base) { return is_quiet(base.getType()); }) &&
-         llvm::all_of(record.fields(),
-                      [&](const auto* field) { return is_quiet(field->getType()); });
-}
-
-bool is_destroyed_quietly(const clang::CXXRecordDecl* record) {
-  if (record == nullptr || !record->hasDefinition() || record->hasTrivialDestructor()) return true;
-  const clang::CXXDestructorDecl* destructor = record->getDestructor();
-  return destructor != nullptr && (destructor->isDefaulted() || has_empty_body(*destructor)) &&
-         has_quiet_parts(*record);
-}
-
-}  // namespace
-
 bool leaves_bytes(const clang::Expr* initializer) {
   const auto* construct = dyn_cast<clang::CXXConstructExpr>(initializer);
   return construct != nullptr && construct->getNumArgs() == 0 &&
          construct->getConstructor()->isTrivial() && !construct->requiresZeroInitialization();
-}
-
-bool does_only_own_work(const clang::CXXRecordDecl& record) {
-  return !is_destroyed_quietly(&record) && record.getDestructor() != nullptr &&
-         record.getDestructor()->hasBody() && has_quiet_parts(record);
 }
 
 Node Lowering::initializer_list(const clang::Expr& list, Arguments inits, const clang::Expr* filler,
@@ -146,9 +120,13 @@ Node Lowering::array_copy(const clang::ArrayInitLoopExpr& loop) {
 Node Lowering::construction(const clang::CXXConstructExpr& source) {
   const clang::CXXConstructorDecl& constructor = *source.getConstructor();
   const ir::Type* type = type_of(source);
-  if (constructor.isTrivial() || source.isElidable()) {
+  // The temporary is the object itself, and so has no end of its own.
+  if (source.isElidable()) return value(*source.getArg(0)->IgnoreImplicit());
+  if (constructor.isTrivial()) {
     return source.getNumArgs() == 0 ? make_.zero(type) : value(*source.getArg(0));
   }
+  if (runs_on_host(constructor) && !type->is(ir::TypeKind::Array))
+    return host_call(source, nullptr);
   if (constructor.getParent()->isDynamicClass()) {
     refuse(refusal::kUnsupportedType,
            "an object with virtual functions cannot be created in a port");
@@ -192,14 +170,12 @@ Node Lowering::standard_list(const clang::CXXStdInitializerListExpr& source) {
 }
 
 Node Lowering::placement(const clang::CXXNewExpr& source) {
-  if (source.isArray() || !source.getOperatorNew()->isReservedGlobalPlacementOperator()) {
-    return unsupported(source);
-  }
+  if (source.isArray()) return unsupported(source);
   Nodes steps;
   const Node address =
       make_.stable(make_.convert(value(*source.getPlacementArg(0)), type_of(source)), steps);
   if (source.hasInitializer() && !leaves_bytes(source.getInitializer())) {
-    steps.push_back(make_.assign(make_.deref(address), value(*source.getInitializer())));
+    steps.push_back(construct_at(make_.deref(address), *source.getInitializer()));
   }
   return make_.after(steps, address);
 }
@@ -221,7 +197,10 @@ void Lowering::initialize_members(const clang::CXXConstructorDecl& constructor, 
   };
   const auto is_plain = [&](const clang::CXXCtorInitializer* init) {
     return (init->isBaseInitializer() || init->isMemberInitializer()) &&
-           field_of(*init) != nullptr && !has_node<clang::CXXThisExpr>(init->getInit());
+           field_of(*init) != nullptr && !has_node<clang::CXXThisExpr>(init->getInit()) &&
+           !has_node<clang::CXXBindTemporaryExpr>(init->getInit()) &&
+           (owner.getNumBases() + llvm::range_size(owner.fields()) == 1 ||
+            !needs_destructor(init->getInit()->getType()));
   };
   if (has_empty_body(constructor) && !owner.isUnion() &&
       llvm::all_of(constructor.inits(), is_plain)) {
@@ -247,14 +226,15 @@ void Lowering::initialize_members(const clang::CXXConstructorDecl& constructor, 
       const ir::Field* field = field_of(*init);
       target = field != nullptr ? make_.member(target, field) : nullptr;
     }
-    const Node part = part_of(*init);
-    add_effect(target != nullptr ? make_.initialize(target, part) : part, out);
+    full_expression(out, [&](Statements& own) {
+      const Node part = part_of(*init);
+      add_effect(target != nullptr ? make_.initialize(target, part) : part, own);
+    });
+    const clang::QualType made = init->isAnyMemberInitializer() ? init->getAnyMember()->getType()
+                                                                : init->getInit()->getType();
+    if (target != nullptr && needs_destructor(made) && !init->isIndirectMemberInitializer())
+      begin_life(destruction(make_.substitute(target), made), out, Lifetimes::Ends::OnThrow);
   }
-}
-
-void Lowering::check_destructor(clang::QualType type) {
-  if (is_destroyed_quietly(type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl())) return;
-  refuse(refusal::kDestructor, quoted(type) + " has a destructor that does work");
 }
 
 }  // namespace avx2cuda::frontend

@@ -11,13 +11,14 @@ bool is_in_temporary(const clang::Expr& source) {
     return field != nullptr && !field->getType()->isReferenceType() && !access->isArrow() &&
            is_in_temporary(*access->getBase());
   }
-  return expr.isPRValue() || isa<clang::MaterializeTemporaryExpr>(expr);
+  return (expr.isPRValue() || isa<clang::MaterializeTemporaryExpr>(expr)) &&
+         !needs_destructor(expr.getType());
 }
 
 Node Lowering::place(const clang::Expr& source) {
   using S = clang::Stmt;
   const clang::Expr& expr = unwrap(source);
-  if (!expr.isGLValue()) return materialized(value(expr));
+  if (!expr.isGLValue()) return temporary_object(expr);
   const Visit visit(*this, expr.getExprLoc());
   if (visit.is_too_deep) return placeholder(expr);
   if (const Node stored = as_store(expr, Use::Place)) return stored;
@@ -67,8 +68,11 @@ Node Lowering::place(const clang::Expr& source) {
     case S::ConditionalOperatorClass:
     case S::BinaryConditionalOperatorClass:
       return choice(llvm::cast<clang::AbstractConditionalOperator>(expr), Use::Place);
-    case S::MaterializeTemporaryExprClass:
-      return materialized(value(*llvm::cast<clang::MaterializeTemporaryExpr>(expr).getSubExpr()));
+    case S::MaterializeTemporaryExprClass: {
+      const auto& temporary = llvm::cast<clang::MaterializeTemporaryExpr>(expr);
+      return temporary_object(*temporary.getSubExpr(),
+                              temporary.getStorageDuration() != clang::SD_FullExpression);
+    }
     case S::CompoundLiteralExprClass: {
       const auto& literal = llvm::cast<clang::CompoundLiteralExpr>(expr);
       const Node data = value(*literal.getInitializer());
@@ -204,7 +208,8 @@ Node Lowering::materialized(Node value) {
 }
 
 Node Lowering::read(const clang::Expr& expr) {
-  if (const auto* temporary = dyn_cast<clang::MaterializeTemporaryExpr>(&expr)) {
+  if (const auto* temporary = dyn_cast<clang::MaterializeTemporaryExpr>(&expr);
+      temporary != nullptr && !needs_destructor(expr.getType())) {
     return value(*temporary->getSubExpr());
   }
   if (const auto* same = operand_of(&expr, clang::CK_NoOp)) return value(*same);

@@ -21,12 +21,7 @@ void Lowering::refuse(const Refusal& refusal, std::string message) {
 }
 
 Node Lowering::unsupported(const clang::Expr& expr) {
-  if (isa<clang::CXXNewExpr, clang::CXXDeleteExpr>(expr)) {
-    refuse(refusal::kHeap,
-           isa<clang::CXXNewExpr>(expr) ? "'new' cannot be ported" : "'delete' cannot be ported");
-  } else if (isa<clang::CXXThrowExpr>(expr)) {
-    refuse(refusal::kException, "'throw' cannot be ported");
-  } else if (isa<clang::AtomicExpr>(expr)) {
+  if (isa<clang::AtomicExpr>(expr)) {
     refuse(refusal::kVolatile, "an atomic operation cannot be ported");
   } else {
     refuse(refusal::kUnsupportedConstruct, describe_construct(expr) + " cannot be ported");

@@ -34,9 +34,7 @@ ir::Stmt* Lowering::block(const clang::Stmt* source) {
     if (source != nullptr) statement_list(source, out);
     return make_.block({out.begin(), out.end()});
   }
-  note_guards(*compound);
   statement_list({compound->body_begin(), compound->size()}, out);
-  end_guards(out);
   ir::Stmt* result = make_.block({out.begin(), out.end()});
   result->comments_after = comments_.take_until(compound->getRBracLoc());
   return result;
@@ -62,9 +60,19 @@ void Lowering::statement_list(llvm::ArrayRef<const clang::Stmt*> list, Statement
   }
 }
 
+// What is declared in a condition, or in a block that has been dissolved, must still end with it.
 void Lowering::statement(const clang::Stmt* source, Statements& out) {
-  using S = clang::Stmt;
   if (source == nullptr) return;
+  if (isa<clang::DeclStmt, clang::LabelStmt, clang::SwitchCase, clang::AttributedStmt>(source))
+    return plain_statement(source, out);
+  Statements own;
+  full_expression(own, [&](Statements& inner) { plain_statement(source, inner); });
+  if (llvm::none_of(own, Lifetimes::begins_one)) return llvm::append_range(out, own);
+  out.push_back(make_.block({own.begin(), own.end()}));
+}
+
+void Lowering::plain_statement(const clang::Stmt* source, Statements& out) {
+  using S = clang::Stmt;
   const Visit visit(*this, source->getBeginLoc());
   if (visit.is_too_deep) return;
   if (const auto* expr = dyn_cast<clang::Expr>(source)) return add_effect(effect(*expr), out);
@@ -75,7 +83,8 @@ void Lowering::statement(const clang::Stmt* source, Statements& out) {
       if (ir::Stmt* inner = block(source); !inner->children.empty()) out.push_back(inner);
       return;
     case S::DeclStmtClass:
-      for (const auto* decl : llvm::cast<clang::DeclStmt>(source)->decls()) declaration(*decl, out);
+      for (const auto* decl : llvm::cast<clang::DeclStmt>(source)->decls())
+        full_expression(out, [&](Statements& own) { declaration(*decl, own); });
       return;
     case S::AttributedStmtClass:
       return statement(llvm::cast<clang::AttributedStmt>(source)->getSubStmt(), out);
@@ -111,8 +120,7 @@ void Lowering::statement(const clang::Stmt* source, Statements& out) {
     case S::MSAsmStmtClass:
       return refuse(refusal::kInlineAssembly, "inline assembly cannot be ported");
     case S::CXXTryStmtClass:
-      refuse(refusal::kException, "'try' cannot be ported");
-      return statement(llvm::cast<clang::CXXTryStmt>(source)->getTryBlock(), out);
+      return try_statement(*llvm::cast<clang::CXXTryStmt>(source), out);
     default:
       return refuse(refusal::kUnsupportedConstruct, std::string("this kind of statement (") +
                                                         source->getStmtClassName() +
@@ -129,7 +137,7 @@ void Lowering::if_statement(const clang::IfStmt& source, Statements& out) {
   statement(source.getConditionVariableDeclStmt(), out);
   const Node test = source.isConsteval()
                         ? make_.integer(types_.boolean(), source.isNegatedConsteval())
-                        : condition(*source.getCond());
+                        : ended_at_once([&] { return condition(*source.getCond()); });
   if (is_literal(test)) {
     const clang::Stmt* taken = test->bits != 0 ? source.getThen() : source.getElse();
     if (!has_label(test->bits != 0 ? source.getElse() : source.getThen())) {
@@ -154,7 +162,7 @@ void Lowering::if_statement(const clang::IfStmt& source, Statements& out) {
 void Lowering::switch_statement(const clang::SwitchStmt& source, Statements& out) {
   statement(source.getInit(), out);
   statement(source.getConditionVariableDeclStmt(), out);
-  Node selector = value(*source.getCond());
+  Node selector = ended_at_once([&] { return value(*source.getCond()); });
   if (selector->type->size < 4) selector = make_.convert(selector, types_.integer(4, true));
   const llvm::SaveAndRestore type(switch_type_, selector->type);
   ir::Stmt* result = make_.statement(StmtKind::Switch, selector);
@@ -198,6 +206,10 @@ void Lowering::return_statement(const clang::ReturnStmt& source, Statements& out
     result = make_.zero(result_.function->result);
   } else if (in_place != nullptr && in_place->isNRVOVariable() && places_.contains(in_place)) {
     result = make_.load(make_.substitute(places_[in_place]));
+    if (variable_lives_.contains(in_place)) {
+      return out.push_back(make_.block(
+          {lives_.drop(variable_lives_[in_place]), make_.statement(StmtKind::Return, result)}));
+    }
   } else {
     result = initial_value(*operand, result_.source->getReturnType());
   }
@@ -222,6 +234,9 @@ Node Lowering::statement_expression(const clang::StmtExpr& source) {
   Statements out;
   statement_list(list, out);
   const Node result = last != nullptr ? value(*last) : make_.nothing();
+  if (contains(*make_.block({out.begin(), out.end()}),
+               [](const ir::Stmt& each) { return Lifetimes::begins_one(&each); }))
+    refuse(refusal::kDestructor, "an object in a statement expression must be destroyed or freed");
   if (out.empty()) return result;
   ir::Expr* expr = make_.node(ir::ExprKind::Statements, result->type);
   expr->body = make_.block({out.begin(), out.end()});

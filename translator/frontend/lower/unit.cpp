@@ -85,11 +85,13 @@ ImportUses imports_reached(const LoweredFunction& root) {
   return uses;
 }
 
-const LoweredFunction& Unit::lower(const clang::FunctionDecl& definition, const Targets& targets) {
-  const auto [position, is_new] = functions_.try_emplace({&definition, targets});
+const LoweredFunction& Unit::lower(const clang::FunctionDecl& definition, const Targets& targets,
+                                   bool copies_objects) {
+  const auto [position, is_new] = functions_.try_emplace({&definition, targets, copies_objects});
   LoweredFunction& lowered = position->second;
   if (!is_new) return lowered;
   lowered.source = &definition;
+  lowered.copies_objects = copies_objects;
   lowered.function = program.make<ir::Function>();
   const llvm::SaveAndRestore depth(linker.functions_in_progress, linker.functions_in_progress + 1);
   const llvm::SaveAndRestore folding(program.folds_libm_calls, folds_libm_calls);

@@ -1,6 +1,7 @@
 // What the functions of one source file share while they are lowered.
 #pragma once
 
+#include "frontend/host/compiler.h"
 #include "frontend/lower/escape.h"
 #include "frontend/lower/static_usage.h"
 #include "frontend/lower/types.h"
@@ -25,6 +26,7 @@ struct LoweredFunction {
   const clang::FunctionDecl* source = nullptr;
   ir::Function* function = nullptr;  // It has no body while it is being lowered.
   std::map<const clang::VarDecl*, const ir::Variable*> parameters{};
+  bool copies_objects = false;
 
   // Of the function itself.
   std::vector<ir::Diagnostic> diagnostics{};
@@ -43,8 +45,10 @@ class Unit {
  public:
   Unit(Linker& whole, std::size_t number, const Request& asked, ParsedSource& parsed);
 
-  // Lowers a definition once for each set of targets, whose parameters the result lacks.
-  const LoweredFunction& lower(const clang::FunctionDecl& definition, const Targets& targets = {});
+  // Lowers a definition once for each set of targets, whose parameters the result lacks. An object
+  // that has a destructor is passed by its address, unless the function `copies_objects`.
+  const LoweredFunction& lower(const clang::FunctionDecl& definition, const Targets& targets = {},
+                               bool copies_objects = false);
   // Of a function or a variable outside functions. Null if the file has none.
   const clang::NamedDecl* definition_of(const std::string& symbol);
 
@@ -66,6 +70,8 @@ class Unit {
   ir::Program& program;
   Types types;
   EscapeAnalysis escapes;
+  HostCompiler host_compiler{source};
+  std::map<const clang::CXXRecordDecl*, bool> host_types;
   std::map<const void*, const ir::Constant*> constants;  // By declaration or string literal.
   std::vector<bool> matched_loops;
   std::set<std::string> used_symbols;  // By other files.
@@ -73,7 +79,7 @@ class Unit {
 
  private:
   std::map<std::string, const clang::NamedDecl*> definitions_;
-  std::map<std::pair<const clang::FunctionDecl*, Targets>, LoweredFunction> functions_;
+  std::map<std::tuple<const clang::FunctionDecl*, Targets, bool>, LoweredFunction> functions_;
   std::map<clang::FileID, std::string_view> file_names_;
   std::optional<StaticUses> static_uses_;
 };

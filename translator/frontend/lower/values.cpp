@@ -77,6 +77,11 @@ Node Lowering::value(const clang::Expr& source) {
       !type_of(expr)->is(ir::TypeKind::Vector)) {
     return value(*splat->getSubExpr());
   }
+  if (expr.isPRValue() && is_host_type(expr.getType())) {
+    refuse(refusal::kUnsupportedType,
+           "only host code can make a " + quoted(expr.getType()) + " here");
+    return make_.zero(type_of(expr));
+  }
   if (!check_type(expr.getType())) {
     // There may be other blockers inside.
     if (const auto* invocation = dyn_cast<clang::CallExpr>(&expr)) {
@@ -219,9 +224,14 @@ Node Lowering::prvalue(const clang::Expr& expr) {
     case S::CXXStdInitializerListExprClass:
       return standard_list(cast<clang::CXXStdInitializerListExpr>(expr));
     case S::CXXNewExprClass:
-      return placement(cast<clang::CXXNewExpr>(expr));
+      return new_expression(cast<clang::CXXNewExpr>(expr));
+    case S::CXXDeleteExprClass:
+      return delete_expression(cast<clang::CXXDeleteExpr>(expr));
+    case S::CXXThrowExprClass:
+      if (cast<clang::CXXThrowExpr>(expr).getSubExpr() != nullptr) return host_call(expr, nullptr);
+      refuse(refusal::kException, "a port cannot catch an exception, and so not throw it again");
+      return make_.nothing();
     case S::CXXBindTemporaryExprClass:
-      check_destructor(expr.getType());
       return value(*cast<clang::CXXBindTemporaryExpr>(expr).getSubExpr());
     case S::ShuffleVectorExprClass:
       return shuffle(cast<clang::ShuffleVectorExpr>(expr));
@@ -239,6 +249,9 @@ Node Lowering::effect(const clang::Expr& source) {
     if (isa<clang::DeclRefExpr>(unwrap(*cast->getSubExpr()))) return make_.nothing();
   }
   if (const clang::Expr* object = operand_of(&expr, clang::UO_AddrOf)) return effect(*object);
+  if ((!expr.isGLValue() || isa<clang::MaterializeTemporaryExpr>(expr)) &&
+      is_passed_by_address(expr.getType()))
+    return make_.address_of(place(expr));
   if (!expr.isGLValue() || isa<clang::MaterializeTemporaryExpr>(expr)) {
     return without_unused_arithmetic(value(expr));
   }
@@ -297,8 +310,8 @@ Node Lowering::choice(const clang::AbstractConditionalOperator& source, Use use)
   const auto arm = [&](const clang::Expr& operand) {
     // An arm that throws has no value.
     if (operand.getType()->isVoidType() && !type->is(ir::TypeKind::Void)) {
-      effect(operand);
-      return use == Use::Place ? placeholder(source) : make_.zero(type);
+      const Node first = effect(operand);
+      return make_.after({first}, use == Use::Place ? placeholder(source) : make_.zero(type));
     }
     return use == Use::Place ? place(operand) : make_.convert(value(operand), type);
   };

@@ -41,12 +41,13 @@ inline constexpr Refusal kIndirectCall{
     .id = "indirect-call",
     .remedy =
         "name the files that define its targets and that take their addresses, or call directly"};
-inline constexpr Refusal kException{
-    .id = "exception",
-    .remedy = "check for the error in the caller, or return a status; assert is supported"};
-inline constexpr Refusal kHeap{
-    .id = "heap-allocation",
-    .remedy = "allocate in the caller and pass a pointer, or use a local array of fixed size"};
+inline constexpr Refusal kException{.id = "exception", .remedy = "catch it in the caller"};
+inline constexpr Refusal kHostCode{
+    .id = "host-code",
+    .remedy = "move that into a function of another file, and leave it out of the sources"};
+inline constexpr Refusal kOwnThreads{
+    .id = "own-threads",
+    .remedy = "port the function that the threads run, and start them in the caller"};
 inline constexpr Refusal kMutableGlobal{
     .id = "mutable-global",
     .remedy = "make it const or extern, pass it as an argument, or port all that reaches it"};
@@ -68,7 +69,8 @@ inline constexpr Refusal kVolatile{
     .id = "volatile-or-atomic",
     .remedy = "synchronise in the caller, and give the ported function plain memory"};
 inline constexpr Refusal kDestructor{
-    .id = "destructor", .remedy = "create the object in the caller, or do its work explicitly"};
+    .id = "destructor",
+    .remedy = "declare the object in a statement of its own, in an ordinary block"};
 inline constexpr Refusal kKeptAddress{
     .id = "kept-address", .remedy = "keep an index or a copy of the value instead of a pointer"};
 inline constexpr Refusal kVariableLengthArray{

@@ -1,0 +1,57 @@
+// The heap and host code, where a kernel asks for them.
+#include <llvm/ADT/STLExtras.h>
+
+#include "analysis/executor/executor.h"
+#include "analysis/terms/values.h"
+#include "ir/builtin.h"
+#include "ir/effects.h"
+
+namespace avx2cuda::analysis {
+
+bool Executor::is_ruled_out(const ir::Expr& call) {
+  const Term* is_reached = terms_.all(state.guard);
+  if (call.builtin != ir::builtin::kHostCall || (call.bits & ir::builtin::kIsUnlikely) == 0 ||
+      is_reached->is_constant())
+    return false;
+  if (is_sketching) return true;
+  if (!trusts_library || passes_ > 0 || depth > 0 || !is_reached->is_for_host()) return false;
+  effects_.premises.push_back(terms_.negation(is_reached));
+  return true;
+}
+
+const Term* Executor::host_work(const ir::Expr& expr, const TermList& operands) {
+  namespace builtin = ir::builtin;
+  const ir::Type& type = *expr.type;
+  state.is_reachable = state.is_reachable && !is_ruled_out(expr);
+  if (!state.is_reachable) return as_type(terms_, terms_.constant(0), type);
+  const Term* anywhere = terms_.as_pointer(terms_.foreign());
+  if (expr.builtin != builtin::kHasThrown) {
+    observe(operands);
+    observe(state.guard);
+    effects_.footprints.push_back({.location = expr.location,
+                                   .guard = state.guard,
+                                   .base = terms_.foreign(),
+                                   .writes = true,
+                                   .needs_host = true});
+    effects_.writes_memory = true;
+    loaded_.clear();
+  }
+  if (is_sketching && expr.builtin == builtin::kAllocate)
+    return terms_.as_pointer(terms_.host_variable({.name = "block"}, 0, {}, anywhere->bases));
+
+  const bool is_call = expr.builtin == builtin::kHostCall;
+  for (const auto& [operand, value] : llvm::zip(expr.operands, operands)) {
+    if (is_heap_call(expr) || value->bases.empty()) continue;
+    unite(pointers.escaped, value->bases);
+    if (!unstable_ && operand->type->is(ir::TypeKind::Pointer) && !operand->type->element->is_const)
+      peeks_.note_host_write(terms_.as_pointer(value));
+  }
+  if (is_call && (expr.bits & builtin::kReachesAll) != 0 && !unstable_)
+    peeks_.note_host_write(anywhere);
+  return as_type(terms_,
+                 terms_.opaque(operands, Element::of(type),
+                               holds_pointer(type) ? anywhere->bases : TermList{}),
+                 type);
+}
+
+}  // namespace avx2cuda::analysis
