@@ -105,11 +105,9 @@ void compare(Case original, Case port, const Expected& expected) {
 
 }  // namespace
 
-#define COMPARE(name, ...)                                 \
-  extern "C" CASE(run_##name);                             \
-  TEST_P(HostWork, name) {                                 \
-    compare(&run_##name, PORT(run_##name), {__VA_ARGS__}); \
-  }
+#define COMPARE(name, ...)     \
+  extern "C" CASE(run_##name); \
+  TEST_P(HostWork, name) { compare(&run_##name, PORT(run_##name), {__VA_ARGS__}); }
 
 using HostWork = PortTest;
 COMPARE(malloc, .copies_nothing = true)
@@ -162,7 +160,7 @@ TEST_P(HostWork, VectorsCrossTheBoundaryBothWays) {
     Floats out(kWidth);
     PORT(run_grow_vector)(out, in);
     EXPECT_EQ(out, wanted);
-    EXPECT_GE(traced("max_groups"), kWidth / 8);
+    EXPECT_GE(traced("max_groups"), kWidth / 8) << last_trace_line();
   }
   EXPECT_EQ(live_blocks(), blocks);
 }

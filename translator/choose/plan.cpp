@@ -172,6 +172,9 @@ bool conclude(Pass& pass, const Path& end, Division division, Plan& plan) {
                 [&](const Step& step) { add_essential_terms(step, essential); });
   for (const auto& [root, bytes] : plan.schedule.extents)
     essential.insert(essential.end(), {root, bytes});
+  // A container subtracts all its pointers. If the host had left one out, the others could not
+  // move.
+  if (pass.call.entry->function->needs_host) llvm::append_range(essential, pass.peeks.pointers());
   pass.peeks.narrow_to(essential);
   if (!pass.peeks.is_settled()) return false;
   if (may_launch_early(plan.schedule.steps)) {

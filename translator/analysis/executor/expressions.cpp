@@ -339,6 +339,7 @@ void Executor::relate(const Term* a, const Term* b, const Term* condition) {
 }
 
 void Executor::reveal(const Term* value) {
+  if (is_sketching) return;
   for (const Term* base : value->bases) {
     pointers.reveals_foreign |= base->is(TermKind::Foreign);
     if (!base->is(TermKind::Root)) continue;

@@ -90,6 +90,13 @@ void Peeks::note_write(const Term* pointer, const Term* bytes) {
   }
 }
 
+TermList Peeks::pointers() const {
+  TermList roots;
+  llvm::copy_if(llvm::make_first_range(sites_), std::back_inserter(roots),
+                [](const Term* peek) { return peek->is(TermKind::Root); });
+  return roots;
+}
+
 void Peeks::narrow_to(const TermList& needed) {
   if (allowed_ || !is_settled_) return;
   allowed_.emplace();

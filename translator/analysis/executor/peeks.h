@@ -48,6 +48,7 @@ class Peeks {
 
   // Keeps only the peeks that these terms need, unless that has been done before.
   void narrow_to(const TermList& needed);
+  [[nodiscard]] TermList pointers() const;  // That this run has peeked.
   [[nodiscard]] bool is_settled() const { return is_settled_; }
   // Because of a write, in any run.
   [[nodiscard]] bool has_refused() const { return has_refused_; }

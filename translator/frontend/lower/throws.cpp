@@ -98,8 +98,10 @@ class ThrowTester {
       first = make_.comma(first, make_.assign(make_.substitute(thrown_), has_thrown));
       if (is_sure) return ir::Statements{make_.evaluate(first), exit};
     }
+    // The last of these only tells the analysis what it cannot see for itself.
     return ir::Statements{make_.evaluate(first),
-                          make_.branch(make_.load(make_.substitute(thrown_)), {exit})};
+                          make_.branch(make_.load(make_.substitute(thrown_)), {exit}),
+                          make_.store(make_.substitute(thrown_), make_.zero(thrown_->type))};
   }
 
   Builder& make_;
