@@ -41,7 +41,8 @@ bool follow_heap_call(Pass& pass, const ir::Stmt& stmt, Path& path) {
   return true;
 }
 
-void mark_temporaries(Pass& pass, const analysis::PointerFacts& pointers, const Term* result, std::vector<Step>& steps) {
+void mark_temporaries(Pass& pass, const analysis::PointerFacts& pointers, const Term* result,
+                      std::vector<Step>& steps) {
   TermList escaped = pointers.escaped;
   // Memory on the device cannot hold pointers to plain memory.
   unite(escaped, pointers.tables);

@@ -3,7 +3,8 @@
 
 #include <immintrin.h>
 
-// Both arrays have `rows` times `n` floats. `n` is a multiple of 8, or negative to provoke an error.
+// Both arrays have `rows` times `n` floats. `n` is a multiple of 8, or negative to provoke an
+// error.
 #define CASE(name) int name(float* out, const float* in, int n, int rows)
 
 #ifdef __cplusplus

@@ -1,3 +1,5 @@
+#include "objects.h"
+
 #include <algorithm>
 #include <chrono>
 #include <memory>
@@ -9,7 +11,6 @@
 #include <vector>
 
 #include "cases.h"
-#include "objects.h"
 
 namespace {
 
@@ -31,7 +32,9 @@ struct Pair : Noisy {
   Noisy second;
 };
 
-int number_of(Noisy noisy) { return noisy.number(); }  // NOLINT(performance-unnecessary-value-param)
+int number_of(Noisy noisy) {
+  return noisy.number();
+}  // NOLINT(performance-unnecessary-value-param)
 
 std::vector<float> scaled(const float* in, int n, float gain) {
   std::vector<float> result(n);

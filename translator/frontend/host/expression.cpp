@@ -24,8 +24,7 @@ bool is_of_system(const clang::FunctionDecl& function) {
 bool is_closed(const clang::Expr& expr) {
   return count_where(&expr, [](const clang::Stmt& node) {
            if (isa<clang::CXXThisExpr, clang::OpaqueValueExpr, clang::StmtExpr>(node)) return true;
-           if (const clang::FunctionDecl* callee = callee_of(node))
-             return !is_of_system(*callee);
+           if (const clang::FunctionDecl* callee = callee_of(node)) return !is_of_system(*callee);
            const auto* variable = named_by<clang::VarDecl>(&node);
            if (variable == nullptr) return named_by<clang::BindingDecl>(&node) != nullptr;
            return variable->hasLocalStorage() || variable->isStaticLocal() ||
