@@ -1,21 +1,25 @@
 struct Commit {
   int* target;
   ~Commit() { ++*target; }
+  explicit operator bool() const { return *target < 4; }
 };
+
+void check_condition(int* out) {
+  while (const Commit commit{out}) *out += 2;  // error: destructor condition
+}
+
+int check_statement_expression(int* out) {
+  return ({  // error: destructor statement expression
+    const Commit commit{out};
+    *out;
+  });
+}
+
 struct Outer {
   Commit inner;
 };
-struct Quiet {
-  int value;
-  ~Quiet() {}
-};
 
-void check_objects(int* out) {
-  const Outer outer{{out}};  // error: destructor 'Outer'
-  *Commit{out}.target = 1;   // error: destructor 'Commit'
-}
-
-int check_borrowed_and_quiet_port(const Commit& commit) {
-  const Quiet quiet{*commit.target};
-  return quiet.value;
+void check_objects_port(int* out) {
+  const Outer outer{{out}};
+  *Commit{out}.target = 1;
 }

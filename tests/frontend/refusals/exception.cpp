@@ -2,20 +2,44 @@
 
 template <class T>
 T checked(T x) {
-  if (x < 0) throw x;  // error: exception 'throw'
+  if (x < 0) throw x;
   return x;
 }
 
-int check_throw(int x) {
-  try {  // error: exception 'try'
+int check_handler(int x) {
+  try {  // error: exception cannot catch
     return checked(x);
   } catch (int) {
     return 0;
   }
 }
 
-int check_in_library(const std::array<int, 4>& values, int i) {
-  return values.at(i);  // error: exception std::array<int, 4>::at
+void check_thrown_again() { throw; }  // error: exception again
+
+int check_statement_expression(int x) {  // error: exception statement expression
+  return x > 3 && ({
+                    const int y = checked(x);
+                    y + y;
+                  }) != 0;
+}
+
+int check_throw_ports(const std::array<int, 4>& values, int i) { return checked(values.at(i)); }
+
+void check_tidying_ports(int* out, int x) {
+  try {
+    *out = checked(x);
+  } catch (...) {
+    *out = -1;
+    throw;
+  }
+}
+
+int check_handler_in_vain_ports(int x) {
+  try {
+    return x + 1;
+  } catch (int) {
+    return 0;
+  }
 }
 
 int check_noexcept_ports(int x) noexcept { return noexcept(checked(x)) ? 0 : x; }

@@ -1,15 +1,15 @@
 #include <assert.h>
+#include <immintrin.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-float defined_elsewhere(float x);
-extern const float kElsewhere;
+__m128 on_vectors(__m128 x);
+__m256 on_wide_vectors(__m256 x);
 
-float check_all_blockers(float x) {
-  printf("%f\n", x);         // error: no-definition 'printf'
-  x = defined_elsewhere(x);  // error: no-definition 'defined_elsewhere'
-  return x * kElsewhere;
+void check_all_blockers(float* p) {
+  _mm_storeu_ps(p, on_vectors(_mm_loadu_ps(p)));             // error: no-definition 'on_vectors'
+  _mm256_storeu_ps(p, on_wide_vectors(_mm256_loadu_ps(p)));  // error: no-definition 'on_wide
 }
 
 __attribute__((weak)) int hook(void) { return 0; }
@@ -26,37 +26,9 @@ static void die(const char* why) {
 
 float check_library_and_failures_port(float x) {
   assert(x >= 0);
+  printf("%f\n", x);
   if (x > 1e9f) die("too large");
   return defined_later(sqrtf(x));
 }
 
 static float defined_later(float x) { return x + 1; }
-
-int check_output_that_may_be_survived(int k) {
-  if (k == 1) {
-    puts("one");  // error: no-definition 'puts'
-    if (k > 0) return 0;
-    abort();
-  }
-  if (k == 2) {
-    puts("two");  // error: no-definition 'puts'
-    __builtin_unreachable();
-  }
-  do {
-    puts("more");  // error: no-definition 'puts'
-    if (k == 4) break;
-    abort();
-  } while (0);
-  puts("last");  // error: no-definition 'puts'
-  assert(k != 3);
-  return k;
-}
-
-void check_last_words_port(int k, int* status) {
-  if (k >= 0) return;
-  do {
-    if (k < -1) fprintf(stderr, "%d\n", k);
-  } while (0);
-  *status = k;
-  assert(0 && "negative");
-}

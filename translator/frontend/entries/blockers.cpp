@@ -55,6 +55,9 @@ void drop_repeats(std::vector<ir::Diagnostic>& diagnostics) {
   for (const ir::Diagnostic& each : diagnostics) {
     if (each.id == refusal::kUnsupportedIntrinsic.id)
       explained.emplace(refusal::kUnsupportedType.id, each.location.file, each.location.line);
+    if (each.id != refusal::kOwnThreads.id) continue;
+    for (const Refusal& part : {refusal::kHostCode, refusal::kVirtualCall})
+      explained.emplace(part.id, each.location.file, each.location.line);
   }
   std::set<std::tuple<std::string, std::string_view, unsigned, unsigned>> seen;
   std::erase_if(diagnostics, [&](const ir::Diagnostic& each) {
