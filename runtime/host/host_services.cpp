@@ -31,6 +31,20 @@ void update_host_sides(const Call& call) {
   });
 }
 
+// As the destructors that an exception runs see it, through std::uncaught_exceptions.
+template <class Work>
+void run_while_unwinding(const std::exception_ptr& exception, const Work& work) {
+  struct Destructor {
+    const Work& work;
+    ~Destructor() { work(); }
+  };
+  try {
+    const Destructor runs{work};
+    std::rethrow_exception(exception);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the caller still has it.
+  }
+}
+
 }  // namespace
 
 bool HostServices::is_in_host_code() { return runs_host_code; }
@@ -62,22 +76,8 @@ void HostServices::serve(HostRequest& request) {
   std::memcpy(request.result, &block, sizeof block);
 }
 
-void HostServices::run_host_code(HostRequest& request) {
+void HostServices::call_code(HostRequest& request) noexcept {
   const HostCall& host = request.call;
-  std::vector<Mirror> changed;
-  for (std::size_t slot = 0; slot < HostCall::kMostSlots; ++slot) {
-    const Address address = (host.pointers >> slot & 1) != 0 ? input_address(request, slot) : 0;
-    if (!is_plausible(address)) continue;
-    const MemoryKind kind = call_.backend.kind_of(address);
-    if (kind == MemoryKind::Device || kind == MemoryKind::Foreign) {
-      throw Failure{AVX2CUDA_ERROR_INVALID_ARGUMENT, "",
-                    "the function passes device memory to code that runs on the host"};
-    }
-    if (kind == MemoryKind::Mirrored && (host.writable_pointers >> slot & 1) != 0)
-      changed.push_back(mirror_at(address));
-  }
-  update_host_sides(call_);
-
   request.has_thrown = 0;
   runs_host_code = true;
   errno = errno_;
@@ -93,6 +93,40 @@ void HostServices::run_host_code(HostRequest& request) {
   }
   errno_ = errno;
   runs_host_code = false;
+
+  // The runtime's own calls change the real errno, so a kernel that asks for it gets the copy.
+  const int* const real = &errno;
+  const int* const copy = &errno_;
+  if (std::memcmp(request.result, static_cast<const void*>(&real), sizeof real) == 0)
+    std::memcpy(request.result, static_cast<const void*>(&copy), sizeof copy);
+}
+
+void HostServices::run_host_code(HostRequest& request) {
+  const HostCall& host = request.call;
+  std::vector<Mirror> changed;
+  for (std::size_t slot = 0; slot < HostCall::kMostSlots; ++slot) {
+    const Address address = (host.pointers >> slot & 1) != 0 ? input_address(request, slot) : 0;
+    if (!is_plausible(address)) continue;
+    const MemoryKind kind = call_.backend.kind_of(address);
+    if (kind == MemoryKind::Device || kind == MemoryKind::Foreign) {
+      throw Failure{AVX2CUDA_ERROR_INVALID_ARGUMENT, "",
+                    "the function passes device memory to code that runs on the host"};
+    }
+    if (kind == MemoryKind::Mirrored && (host.writable_pointers >> slot & 1) != 0)
+      changed.push_back(mirror_at(address));
+  }
+  if (host.writes_afar) {
+    changed.clear();
+    for_each_mirror({0, kAddressLimit},
+                    [&](const Mirror& mirror, Range /*host*/) { changed.push_back(mirror); });
+  }
+  update_host_sides(call_);
+
+  if (exception_) {
+    run_while_unwinding(exception_, [&] { call_code(request); });
+  } else {
+    call_code(request);
+  }
 
   for (const Mirror& mirror : changed) {
     write_mirror(call_.backend, mirror, mirror.host, bytes_at(mirror.host.begin), call_.tally);

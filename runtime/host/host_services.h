@@ -27,6 +27,7 @@ class HostServices {
 
  private:
   void run_host_code(HostRequest& request);
+  void call_code(HostRequest& request) noexcept;
 
   const Call& call_;
   CallHeap& heap_;

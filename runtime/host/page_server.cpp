@@ -173,7 +173,6 @@ void PageServer::serve() {
 }
 
 PageMailbox::Answer PageServer::copy_page(Address address) {
-  services_->restore_errno();
   if (is_plausible(address)) {
     const Range page = page_of(address);
     const MemoryKind kind = backend_.kind_of(address);

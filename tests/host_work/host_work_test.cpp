@@ -15,6 +15,8 @@
 
 extern "C" float* run_give_block(const float* in, int n);
 extern "C" void run_replace_block(float** block, int n);
+extern "C" CASE(run_errno);
+std::unique_ptr<float[]> run_give_unique(const float* in, int n);
 std::vector<float> run_give_vector(const std::vector<float>& in);
 void run_grow_vector(std::vector<float>& out, std::vector<float> in);
 
@@ -125,6 +127,7 @@ COMPARE(text_and_locals)
 COMPARE(library_between_loops, .takes_zero = false)
 COMPARE(quiet_unless_asked, .copies_nothing = true)
 COMPARE(after_asking_the_cpu)
+COMPARE(library_given_a_table)
 COMPARE(vector, .copies_nothing = true, .throws = true)
 COMPARE(algorithms, .copies_nothing = true)
 COMPARE(vectors_in_rounds, .copies_nothing = true, .throws = true)
@@ -138,6 +141,26 @@ COMPARE(throw_on_a_bad_argument, .copies_nothing = true, .throws = true)
 COMPARE(throw_after_work, .throws = true)
 COMPARE(throw_on_data, .throws = true)
 COMPARE(streams_and_clocks)
+COMPARE(roll_back, .throws = true)
+COMPARE(array_of_objects, .is_spread = false)
+
+TEST_P(HostWork, ErrnoIsTheCallers) {
+  const Floats in = random_floats(1);
+  Floats out = in;
+  for (const int n : {0, 8}) {
+    const int wanted = run_errno(out.data(), in.data(), n, 1);
+    errno = EBUSY;
+    const int found = PORT(run_errno)(out.data(), in.data(), n, 1);
+    EXPECT_EQ(errno, EDOM);
+    EXPECT_EQ(found, wanted);
+  }
+}
+
+TEST_P(HostWork, AUniquePointerIsReturned) {
+  const Floats in = random_floats(1);
+  const auto found = PORT(run_give_unique)(in.data(), kWidth);
+  EXPECT_TRUE(std::equal(&found[0], &found[kWidth], run_give_unique(in.data(), kWidth).get()));
+}
 
 TEST_P(HostWork, BlocksThatEscapeAreTheCallersToFree) {
   const Floats in = random_floats(1);

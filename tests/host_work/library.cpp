@@ -36,6 +36,7 @@ void library_log(const char* format, ...) {
 }
 
 void library_reverse(float* values, int count) { std::reverse(values, values + count); }
+void library_swap_firsts(float* const* two_rows) { std::swap(*two_rows[0], *two_rows[1]); }
 void library_halve_count() { library_count /= 2; }
 
 std::string avx2cuda::test::take_log() {

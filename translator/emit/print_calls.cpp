@@ -111,7 +111,8 @@ Code Printer::host_work(const ir::Expr& expr) const {
   std::vector<Code> arguments;
   if (expr.builtin == ir::builtin::kHostCall) {
     constants.push_back(types_.name(*expr.type, Form::Memory));
-    if ((expr.bits & ir::builtin::kConstructs) != 0) constants.emplace_back("true");
+    for (const std::uint64_t flag : {ir::builtin::kConstructs, ir::builtin::kWritesAfar})
+      constants.emplace_back((expr.bits & flag) != 0 ? "true" : "false");
   } else if (expr.builtin != ir::builtin::kHasThrown) {
     arguments.push_back({allocator_name(static_cast<Allocator>(expr.bits))});
   }

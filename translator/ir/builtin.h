@@ -33,6 +33,7 @@ inline constexpr std::uint64_t kIsUnlikely = 4;  // As the standard library's er
 inline constexpr std::uint64_t kReachesAll = 8;  // Not only what its inputs point to.
 inline constexpr std::uint64_t kKeepsPointers = 16;
 inline constexpr std::uint64_t kConstructs = 32;  // An object, where its first input points.
+inline constexpr std::uint64_t kWritesAfar = 64;  // Through pointers other than its inputs.
 // No operands. Of the last such call.
 inline constexpr std::string_view kHasThrown = "has_thrown";
 

@@ -30,8 +30,9 @@ struct HostCall {
   static constexpr std::size_t kMostSlots = 64;
   static constexpr std::size_t kMostBytes = kSlotBytes * kMostSlots;
 
-  std::uint64_t code = 0;   // 0 throws std::bad_alloc.
-  bool constructs = false;  // The result goes where the first input points.
+  std::uint64_t code = 0;    // 0 throws std::bad_alloc.
+  bool constructs = false;   // The result goes where the first input points.
+  bool writes_afar = false;  // Through pointers other than its inputs.
   // A bit for each slot.
   std::uint64_t pointers = 0;
   std::uint64_t writable_pointers = 0;

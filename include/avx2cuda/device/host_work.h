@@ -73,10 +73,10 @@ AVX2CUDA_DEVICE void release(Allocator allocator, const void* block, std::uint64
                             {allocator, alignment, reinterpret_cast<std::uintptr_t>(block), 0});
 }
 
-template <class G, class Result, bool Constructs = false, class... Inputs>
+template <class G, class Result, bool Constructs, bool WritesAfar, class... Inputs>
 AVX2CUDA_DEVICE Result call(std::uint64_t code, Inputs... inputs) {
   return detail::ask_host<G, Result>(detail::Service::Call, [&](detail::HostRequest& request) {
-    request.call = {code, Constructs};
+    request.call = {code, Constructs, WritesAfar};
     [[maybe_unused]] std::size_t slot = 0;
     (detail::add_input(request, slot, inputs), ...);
   });

@@ -14,6 +14,7 @@ extern "C" {
 // These have no source, as a library's would not. The first adds to the test's log.
 void library_log(const char* format, ...);
 void library_reverse(float* values, int count);
+void library_swap_firsts(float* const* two_rows);
 extern int library_count;
 void library_halve_count(void);
 

@@ -1,4 +1,5 @@
 #include <alloca.h>
+#include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -185,4 +186,23 @@ CASE(run_after_asking_the_cpu) {
   if (!__builtin_cpu_supports("avx2")) return -1;
   scale(out, in, n * rows, 3);
   return 0;
+}
+
+CASE(run_library_given_a_table) {
+  float* table[] = {out, out + n};
+  scale(out, in, n * rows, 2);
+  library_swap_firsts(table);
+  add_reversed(out, in, n * rows);
+  return 0;
+}
+
+CASE(run_errno) {
+  errno = EINVAL;
+  const int before = errno;
+  errno = 0;
+  const long number = strtol(n > 0 ? "5" : "99999999999999999999999", NULL, 10);
+  const int after = errno;
+  scale(out, in, n * rows, 2);
+  errno = EDOM;
+  return before + (100 * after) + (number == 5);
 }

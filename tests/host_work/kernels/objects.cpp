@@ -186,6 +186,30 @@ extern "C" CASE(run_streams_and_clocks) {
   return std::chrono::steady_clock::now() >= start ? 1 : 0;
 }
 
+extern "C" CASE(run_roll_back) {
+  struct Undo {
+    float* cell;
+    ~Undo() { *cell = static_cast<float>(std::uncaught_exceptions()); }
+  } const undo{out};
+  if (n < 0) throw BadSize(n);
+  scale(out, in, n * rows, 2);
+  return 1;
+}
+
+extern "C" CASE(run_array_of_objects) {
+  auto* parts = new std::vector<float>[rows];
+  parts[1].assign(in, in + 64);
+  add_reversed(out, parts[1].data(), 64);
+  delete[] parts;
+  return n;
+}
+
+std::unique_ptr<float[]> run_give_unique(const float* in, int n) {
+  auto block = std::make_unique<float[]>(n);
+  scale(block.get(), in, n, 2);
+  return block;
+}
+
 std::vector<float> run_give_vector(const std::vector<float>& in) {
   return scaled(in.data(), static_cast<int>(in.size()), 2);
 }

@@ -153,6 +153,8 @@ std::optional<std::string> TypeSpeller::declarator(QualType type, const std::str
     return declarator(array->getElementType(),
                       inner + "[" + std::to_string(array->getZExtSize()) + "]", Need::Definition);
   }
+  if (const auto* array = context_.getAsIncompleteArrayType(type))
+    return declarator(array->getElementType(), inner + "[]", Need::Definition);
   if (const auto* function = dyn_cast<clang::FunctionProtoType>(bare)) {
     std::vector<std::string> parameters;
     for (const QualType parameter : function->param_types())

@@ -44,6 +44,40 @@ bool has_effects_of_user(const clang::Expr& expr) {
          }) != 0;
 }
 
+// Whether it may come by a pointer to the program's data without being given one. A function that
+// only formats and prints does not.
+bool may_find_pointers(const clang::FunctionDecl& function) {
+  llvm::SetVector<const clang::FunctionDecl*> reached;
+  reached.insert(&function);
+  bool finds = false;
+  for (std::size_t next = 0; next < reached.size() && !finds; ++next) {
+    if (is_of_system(*reached[next])) continue;
+    const clang::FunctionDecl* definition = reached[next]->getDefinition();
+    if (definition == nullptr) return true;
+    for_each_node(*definition, [&](const clang::Stmt& node) {
+      if (const clang::FunctionDecl* callee = callee_of(node)) reached.insert(callee);
+      const auto* variable = named_by<clang::VarDecl>(&node);
+      finds |= variable != nullptr && !variable->hasLocalStorage() &&
+               !is_in_system_header(*variable) && !variable->getType()->isArithmeticType();
+    });
+  }
+  return finds;
+}
+
+// Whether an input of this type may lead on to other memory of the program's.
+bool may_hold_pointers(clang::QualType type) {
+  type = type->getBaseElementTypeUnsafe()->getCanonicalTypeInternal();
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  if (record == nullptr) return type->isPointerType() || type->isReferenceType();
+  if (is_stream(type) || is_string(type) || plain_name(record) == "_IO_FILE") return false;
+  const auto* with_bases = dyn_cast<clang::CXXRecordDecl>(record);
+  const auto holds = [](const auto& part) { return may_hold_pointers(part->getType()); };
+  return record->getDefinition() == nullptr ||
+         llvm::any_of(record->getDefinition()->fields(), holds) ||
+         (with_bases != nullptr &&
+          llvm::any_of(llvm::make_pointer_range(with_bases->bases()), holds));
+}
+
 class ExpressionDivider {
  public:
   ExpressionDivider(const clang::Expr& root, const HostRules& rules)
@@ -78,6 +112,10 @@ class ExpressionDivider {
         found_.inputs.push_back(&child);
         const clang::QualType type = part->getType();
         if (type->isFunctionPointerType()) found_.flags |= ir::builtin::kReachesAll;
+        const bool is_address = part->isPRValue() && type->isPointerType();
+        if (type->isFunctionPointerType() ||
+            may_hold_pointers(is_address ? type->getPointeeType() : type))
+          found_.flags |= ir::builtin::kWritesAfar;
       }
     }
   }
@@ -116,6 +154,7 @@ class ExpressionDivider {
         !isa<clang::CXXDestructorDecl>(callee) && !(is_system && callee.isExternC()))
       found_.flags |= ir::builtin::kMayThrow;
     if (!is_system) found_.flags |= ir::builtin::kReachesAll;
+    if (may_find_pointers(callee)) found_.flags |= ir::builtin::kWritesAfar;
     if (!is_system || llvm::any_of(kKeepers, [&](llvm::StringRef start) {
           return plain_name(&callee).starts_with(start);
         }))

@@ -89,6 +89,7 @@ class Sequencer {
   // Afterwards the operands of each node commute.
   Node order(Node expr) {
     if (expr->kind == ExprKind::Statements) return order_statements(*expr);
+    if (is_undeclared(expr->variable)) awaited_.insert(expr->variable);
     const std::size_t earlier_effects = effects_;
     Nodes operands;
     for (const Node operand : expr->operands) operands.push_back(order(operand));
@@ -145,7 +146,18 @@ class Sequencer {
     }
   }
 
+  // What the expression around them has begun to use is declared there.
   Node order_statements(const ir::Expr& expr) {
+    std::erase_if(awaited_, [&](const ir::Variable* each) { return !is_undeclared(each); });
+    const std::set<const ir::Variable*> outer = awaited_;
+    declared_.insert(outer.begin(), outer.end());
+    const Node result = order_own_statements(expr);
+    for (const ir::Variable* variable : outer) declared_.erase(variable);
+    awaited_.insert(outer.begin(), outer.end());
+    return result;
+  }
+
+  Node order_own_statements(const ir::Expr& expr) {
     ir::Stmt* body = block(*expr.body);
     ir::Expr* result = make_.node(expr.kind, expr.type);
     result->location = expr.location;
@@ -232,7 +244,8 @@ class Sequencer {
   Builder& make_;
   std::set<const ir::Variable*> exposed_;  // Pointers may reach these.
   std::set<const ir::Variable*> declared_;
-  std::size_t effects_ = 0;  // Nodes so far that write or jump.
+  std::set<const ir::Variable*> awaited_;  // Temporaries whose declarations may be still to come.
+  std::size_t effects_ = 0;                // Nodes so far that write or jump.
 };
 
 }  // namespace
