@@ -63,11 +63,6 @@ Text contents(const Memory& memory, std::size_t size) {
   return text;
 }
 
-std::int64_t traced(const std::string& key) {
-  const std::string line = last_trace_line();
-  return std::stoll(line.substr(line.find(key) + key.size() + 2));
-}
-
 class Searches : public testing::TestWithParam<Search> {
  protected:
   // The texts differ at each stop, where `a` has a zero. It also ends in one.

@@ -35,11 +35,6 @@ Floats random_floats(unsigned seed) {
   return values;
 }
 
-long traced(const std::string& key) {
-  const std::string line = last_trace_line();
-  return std::stol(line.substr(line.find('"' + key + '"') + key.size() + 3));
-}
-
 enum class Memory : std::uint8_t { Plain, Mirrored, Device };
 
 struct Outcome {
@@ -81,6 +76,7 @@ struct Expected {
   bool copies_nothing = false;  // Where the arguments are on the device.
   bool throws = false;          // Given a negative size.
   bool takes_zero = true;
+  bool is_one_sweep = false;  // Its launches take all rows at once.
 };
 
 void compare(Case original, Case port, const Expected& expected) {
@@ -97,6 +93,9 @@ void compare(Case original, Case port, const Expected& expected) {
       if (expected.is_spread) {
         EXPECT_GE(traced("max_groups"), kWidth / 16) << last_trace_line();
         EXPECT_THAT(last_trace_line(), testing::HasSubstr(R"("fallbacks": [])"));
+      }
+      if (expected.is_one_sweep) {
+        EXPECT_LT(traced("launches"), 2 * kRows) << last_trace_line();
       }
       if (expected.copies_nothing && memory != Memory::Plain) {
         EXPECT_EQ(traced("bytes_to_device"), 0);
@@ -141,6 +140,11 @@ COMPARE(throw_on_a_bad_argument, .copies_nothing = true, .throws = true)
 COMPARE(throw_after_work, .throws = true)
 COMPARE(throw_on_data, .throws = true)
 COMPARE(streams_and_clocks)
+COMPARE(row_buffer, .is_one_sweep = true)
+COMPARE(packed_panels, .takes_zero = false)
+COMPARE(buffer_that_is_handed_on)
+COMPARE(block_for_each_row, .copies_nothing = true, .is_one_sweep = true)
+COMPARE(vector_for_each_row, .copies_nothing = true, .is_one_sweep = true)
 COMPARE(roll_back, .throws = true)
 COMPARE(array_of_objects, .is_spread = false)
 

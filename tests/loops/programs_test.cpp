@@ -210,6 +210,8 @@ COMPARE(rows_that_only_a_call_sees_meet, kRows - 1, kWidth, .fallback = "overlap
 COMPARE(three_of_four, 1, kCells / 4)
 COMPARE(three_bytes_of_four_in_rows, 1, kCells / 2)
 COMPARE(excess_that_is_read, 1, 1, .fallback = "overlaps")
+COMPARE(callers_row_buffer, 3, kCells, .is_spread_when_enqueued = true)
+COMPARE(row_buffer_in_the_output, 2L * kRows, kWidth)
 COMPARE(through_a_local_array, 3, 4096)
 COMPARE(indices_in_a_local_array, 3, kRows)
 COMPARE(advanced_under_a_condition, 1, 1, .copies_little = false)

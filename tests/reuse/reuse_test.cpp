@@ -27,11 +27,6 @@ DECLARE(run_rows_of_doubles);
 namespace avx2cuda::test {
 namespace {
 
-long last_traced(const std::string& key) {
-  const std::string last = last_trace_line();
-  return std::stol(last.substr(last.find('"' + key + '"') + key.size() + 4));
-}
-
 struct Sizes {
   int m;
   int n;
@@ -152,13 +147,13 @@ class Reuse : public testing::TestWithParam<Kernel> {
 
 TEST_P(Reuse, RunsInBlocks) {
   check({GetParam().large});
-  EXPECT_EQ(last_traced("launches_in_blocks"), 1);
+  EXPECT_EQ(traced("launches_in_blocks"), 1);
 }
 
 TEST_P(Reuse, CanBeTurnedOff) {
   setenv("AVX2CUDA_REUSE", "never", 1);
   check({{3, 5, 9}});
-  EXPECT_EQ(last_traced("launches_in_blocks"), 0);
+  EXPECT_EQ(traced("launches_in_blocks"), 0);
 }
 
 TEST_P(Reuse, TakesSizesOfNoneAndOne) {

@@ -23,4 +23,10 @@ inline std::string last_trace_line() {
   return last;
 }
 
+// A number in it.
+inline long traced(const std::string& key) {
+  const std::string line = last_trace_line();
+  return std::stol(line.substr(line.find('"' + key + '"') + key.size() + 3));
+}
+
 }  // namespace avx2cuda::test

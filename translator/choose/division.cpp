@@ -255,6 +255,7 @@ class Divider {
     std::vector<Step> children = swap_steps(std::move(outer));
     steps_.push_back({.kind = Step::Kind::Repeat,
                       .location = rounds.location,
+                      .goes_through_slabs = rounds.goes_through_slabs,
                       .variables = rounds.host_variables,
                       .children = std::move(children)});
   }

@@ -68,6 +68,14 @@ const Term* Pass::tape() {
   return terms.root("avx2cuda_tape", *types.pointer_to(types.integer(8, false), false));
 }
 
+const Term* Pass::slots() {
+  ir::Types& types = scratch.types();
+  const Term* root =
+      terms.root("avx2cuda_slots", *types.pointer_to(types.integer(8, false), false));
+  executor_.never_null.insert(root);
+  return root;
+}
+
 analysis::Executor& Pass::executor_at(const Path& path) {
   executor_.state = path.state;
   executor_.fence = path.fence;

@@ -91,6 +91,9 @@ class Pass {
   // The root of the scratch memory that the call's split loops use in turn.
   static constexpr std::int64_t kTapeBytes = std::int64_t{4} << 20;
   const Term* tape();
+  // Likewise for the memory of which each iteration of a loop has a part to itself.
+  static constexpr std::int64_t kSlotsBytes = std::int64_t{32} << 20;
+  const Term* slots();
 
   // Stands at the end of the path, until it is asked for again.
   analysis::Executor& executor_at(const Path& path);

@@ -166,6 +166,8 @@ bool conclude(Pass& pass, const Path& end, Division division, Plan& plan) {
   plan.schedule.steps = std::move(division.steps);
   if (uses(plan.schedule.steps, pass.tape()))
     plan.schedule.scratch.emplace_back(pass.tape(), Pass::kTapeBytes);
+  if (uses(plan.schedule.steps, pass.slots()))
+    plan.schedule.scratch.emplace_back(pass.slots(), Pass::kSlotsBytes);
 
   TermList essential;
   for_each_step(plan.schedule.steps,

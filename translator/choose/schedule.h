@@ -61,6 +61,7 @@ struct Step {
   bool falls_back_to_rounds = false;  // Attempt: `otherwise` has parallel loops.
   bool is_quiet = false;              // Attempt: `otherwise` is spread too.
   bool is_fusion = false;             // Attempt: and `children` do its work in fewer loops.
+  bool goes_through_slabs = false;    // Repeat: see Rounds.
   bool runs_always = false;           // Serial: even if it writes no memory.
   bool is_promised = false;           // Parallel: the user vouches for it.
   bool is_rearranged =

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::int64_t kFewIterations = 16;
 constexpr std::int64_t kMinorIterations = 1024;
+constexpr std::uint64_t kLargeEffort = 16'000;
 
 const Term* known_count(const LoopSummary& summary) {
   return summary.count != nullptr && summary.count->is_known() ? summary.count : nullptr;
@@ -30,6 +31,15 @@ bool may_be_tail(const LoopSummary& summary) {
   return summary.has_other_exits && summary.body.workload.widest_vector == 0 &&
          llvm::any_of(summary.cells,
                       [](const LoopCell& cell) { return cell.counts() && cell.initial->is_data; });
+}
+
+int levels_in(const Footprints& footprints) {
+  int levels = 0;
+  for (const Footprint& each : footprints) {
+    const bool is_long = each.kind == Footprint::Kind::Loop && !is_short(each.count);
+    levels = std::max(levels, levels_in(each.children) + (is_long ? 1 : 0));
+  }
+  return levels;
 }
 
 // A float counts exactly while it stays within the width of its significand.
@@ -155,7 +165,7 @@ bool fetch_bounds(const Site& site, Path& path) {
   return !path.tasks.empty();
 }
 
-// Only the host can run such a loop. Nothing if its iterations do not need the host.
+// Nothing if its iterations do not need the host.
 std::optional<bool> follow_loop_with_host_work(Pass& pass, const wrap::Region& loop, Path& path) {
   const bool may_need_host = contains(*loop.stmt, [](const ir::Expr& expr) {
     return expr.function != nullptr ? expr.function->needs_host : effect_of(expr).needs_host;
@@ -168,19 +178,19 @@ std::optional<bool> follow_loop_with_host_work(Pass& pass, const wrap::Region& l
   const LoopSummary& summary = *site.summary;
   const Footprint* work = find_host_work(summary.body.footprints);
   if (work == nullptr) return std::nullopt;
-  Verdict verdict = kRounds.judge(site);
-  if (verdict.path) {
-    verdict.path->decisions.insert(verdict.path->decisions.begin(),
-                                   {loop.stmt->location, kRounds.name});
+  site.outcome = {.location = loop.stmt->location,
+                  .weight = weight_of(known_count(summary), {}, summary.body.workload),
+                  .is_minor = runs_at_most(summary, kMinorIterations),
+                  .holds_loop = summary.body.workload.has_loop};
+  const Strategy* const strategies[] = {&kOwnBlocks, &kRounds};
+  Decision decision;
+  if (Verdict verdict = decide(site, strategies, false, decision); verdict.path) {
     path.append(std::move(*verdict.path));
     return true;
   }
-  path.decisions.push_back({loop.stmt->location, {}, {{kRounds.name, verdict.why_not}}});
-  path.outcomes.push_back({.location = loop.stmt->location,
-                           .weight = weight_of(known_count(summary), {}, summary.body.workload),
-                           .is_minor = runs_at_most(summary, kMinorIterations),
-                           .holds_loop = summary.body.workload.has_loop,
-                           .objection = host_work_objection(loop.stmt->location, work->location)});
+  path.decisions.push_back(decision);
+  site.outcome.objection = host_work_objection(loop.stmt->location, work->location);
+  path.outcomes.push_back(site.outcome);
   return false;
 }
 
@@ -188,8 +198,10 @@ std::optional<bool> follow_loop_with_host_work(Pass& pass, const wrap::Region& l
 
 Site site_at(Pass& pass, const wrap::Region& region, const ir::Stmt& stmt, Path start) {
   const analysis::Peeks::Mark mark = pass.peeks.mark();
-  const auto summary = std::make_shared<LoopSummary>(pass.executor_at(start).summarize(stmt));
-  return {pass, region, stmt, std::move(start), mark, summary};
+  analysis::Executor& executor = pass.executor_at(start);
+  const std::uint64_t spent = executor.spent();
+  const auto summary = std::make_shared<LoopSummary>(executor.summarize(stmt));
+  return {pass, region, stmt, std::move(start), mark, summary, executor.spent() - spent};
 }
 
 bool Site::hands_on(const LoopCell& cell) const {
@@ -198,6 +210,10 @@ bool Site::hands_on(const LoopCell& cell) const {
          summary->body.reads_older(*cell.variable, cell.bytes, summary->began) ||
          (cell.end->is_carried_at(summary->depth) && pass.needs.marks.contains(region.stmt));
 }
+
+int Site::levels_of_long_loops() const { return levels_in(accesses); }
+
+bool Site::holds_large_nest() const { return effort > kLargeEffort && levels_of_long_loops() >= 2; }
 
 std::string Site::hindrance() const {
   if (independence.objection) return independence.objection->message;
@@ -228,6 +244,7 @@ std::string Site::hindrance_to_rewriting() const {
 std::string Site::hindrance_to_passes() const {
   if (start.nest) return "it lies in a nest";
   if (is_short) return "it is short";
+  if (holds_large_nest()) return "it holds a large nest";
   if (vouched_levels != 0) return "the user vouches for it";
   return pass.call.sets_modes ? "the function sets the floating-point modes" : "";
 }
@@ -291,6 +308,15 @@ Path or_in_order(const Site& site, Path spread, bool prefers_rounds) {
 Verdict judge_whole_iterations(const Site& site) {
   Decision decision;
   return decide(site, kStrategies, true, decision);
+}
+
+Verdict judge_as_nest_or_whole(Site& site) {
+  site.is_rewritten = true;
+  judge_independence(site);
+  if (!site.pass.needs.whole_iterations.contains(site.region.stmt)) {
+    if (Verdict nest = kNest.judge(site); nest.path) return nest;
+  }
+  return judge_whole_iterations(site);
 }
 
 Verdict judge_rewritten(const Site& original, const ir::Stmt& stmt, Path start,

@@ -17,7 +17,8 @@ struct Site {
   analysis::Peeks::Mark peeks_before;
 
   std::shared_ptr<const LoopSummary> summary;
-  Footprints accesses{};  // Those of the summary, resolved.
+  std::uint64_t effort = 0;  // What the executor has spent on that.
+  Footprints accesses{};     // Those of the summary, resolved.
   Footprints checks{};
   Inspection inspection{};
   bool rests_on_inspection = false;  // Without that, its iterations might meet in memory.
@@ -31,6 +32,9 @@ struct Site {
 
   // Whether later iterations, or later code, need what earlier ones have left in the cell.
   [[nodiscard]] bool hands_on(const LoopCell& cell) const;
+  [[nodiscard]] int levels_of_long_loops() const;  // Inside it.
+  // Rounds will find enough to spread in it, and each trial of another strategy would take long.
+  [[nodiscard]] bool holds_large_nest() const;
   // Why its iterations cannot run at once where it stands, or empty.
   [[nodiscard]] std::string hindrance() const;
   // Why no strategy may rewrite it, or empty.
@@ -67,6 +71,8 @@ Path or_in_order(const Site& site, Path spread, bool prefers_rounds = false);
 
 // For strategies that build on others. These ask the ones that keep iterations whole.
 Verdict judge_whole_iterations(const Site& site);
+// For a rewritten loop whose region has its parts. The site needs only its summary.
+Verdict judge_as_nest_or_whole(Site& site);
 struct Rewriting {
   std::function<Footprints(const LoopSummary&)> checks{};
   bool is_repeatable = false;

@@ -122,6 +122,7 @@ struct Rounds {
   Tasks before_test;
   const Term* condition = nullptr;
   Tasks after_test;
+  bool goes_through_slabs = false;  // Each round runs many iterations of the source's loop.
 };
 
 // Makes a loop's iterations only tell whether they are complete.

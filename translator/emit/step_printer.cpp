@@ -233,6 +233,16 @@ void StepPrinter::print_parallel(const Step& step, const std::string& inspector)
   print_launches("", step.launches, promise + inspector + ");");
 }
 
+// Nothing is launched within an attempt, so these are no rounds to the runtime.
+void StepPrinter::print_slabs(const Step& step) {
+  const choose::HostVariable& first = step.variables.at(0);
+  const std::string name = code_.print(first.term).text;
+  const std::string next = code_.print_in_place(first.next).text;
+  const std::string test = code_.print_in_place(step.children.at(0).term).text;
+  code_.block("for (" + name + " = 0; " + test + "; " + name + " = " + next + ")",
+              [&] { print(std::span(step.children).subspan(1)); });
+}
+
 void StepPrinter::print(std::span<const Step> steps) {
   for (const Step& step : steps) {
     if (step.kind == Step::Kind::Parallel)
@@ -249,6 +259,8 @@ void StepPrinter::print(std::span<const Step> steps) {
     } else if (step.kind == Step::Kind::If) {
       code_.block("if (" + code_.print(step.term).text + ")", [&] { print(step.children); });
       if (!step.otherwise.empty()) code_.block("else", [&] { print(step.otherwise); });
+    } else if (step.kind == Step::Kind::Repeat) {
+      print_slabs(step);
     } else if (step.kind == Step::Kind::Require) {
       print(step.footprints);
     } else if (step.launches.empty()) {

@@ -17,7 +17,7 @@ class StepPrinter {
   static void add_uses(const outline::Port& port, std::span<const PrintedKernel> kernels,
                        bool is_for_device, const choose::Step& step, analysis::TermList& uses);
 
-  // These give a call of the function. The steps hold no loop of the host's. That of an attempt
+  // These give a call of the function. The steps hold no loop but over slabs. That of an attempt
   // gives whether it has succeeded.
   std::string define(std::span<const choose::Step> steps);
   std::string define_attempt(const choose::Step& attempt);
@@ -29,6 +29,7 @@ class StepPrinter {
                      std::span<const choose::Step> steps, const HostCode::Body& body);
   void print(std::span<const choose::Step> steps);
   void print(const analysis::Footprints& footprints);
+  void print_slabs(const choose::Step& step);
   void print_parallel(const choose::Step& step, const std::string& inspector);
   void print_launches(const std::string& head, const std::vector<choose::Launch>& launches,
                       const std::string& tail);

@@ -49,7 +49,7 @@ void Launches::add(const outline::Port& port, const std::vector<Step>& steps,
         requirements_.emplace(each.location.line, &each);
     }
     std::vector<unsigned> inner = rounds;
-    if (step.kind == Step::Kind::Repeat) {
+    if (step.kind == Step::Kind::Repeat && !step.goes_through_slabs) {
       inner.push_back(step.location.line);
       repeated_.emplace(step.location.line, step.location.column);
     }
@@ -81,7 +81,7 @@ std::vector<std::string> Launches::fallback_causes(const choose::ParallelLoop& l
   if (!meeting.empty()) causes.insert(meeting);
   for (const auto& [line, requirement] :
        llvm::make_range(requirements_.equal_range(launched.step->location.line)))
-    causes.insert(requirement->cause);
+    add_causes({*requirement}, causes);
   add_causes(launched.step->footprints, causes);
   if (!settings(loop).requirements.empty()) causes.insert(outline::kMisaligned);
   return {causes.begin(), causes.end()};

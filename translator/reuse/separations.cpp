@@ -7,6 +7,7 @@
 namespace avx2cuda::reuse {
 namespace {
 
+constexpr std::size_t kMostPairs = 200;  // Each call checks them all.
 constexpr const char* kNoStrides = "one of its stores may meet an access that has no fixed strides";
 
 }  // namespace
@@ -96,6 +97,7 @@ void Separations::add(const Reach& a, const Reach& b, bool may_be_in_step) {
     pair = wider;
     return;
   }
+  if (pairs_.size() == kMostPairs) throw Declined{"it stores in too many places"};
   pairs_.push_back({{a, b}, may_be_in_step});
 }
 
@@ -137,8 +139,6 @@ void Separations::keep_steps_apart(const Access& a, const Access& b) {
 }
 
 std::vector<Separation> Separations::all() const {
-  constexpr std::size_t kMostPairs = 200;
-  if (pairs_.size() > kMostPairs) throw Declined{"it stores in too many places"};
   // Reaches that are all apart from each other take one check.
   std::vector<Separation> sets;
   const auto has_pair = [&](const Reach& a, const Reach& b) {

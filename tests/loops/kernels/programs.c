@@ -493,3 +493,20 @@ static int largest_root(float* roots, const float* values, int n, int m) {
 PROGRAM(run_residual_over_rows) { return largest_root(out, in, n, m); }
 
 PROGRAM(run_residual_over_rows_in_place) { return largest_root(out, job->out, n, m); }
+
+static void mirror_rows(float* out, const float* in, float* buffer, int n, int m) {
+  for (int y = 0; y < m; ++y) {
+    for (int x = 0; x < n; x += 8) STORE(buffer + x, _mm256_sqrt_ps(LOAD(in + y * n + x)));
+    for (int x = 0; x < n; ++x) out[y * n + x] = buffer[n - 1 - x];
+  }
+}
+
+PROGRAM(run_callers_row_buffer) {
+  mirror_rows(out, in, rows[7], n, m);
+  return 0;
+}
+
+PROGRAM(run_row_buffer_in_the_output) {
+  mirror_rows(out, in, job->out + 5 * n, n, m);
+  return 0;
+}

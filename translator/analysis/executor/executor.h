@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,9 +32,13 @@ class Executor {
       false;  // Outside loops, it makes premises of the standard library's checks.
   // It only looks for the cells of a loop whose allocations will be steps of the host.
   bool is_sketching = false;
+  // Allocations succeed, and it makes premises of the library's checks inside loops too.
+  bool has_slots = false;
+  std::set<const Term*> never_null;  // Bases.
   // In a batch: for a root with `--extent`, the variable from which that counts.
   std::map<const Term*, const ir::Variable*> extent_starts;
 
+  [[nodiscard]] std::uint64_t spent() const { return spent_; }
   [[nodiscard]] Time now() const { return time_; }
 
   // These start from `state`, and give the effects of that code alone.
@@ -121,7 +126,7 @@ class Executor {
   void run_loop(const Loop& loop);
   Exits iterate(const Loop& loop, bool header_only = false, Jumps entering = {});
   void pass_on(Exits exits, State& after);
-  bool unroll(const Loop& loop, std::int64_t most);
+  bool unroll(const Loop& loop, std::int64_t most, bool only_if_worthwhile = false);
   Exits discover(const Loop& loop, LoopSummary& summary, Continuation& continuation);
   void keep_as_unforeseen(Exits exits, LoopSummary& summary);
   LoopSummary summarize(const Loop& loop);
@@ -155,6 +160,7 @@ class Executor {
   // Work of the host.
   const Term* host_work(const ir::Expr& expr, const TermList& operands);
   bool is_ruled_out(const ir::Expr& call);
+  const Term* is_not_null(const Term* pointer);  // Null unless `never_null` tells.
 
   // Memory.
   Place place(const ir::Expr& expr);
@@ -202,6 +208,8 @@ class Executor {
   std::map<std::pair<const Term*, std::uint64_t>, Loaded> loaded_;
   // What each loop wrote when it was last met, which is a good first guess.
   std::map<const ir::Stmt*, std::vector<LoopCell>> known_cells_;
+  // The limit for each loop that was unrolled when it was last met, which saves its summary.
+  std::map<const ir::Stmt*, std::int64_t> unrolled_;
 };
 
 }  // namespace avx2cuda::analysis

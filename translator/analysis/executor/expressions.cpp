@@ -275,6 +275,9 @@ const Term* Executor::binary(Op op, const ir::Type& type, const Term* a, const T
 
 const Term* Executor::convert(const Term* value, const ir::Type& from, const ir::Type& to) {
   if (to.is(TypeKind::Void)) return terms_.constant(0);
+  if (has_slots && from.is(TypeKind::Pointer) && to.is(TypeKind::Bool)) {
+    if (const Term* exists = is_not_null(value)) return exists;
+  }
   if (from.is(TypeKind::Integer) && to.is(TypeKind::Bool) && !value->is(TermKind::Address))
     reveal(value);
   if (!to.is(TypeKind::Vector) && !to.is(TypeKind::Record)) {
@@ -292,6 +295,12 @@ const Term* Executor::compare_pointers(Op op, const Term* a, const Term* b) {
   b = terms_.as_pointer(b);
   if (a->operands[0] == b->operands[0]) {
     return scalar_binary(terms_, op, kAddress, a->operands[1], b->operands[1]);
+  }
+  for (const auto& [pointer, other] : {std::pair(a, b), {b, a}}) {
+    const bool tests_null =
+        has_slots && terms_.address(other)->equals(0) && (op == Op::Equal || op == Op::NotEqual);
+    if (const Term* exists = tests_null ? is_not_null(pointer) : nullptr)
+      return op == Op::Equal ? terms_.negation(exists) : exists;
   }
   const Term* same = terms_.equal(terms_.address(a), terms_.address(b));
   const bool is_fixed = same->is_for_host() && !same->has_host_variable;

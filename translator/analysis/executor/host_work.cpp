@@ -14,9 +14,28 @@ bool Executor::is_ruled_out(const ir::Expr& call) {
       is_reached->is_constant())
     return false;
   if (is_sketching) return true;
+  if (has_slots && state.guard.back()->is_for_host()) {
+    TermList known = state.guard;
+    std::erase_if(known, std::not_fn(&Term::is_for_host));
+    effects_.premises.push_back(terms_.negation(terms_.all(known)));
+    return true;
+  }
   if (!trusts_library || passes_ > 0 || depth > 0 || !is_reached->is_for_host()) return false;
   effects_.premises.push_back(terms_.negation(is_reached));
   return true;
+}
+
+const Term* Executor::is_not_null(const Term* pointer) {
+  const Term* base = terms_.as_pointer(pointer)->operands[0];
+  if (never_null.contains(base)) return terms_.constant(1);
+  if (!base->is(TermKind::Select) || !terms_.as_pointer(pointer)->operands[1]->equals(0))
+    return nullptr;
+  const auto of = [&](const Term* side) {
+    return terms_.address(side)->equals(0) ? terms_.constant(0) : is_not_null(side);
+  };
+  const Term* first = of(base->operands[1]);
+  const Term* second = first != nullptr ? of(base->operands[2]) : nullptr;
+  return second != nullptr ? terms_.select(base->operands[0], first, second) : nullptr;
 }
 
 const Term* Executor::host_work(const ir::Expr& expr, const TermList& operands) {
@@ -36,8 +55,18 @@ const Term* Executor::host_work(const ir::Expr& expr, const TermList& operands) 
     effects_.writes_memory = true;
     loaded_.clear();
   }
-  if (is_sketching && expr.builtin == builtin::kAllocate)
-    return terms_.as_pointer(terms_.host_variable({.name = "block"}, 0, {}, anywhere->bases));
+  if (is_sketching && is_heap_call(expr)) {
+    Footprint& work = effects_.footprints.back();
+    work.heap_call = &expr;
+    if (expr.builtin == builtin::kAllocate) {
+      const Term* base = terms_.host_variable({.name = "block"}, 0, {}, anywhere->bases);
+      if (has_slots) never_null.insert(base);
+      work.block_bytes = operands[0];
+      work.block_alignment = operands[1];
+      return work.block = terms_.as_pointer(base);
+    }
+    work.block = terms_.as_pointer(operands[0]);
+  }
 
   const bool is_call = expr.builtin == builtin::kHostCall;
   for (const auto& [operand, value] : llvm::zip(expr.operands, operands)) {

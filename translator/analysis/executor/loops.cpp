@@ -29,6 +29,8 @@ bool is_same_kind(const ir::Type* a, const ir::Type* b) {
          (a->is(ir::TypeKind::Vector) || Element::of(*a) == Element::of(*b));
 }
 
+bool is_worth_unrolling(const Workload& body) { return !body.has_loop || body.indexes_locals; }
+
 bool is_straight(const ir::Expr& test) {
   return !contains(test, [](const ir::Expr& node) {
     using enum ir::ExprKind;
@@ -173,7 +175,7 @@ void Executor::pass_on(Exits exits, State& after) {
   }
 }
 
-bool Executor::unroll(const Loop& loop, std::int64_t most) {
+bool Executor::unroll(const Loop& loop, std::int64_t most, bool only_if_worthwhile) {
   const State before = state;
   std::vector<Exits> all_exits;
   const Effects effects = recording([&] {
@@ -183,7 +185,7 @@ bool Executor::unroll(const Loop& loop, std::int64_t most) {
       if (state.is_reachable && all_exits.back().at_header.is_reachable) break;
     }
   });
-  if (state.is_reachable) {
+  if (state.is_reachable || (only_if_worthwhile && !is_worth_unrolling(effects.workload))) {
     state = before;
     return false;
   }
@@ -418,6 +420,11 @@ void Executor::run_loop(const Loop& loop) {
   keeping_guard([&] {
     // Macros wrap statements in loops that run once.
     if (never_repeats(*loop.stmt) && unroll(loop, 0)) return;
+    if (const auto known = unrolled_.extract(loop.stmt);
+        known && unroll(loop, known.mapped(), true)) {
+      unrolled_[loop.stmt] = known.mapped();
+      return;
+    }
     const LoopSummary summary = summarize(loop);
     const Workload& workload = summary.body.workload;
     const std::int64_t most =
@@ -425,8 +432,10 @@ void Executor::run_loop(const Loop& loop) {
                                kMaxUnrolledOperations / (workload.operations + 1));
     const bool may_be_short =
         summary.count == nullptr || (summary.count->is_constant() && summary.count->value <= most);
-    if (may_be_short && (!workload.has_loop || workload.indexes_locals) && unroll(loop, most))
+    if (may_be_short && is_worth_unrolling(workload) && unroll(loop, most)) {
+      if (summary.count != nullptr) unrolled_[loop.stmt] = most;
       return;
+    }
     record_loop(loop.stmt->location, summary);
     leave_loop(loop, summary);
   });

@@ -23,7 +23,9 @@ constexpr double kUnknownCount = 1000;
 // The first two samples give all arguments one value. Every other sample leaves a tail.
 class Sample {
  public:
-  explicit Sample(unsigned number) : number_(number) { counters_.fill(1); }
+  explicit Sample(unsigned number, bool is_early = false) : number_(number), is_early_(is_early) {
+    counters_.fill(1);
+  }
 
   void count(unsigned depth, std::int64_t iteration) {
     counters_.at(depth) = iteration;
@@ -69,6 +71,7 @@ class Sample {
   }
 
   std::int64_t compute_anew(const Term* term) {
+    if (is_early_ && term->is_counter_of_rounds()) return term->numbers[0];
     switch (term->kind) {
       case TermKind::Counter:
         return counters_.at(term->value);
@@ -93,6 +96,7 @@ class Sample {
   }
 
   unsigned number_;
+  bool is_early_;  // The counters of the host's loops are still small.
   std::array<std::int64_t, 64> counters_{};
   llvm::DenseMap<const Term*, std::int64_t> fixed_;
   llvm::DenseMap<const Term*, std::int64_t> moving_;
@@ -155,6 +159,32 @@ double accesses_in(Sample& sample, const Footprints& footprints) {
   return total;
 }
 
+const Footprint* sample_dependence(const Term* count, unsigned depth, const Footprints& body,
+                                   bool is_early) {
+  const TermList written = written_roots(body);
+  const Footprint* dependence = nullptr;
+  for (unsigned number = 0; number < kSamples && !written.empty(); ++number) {
+    Sample sample(number, is_early);
+    const std::int64_t iterations = std::min(sample(count), kOuterIterations);
+    std::vector<Touch> touches;
+    for (std::int64_t k = 0; k < iterations && (k < 4 || touches.size() < kEnoughAccesses); ++k) {
+      sample.count(depth, k);
+      collect(sample, body, k, touches.size() + (kEnoughAccesses / 4), touches);
+    }
+    std::erase_if(touches, [&](const Touch& touch) {
+      return llvm::none_of(touch.access->base->bases,
+                           [&](const Term* root) { return llvm::is_contained(written, root); });
+    });
+    const bool says_nothing =
+        iterations < 2 ||
+        llvm::none_of(touches, [](const Touch& touch) { return touch.access->writes; });
+    if (says_nothing) continue;
+    dependence = find_conflict(touches);
+    if (dependence == nullptr) break;
+  }
+  return dependence;
+}
+
 }  // namespace
 
 std::int64_t likely_value(Terms& terms, const Term* count) {
@@ -183,6 +213,13 @@ bool may_hold(const Term* condition) {
   return false;
 }
 
+bool may_hold_early(const Term* condition) {
+  for (unsigned number = 0; number < kSamples; ++number) {
+    if (Sample{number, true}(condition) != 0) return true;
+  }
+  return false;
+}
+
 double weight_of(const Term* count, const Footprints& body, const Workload& workload) {
   double weight = 0;
   for (unsigned number = 0; number < kSamples && weight == 0; ++number) {
@@ -194,29 +231,14 @@ double weight_of(const Term* count, const Footprints& body, const Workload& work
   return weight;
 }
 
+// A made-up round may lie so late that part of an iteration no longer runs.
 const Footprint* find_dependence(const Term* count, unsigned depth, const Footprints& body) {
-  const TermList written = written_roots(body);
-  const Footprint* dependence = nullptr;
-  for (unsigned number = 0; number < kSamples && !written.empty(); ++number) {
-    Sample sample(number);
-    const std::int64_t iterations = std::min(sample(count), kOuterIterations);
-    std::vector<Touch> touches;
-    for (std::int64_t k = 0; k < iterations && (k < 4 || touches.size() < kEnoughAccesses); ++k) {
-      sample.count(depth, k);
-      collect(sample, body, k, touches.size() + (kEnoughAccesses / 4), touches);
-    }
-    std::erase_if(touches, [&](const Touch& touch) {
-      return llvm::none_of(touch.access->base->bases,
-                           [&](const Term* root) { return llvm::is_contained(written, root); });
-    });
-    const bool says_nothing =
-        iterations < 2 ||
-        llvm::none_of(touches, [](const Touch& touch) { return touch.access->writes; });
-    if (says_nothing) continue;
-    dependence = find_conflict(touches);
-    if (dependence == nullptr) break;
-  }
-  return dependence;
+  if (const Footprint* found = sample_dependence(count, depth, body, false)) return found;
+  TermList terms;
+  add_terms(body, terms);
+  bool lies_in_rounds = false;
+  for_each_term(terms, [&](const Term* term) { lies_in_rounds |= term->is_counter_of_rounds(); });
+  return lies_in_rounds ? sample_dependence(count, depth, body, true) : nullptr;
 }
 
 }  // namespace avx2cuda::analysis

@@ -12,6 +12,8 @@ bool is_short(const Term* count);
 
 // Whether the condition holds for some of the arguments tried.
 bool may_hold(const Term* condition);
+// The same in an early round of each loop that the host runs.
+bool may_hold_early(const Term* condition);
 
 // With a large size, which every usual vector and block divides, for all that it depends on.
 std::int64_t likely_value(Terms& terms, const Term* count);

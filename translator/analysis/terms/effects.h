@@ -31,6 +31,12 @@ struct Footprint {
   bool needs_host = false;      // It stands for all that the host does for the kernel.
   bool is_uncertain = false;    // Some of the bytes may be left alone. Set on a Loop too.
 
+  // Where a sketch allocates or frees. Only an allocation has a size.
+  const ir::Expr* heap_call = nullptr;
+  const Term* block = nullptr;
+  const Term* block_bytes = nullptr;
+  const Term* block_alignment = nullptr;
+
   // Loop.
   unsigned depth = 0;
   const Term* count = nullptr;  // An upper bound if uncertain. Null if there is none.

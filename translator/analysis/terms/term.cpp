@@ -290,9 +290,10 @@ const Term* Terms::object(const ir::Variable& variable) {
 const Term* Terms::foreign() { return intern({.kind = TermKind::Foreign}); }
 
 const Term* Terms::host_variable(const ir::Variable& variable, std::int64_t offset, Element element,
-                                 const TermList& bases) {
+                                 const TermList& bases, std::optional<std::int64_t> early) {
   return fresh({.kind = TermKind::HostVariable,
                 .value = offset,
+                .numbers = early ? std::vector{*early} : std::vector<std::int64_t>{},
                 .text = variable.name,
                 .element = element,
                 .bases = bases});

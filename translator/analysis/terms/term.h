@@ -9,6 +9,7 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -124,6 +125,10 @@ struct Term {
   [[nodiscard]] bool is_made_root() const {
     return is(TermKind::Root) && !operands.empty() && operands[0]->operands[0]->is_constant();
   }
+  // A HostVariable that moves by a fixed step. `numbers` has its value in an early round.
+  [[nodiscard]] bool is_counter_of_rounds() const {
+    return is(TermKind::HostVariable) && !numbers.empty();
+  }
   [[nodiscard]] bool is_flag() const { return range.within({0, 1}); }
   [[nodiscard]] bool depends_on(const Term* carried_term) const;
   [[nodiscard]] bool is_carried_at(unsigned depth) const;
@@ -167,7 +172,7 @@ class Terms {
   const Term* foreign();
   // Each call of these three gives a new term.
   const Term* host_variable(const ir::Variable& variable, std::int64_t offset, Element element,
-                            const TermList& bases);
+                            const TermList& bases, std::optional<std::int64_t> early = {});
   const Term* carried(unsigned depth, Element element, const TermList& bases);
   const Term* opaque(const TermList& inputs, Element element = {});
   // Like `opaque`, for a value that points nowhere but into `bases`.

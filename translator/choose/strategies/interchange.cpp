@@ -65,18 +65,10 @@ Verdict follow_parts(const Site& site, const std::vector<LoopPart>& parts, Path 
   return {std::move(path)};
 }
 
-int levels_of_long_loops(const Footprints& footprints) {
-  int levels = 0;
-  for (const Footprint& each : footprints) {
-    const bool is_long = each.kind == Footprint::Kind::Loop && !analysis::is_short(each.count);
-    levels = std::max(levels, levels_of_long_loops(each.children) + (is_long ? 1 : 0));
-  }
-  return levels;
-}
-
 // Inside the outer loop of a nest, this one would keep the inner loop on one group.
 bool holds_wide_nest(const Site& site) {
-  if (site.start.nest || levels_of_long_loops(site.accesses) < 2) return false;
+  if (site.start.nest || site.levels_of_long_loops() < 2) return false;
+  if (site.holds_large_nest()) return true;
   const std::optional<Path> rounds = kRounds.judge(site).path;
   return rounds && llvm::any_of(rounds->decisions,
                                 [](const Decision& each) { return each.strategy == kNest.name; });

@@ -5,13 +5,15 @@
 
 namespace avx2cuda::choose {
 
-extern const Strategy kUnblock, kNest, kShape, kStrips, kTables, kPickedRows, kMap, kReduction,
-    kProbe, kPromotion, kDelay, kTrim, kInterchange, kColumns, kCarry, kResidues, kScatter, kSearch,
-    kSplit, kRounds;
+// For a loop that needs the host, there are only this one and rounds.
+extern const Strategy kOwnBlocks;
+extern const Strategy kUnblock, kReusedBuffers, kNest, kShape, kStrips, kTables, kPickedRows, kMap,
+    kReduction, kProbe, kPromotion, kDelay, kTrim, kInterchange, kColumns, kCarry, kResidues,
+    kScatter, kSearch, kSplit, kRounds;
 
 inline constexpr const Strategy* kStrategies[] = {
-    &kUnblock,   &kNest,     &kShape,     &kStrips, &kTables, &kPickedRows,  &kMap,
-    &kReduction, &kProbe,    &kPromotion, &kDelay,  &kTrim,   &kInterchange, &kColumns,
-    &kCarry,     &kResidues, &kScatter,   &kSearch, &kSplit,  &kRounds};
+    &kUnblock, &kReusedBuffers, &kNest,     &kShape,     &kStrips, &kTables, &kPickedRows,
+    &kMap,     &kReduction,     &kProbe,    &kPromotion, &kDelay,  &kTrim,   &kInterchange,
+    &kColumns, &kCarry,         &kResidues, &kScatter,   &kSearch, &kSplit,  &kRounds};
 
 }  // namespace avx2cuda::choose

@@ -33,6 +33,13 @@ Cells host_cells(const std::vector<LoopCell>& cells) {
   return owned;
 }
 
+// In the second round, if the cell moves by a constant.
+std::optional<std::int64_t> early_value(Terms& terms, const LoopCell& cell) {
+  if (!cell.type->is(ir::TypeKind::Integer) || !cell.initial->is_constant()) return std::nullopt;
+  const Term* step = terms.subtract(terms.without_overflow(cell.end), cell.carried);
+  return step->is_constant() ? std::optional(cell.initial->value + step->value) : std::nullopt;
+}
+
 Verdict judge_rounds(const Site& site) {
   Pass& pass = site.pass;
   Terms& terms = pass.terms;
@@ -71,7 +78,7 @@ Verdict judge_rounds(const Site& site) {
     const Term* value = terms.opaque({}, cell.carried->element, cell.carried->bases);
     if (llvm::is_contained(owned, &cell)) {
       value = terms.host_variable(cell.variable->source(), cell.bytes.offset, cell.carried->element,
-                                  cell.carried->bases);
+                                  cell.carried->bases, early_value(terms, cell));
       rounds.host_variables.push_back({value, cell.variable->source().name, cell.initial});
       rounds.host_variables.back().stands_for_break = cell.variable == has_left;
     }
