@@ -145,8 +145,15 @@ COMPARE(packed_panels, .takes_zero = false)
 COMPARE(buffer_that_is_handed_on)
 COMPARE(block_for_each_row, .copies_nothing = true, .is_one_sweep = true)
 COMPARE(vector_for_each_row, .copies_nothing = true, .is_one_sweep = true)
+COMPARE(cpu_queries)
+COMPARE(freed_through_a_pointer)
 COMPARE(roll_back, .throws = true)
 COMPARE(array_of_objects, .is_spread = false)
+
+TEST_P(HostWork, ANegativeLengthIsTheStandardsError) {
+  EXPECT_THROW(PORT(run_freed_through_a_pointer)(nullptr, nullptr, -8, 1),
+               std::bad_array_new_length);
+}
 
 TEST_P(HostWork, ErrnoIsTheCallers) {
   const Floats in = random_floats(1);

@@ -1,10 +1,12 @@
 #include <alloca.h>
+#include <cpuid.h>
 #include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <x86intrin.h>
 
 #include "cases.h"
 
@@ -205,4 +207,19 @@ CASE(run_errno) {
   scale(out, in, n * rows, 2);
   errno = EDOM;
   return before + (100 * after) + (number == 5);
+}
+
+CASE(run_cpu_queries) {
+  unsigned eax = 0;
+  unsigned ebx = 0;
+  unsigned ecx = 0;
+  unsigned edx = 0;
+  unsigned enabled = 0;
+  const unsigned long long start = __rdtsc();
+  __cpuid(0, eax, ebx, ecx, edx);
+  library_log("%x %x %x", ebx, ecx, edx);
+  __asm__ volatile(".byte 0x0f, 0x01, 0xd0" : "=a"(enabled), "=d"(edx) : "c"(0));
+  if (!__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) || (ebx & bit_AVX2) == 0) return -1;
+  scale(out, in, n * rows, 3);
+  return __rdtsc() != start ? (int)enabled : 0;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <memory>
 #include <numeric>
 #include <queue>
@@ -202,6 +203,16 @@ extern "C" CASE(run_array_of_objects) {
   add_reversed(out, parts[1].data(), 64);
   delete[] parts;
   return n;
+}
+
+extern "C" CASE(run_freed_through_a_pointer) {
+  const std::unique_ptr<float[]> half(new float[n]);
+  const std::unique_ptr<float, decltype(&std::free)> more(
+      static_cast<float*>(std::malloc(sizeof(float) * n)), &std::free);
+  scale(half.get(), in, n, 0.5F);
+  scale(more.get(), half.get(), n, 3);
+  add_reversed(out, more.get(), n);
+  return rows;
 }
 
 std::unique_ptr<float[]> run_give_unique(const float* in, int n) {

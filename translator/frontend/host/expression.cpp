@@ -103,7 +103,10 @@ class ExpressionDivider {
     if (construction != nullptr) note(*construction->getConstructor());
     const llvm::SaveAndRestore thrown(is_thrown_, is_thrown_ || isa<clang::CXXThrowExpr>(expr));
     // The children are changed only for as long as Clang compiles them.
-    for (clang::Stmt*& child : const_cast<clang::Expr&>(expr).children()) {
+    const auto* assembly = dyn_cast<clang::StmtExpr>(&expr);
+    const clang::Stmt& parent = assembly != nullptr ? *assembly->getSubStmt()->body_front()
+                                                    : static_cast<const clang::Stmt&>(expr);
+    for (clang::Stmt*& child : const_cast<clang::Stmt&>(parent).children()) {
       const auto* part = dyn_cast_or_null<clang::Expr>(child);
       if (part == nullptr) continue;
       if ((call != nullptr && part == call->getCallee()) || stays(*part) || is_closed(*part)) {
@@ -126,6 +129,7 @@ class ExpressionDivider {
       const clang::Expr& made = *temporary->getSubExpr()->IgnoreUnlessSpelledInSource();
       return !isa<clang::AbstractConditionalOperator>(made.IgnoreParens());
     }
+    if (isa<clang::StmtExpr>(expr)) return false;
     if (isa<clang::ParenExpr, clang::CXXBindTemporaryExpr, clang::CXXDefaultArgExpr,
             clang::ExprWithCleanups>(expr) ||
         type->isVoidType() || type->isFunctionType() || type->isPlaceholderType())

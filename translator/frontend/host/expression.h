@@ -18,6 +18,7 @@ struct HostRules {
   llvm::function_ref<bool(clang::QualType)> is_portable;
 };
 
+// A root that is a statement expression holds one statement of assembly.
 HostExpression divide_expression(const clang::Expr& root, const HostRules& rules);
 
 // Of a reference or a pointer too.

@@ -11,6 +11,15 @@ bool has_instruction(llvm::StringRef assembly) {
   });
 }
 
+bool asks_the_cpu(const clang::GCCAsmStmt& source) {
+  std::string text = source.getAsmString()->getString().lower();
+  std::erase(text, ' ');
+  // Older assemblers lack xgetbv, so it is often given as bytes.
+  return !source.isAsmGoto() &&
+         llvm::any_of(std::array{"cpuid", "xgetbv", "0x0f,0x01,0xd0", "rdtsc"},
+                      [&](const char* word) { return llvm::StringRef(text).contains(word); });
+}
+
 struct Instruction {
   std::string mnemonic{};
   std::vector<unsigned> operands{};  // In Intel's order, so the destination is first.
@@ -115,6 +124,14 @@ void Lowering::assembly(const clang::GCCAsmStmt& source, Statements& out) {
   if (!has_effect) {
     for (const clang::Stmt* operand : source.children()) statement(operand, out);
     return;
+  }
+  if (asks_the_cpu(source)) {
+    const clang::SourceLocation place = source.getAsmLoc();
+    auto* body = clang::CompoundStmt::Create(context_, {const_cast<clang::GCCAsmStmt*>(&source)},
+                                             {}, place, place);
+    return add_effect(
+        host_call(*new (context_) clang::StmtExpr(body, context_.VoidTy, place, place, 0), nullptr),
+        out);
   }
   const IntrinsicForm form = intrinsic_form(source, context_);
   if (form.intrinsic == nullptr) {

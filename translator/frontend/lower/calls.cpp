@@ -33,6 +33,11 @@ const Refusal* refusal_by_name(const clang::FunctionDecl& callee) {
                                                                       : nullptr;
 }
 
+bool is_query_of_cpu(const clang::FunctionDecl& callee) {
+  const llvm::StringRef name = plain_name(&callee);
+  return callee.getBuiltinID() != 0 && (name.contains("rdtsc") || name.contains("xgetbv"));
+}
+
 // What the function returns, if it does nothing else and only reads its parameters' values.
 Node pure_result(const ir::Function& function) {
   if (function.body == nullptr || function.body->children.size() != 1) return nullptr;
@@ -105,6 +110,8 @@ Node Lowering::call(const clang::CallExpr& source) {
   if (callee == nullptr) return dispatch(source, result);
   if (const Node modes = mode_call(*callee, source)) return modes;
   if (const Node heap = heap_call(*callee, source)) return heap;
+  if (source.getDirectCallee() != nullptr && is_query_of_cpu(*callee))
+    return host_call(source, nullptr);
   if (refusal_by_name(*callee) != nullptr) return refuse_call(*callee, arguments, result);
   if (const llvm::StringRef name = unit_.source.headers.intrinsic_name(*callee); !name.empty()) {
     return intrinsic_call(name, source);

@@ -112,6 +112,19 @@ Node Lowering::function_value(const clang::Expr& source) {
   return make_.zero(type_of(expr));
 }
 
+// `malloc` or one of its kin, if this file declares it with that type; else null.
+const clang::FunctionDecl* Lowering::library_allocator(llvm::StringRef name, clang::QualType type) {
+  if (!llvm::is_contained({"malloc", "calloc", "realloc", "aligned_alloc", "free"}, name))
+    return nullptr;
+  const auto* function = context_.getTranslationUnitDecl()
+                             ->lookup(&context_.Idents.get(name))
+                             .find_first<clang::FunctionDecl>();
+  return function != nullptr && function_type_key(function->getType(), context_) ==
+                                    function_type_key(type, context_)
+             ? function
+             : nullptr;
+}
+
 // The pointer is compared with the address of each function that it may lead to.
 Node Lowering::dispatch(const clang::CallExpr& source, const ir::Type* result) {
   const clang::Expr& callee = *source.getCallee();
@@ -144,6 +157,19 @@ Node Lowering::dispatch(const clang::CallExpr& source, const ir::Type* result) {
   for (const Workspace::Target& target : llvm::reverse(targets)) {
     const auto [home, decl] = linker.definition_of(target);
     const auto* function = dyn_cast_or_null<clang::FunctionDecl>(decl);
+    const auto copies = [&] {
+      Nodes own;
+      for (const Node operand : operands) own.push_back(make_.substitute(operand));
+      return own;
+    };
+    if (const clang::FunctionDecl* allocator =
+            function == nullptr ? library_allocator(target.function.symbol, type) : nullptr) {
+      has_target = true;
+      choice = make_.conditional(
+          make_.binary(ir::Op::Equal, make_.substitute(pointer),
+                       function_address(unit_, *allocator)),
+          make_.convert(c_allocation(allocator->getName(), copies()), result), choice);
+    }
     if (function == nullptr || function == result_.source ||
         linker.functions_in_progress > kMaxCallDepth)
       continue;
@@ -160,9 +186,7 @@ Node Lowering::dispatch(const clang::CallExpr& source, const ir::Type* result) {
       warning.severity = ir::Severity::Warning;
       if (blocker != nullptr) blocked = &lowered;
     } else {
-      Nodes own;
-      for (const Node operand : operands) own.push_back(make_.substitute(operand));
-      call = call_as_declared(make_, *lowered.function, own, result);
+      call = call_as_declared(make_, *lowered.function, copies(), result);
       if (call == nullptr) continue;
       result_.calls.push_back({&lowered, make_.here});
       if (lowered.knows_threads) ++thread_calls_;

@@ -2,6 +2,8 @@
 // variable length.
 #include <cerrno>
 
+#include "frontend/host/thunk.h"
+#include "frontend/lower/linker.h"
 #include "frontend/lower/lowering.h"
 #include "frontend/lower/throws.h"
 #include "ir/builtin.h"
@@ -78,20 +80,27 @@ Node Lowering::checked_product(Node count, Node size, Nodes& steps) {
                            make_.binary(Op::Mul, make_.substitute(count), size));
 }
 
+// The host code throws; without any, it is std::bad_alloc.
+Node Lowering::failed_new(const std::string& assembly) {
+  if (!context_.getLangOpts().CXXExceptions) {
+    return make_.named(make_.builtin(ir::builtin::kFail, types_.void_type(), {}),
+                       "'new' has found no memory");
+  }
+  const Node code = assembly.empty() || unit_.request.stands_alone
+                        ? make_.zero(types_.size_type())
+                        : make_.load(unit_.linker.import_of_code(assembly).stand_in);
+  return make_.node(
+      {.kind = ir::ExprKind::Builtin,
+       .type = types_.void_type(),
+       .operands = {code},
+       .bits = ir::builtin::kMayThrow | ir::builtin::kAlwaysThrows | ir::builtin::kIsUnlikely,
+       .builtin = std::string(ir::builtin::kHostCall)});
+}
+
 Node Lowering::or_bad_alloc(Node block, Nodes& steps) {
   block = make_.stable(block, steps);
-  const bool throws = context_.getLangOpts().CXXExceptions;
-  const Node failure =
-      throws ? make_.node({.kind = ir::ExprKind::Builtin,
-                           .type = types_.void_type(),
-                           .operands = {make_.zero(types_.size_type())},
-                           .bits = ir::builtin::kMayThrow | ir::builtin::kAlwaysThrows |
-                                   ir::builtin::kIsUnlikely,
-                           .builtin = std::string(ir::builtin::kHostCall)})
-             : make_.named(make_.builtin(ir::builtin::kFail, types_.void_type(), {}),
-                           "'new' has found no memory");
   steps.push_back(make_.conditional(make_.convert(make_.substitute(block), types_.boolean()),
-                                    make_.nothing(), failure));
+                                    make_.nothing(), failed_new("")));
   return block;
 }
 
@@ -243,6 +252,13 @@ Node Lowering::new_expression(const clang::CXXNewExpr& source) {
   const std::uint64_t cookie = source.isArray() ? cookie_bytes(context_, element) : 0;
   if (source.isArray()) {
     count = make_.stable(make_.convert(value(**source.getArraySize()), size), steps);
+    const Node most = make_.integer(size, INT64_MAX / std::max<std::uint64_t>(bytes->bits, 1));
+    if (!source.shouldNullCheckAllocation() && !is_literal(count)) {
+      const std::string thrower =
+          "\t.text\n" + kThunkName.str() + ":\n\tjmp __cxa_throw_bad_array_new_length@PLT\n";
+      steps.push_back(make_.conditional(make_.binary(Op::Greater, make_.substitute(count), most),
+                                        failed_new(thrower), make_.nothing()));
+    }
     bytes = checked_product(make_.substitute(count), bytes, steps);
     if (cookie != 0) bytes = make_.binary(Op::Add, bytes, make_.integer(size, cookie));
   }

@@ -25,6 +25,7 @@ bool is_vector(clang::QualType type) { return type->isVectorType(); }
 // What the host is said to do.
 std::string description_of(const clang::Expr& expr) {
   if (isa<clang::CXXThrowExpr>(expr)) return "'throw'";
+  if (isa<clang::StmtExpr>(expr)) return "a query of the CPU";
   const auto* call = dyn_cast<clang::CallExpr>(&expr);
   if (call != nullptr && call->getDirectCallee() != nullptr)
     return "'" + qualified_name(*call->getDirectCallee()) + "'";
@@ -79,11 +80,8 @@ bool Lowering::runs_on_host(const clang::FunctionDecl& callee) {
   const clang::FunctionDecl* definition = nullptr;
   if (callee.getBody(definition) == nullptr)
     return has_no_source(callee) || (is_standard(callee) && mentions_type(callee, is_string));
-  // Reading a string is no work for the host, and neither is asking for the CPU's features.
-  if (!(is_standard(callee) && mentions_type(callee, is_string)) &&
-      !(is_in_system_header(callee) && has_node<clang::GCCAsmStmt>(*definition) &&
-        plain_name(&callee).contains("cpuid")))
-    return false;
+  // Reading a string is no work for the host.
+  if (!is_standard(callee) || !mentions_type(callee, is_string)) return false;
   return llvm::any_of(functions_reached(unit_.lower(*definition)), [](const LoweredFunction* each) {
     return !each->diagnostics.empty() || each->function->needs_host;
   });

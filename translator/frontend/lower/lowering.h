@@ -190,6 +190,7 @@ class Lowering {
   Node room_for(const ir::Type* type, std::uint64_t alignment, Node count, const std::string& name);
   Node room_for(clang::QualType type, const std::string& name);
   Node checked_product(Node count, Node size, Nodes& steps);
+  Node failed_new(const std::string& assembly);
   Node or_bad_alloc(Node block, Nodes& steps);
   Node cleared(Node block, Node bytes);
   Node allocation_operator(bool allocates, Allocator allocator, Arguments arguments);
@@ -233,6 +234,7 @@ class Lowering {
                    Arguments arguments, const ir::Type* result, bool is_reversed);
   Node function_address(Unit& home, const clang::FunctionDecl& function);
   Node function_value(const clang::Expr& source);  // Of an expression of a function's type.
+  const clang::FunctionDecl* library_allocator(llvm::StringRef name, clang::QualType type);
   Node dispatch(const clang::CallExpr& source, const ir::Type* result);
 
   // intrinsics.cpp

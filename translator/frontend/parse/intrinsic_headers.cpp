@@ -90,7 +90,7 @@ bool IntrinsicHeaders::contains(const clang::SourceManager& sources,
   const llvm::StringRef path = sources.getFilename(sources.getSpellingLoc(location));
   const llvm::StringRef name = llvm::sys::path::filename(path);
   return (is_shadow(path) || path.starts_with(resource_directory_)) &&
-         (name.contains("intrin") || name == "mm_malloc.h" || name == "cpuid.h");
+         (name.contains("intrin") || name == "mm_malloc.h");
 }
 
 llvm::StringRef IntrinsicHeaders::intrinsic_name(const clang::FunctionDecl& function) const {
