@@ -65,9 +65,9 @@ TEST_F(Input, WhatCannotBeReadGetsItsCauseAndNothingIsWritten) {
 }
 
 TEST_F(Input, DiagnosticsPointAtTheRightColumnInAnyEncoding) {
-  write("a.c", "\xEF\xBB\xBFvoid g(void); void f(void) { /* \xE9 */ g(); }\r\n");
+  write("a.c", "\xEF\xBB\xBFvoid g(void); void f(void) { /* \xE9 */ f(); }\r\n");
   EXPECT_THAT(tool({"translate", "a.c", "-o", "out", "--function", "f"}),
-              fails_with(1, " */ g(); }\n      | " + std::string(37, ' ') + "^\n"));
+              fails_with(1, " */ f(); }\n      | " + std::string(37, ' ') + "^\n"));
 }
 
 }  // namespace

@@ -313,8 +313,7 @@ TEST_F(Program, AnyOtherTargetIsAnError) {
 
 TEST_F(Program, ATargetThatCannotBePortedIsNamed) {
   write("dispatch.c", std::string(kDispatch) + R"(
-    int puts(const char*);
-    static void loud(float* x, int n) { puts("loud"); }
+    static void loud(float* x, int n) { __asm__("nop"); }
     void set_loud(void) { filters[0] = loud; })");
   write("main.c", R"(#include "dispatch_cuda.h"
     void set_loud(void);

@@ -8,7 +8,7 @@ namespace {
 using Scan = DriverTest;
 
 constexpr const char* kOneOfEach = R"(#include <immintrin.h>
-void elsewhere(void);
+__attribute__((weak)) void elsewhere(void) {}
 static void helper(void) {
 	elsewhere();
 }

@@ -60,7 +60,8 @@ TEST_F(Translate, AFailedRunLeavesEarlierOutputsAsTheyWere) {
   const auto before = files("out");
 
   write("a.c", "int changed(void) { return 2; }");
-  write("b.c", "int unseen(void);\nint one(void) { return unseen(); }");
+  write("b.c",
+        "__attribute__((weak)) int unseen(void) { return 0; }\nint one(void) { return unseen(); }");
   EXPECT_THAT(translate(arguments), fails_with(1, "b.c:2:24: error: "));
   write("b.c", "int one(void) { return }");
   EXPECT_THAT(translate(arguments), fails_with(2, "b.c:1:"));
@@ -70,10 +71,10 @@ TEST_F(Translate, AFailedRunLeavesEarlierOutputsAsTheyWere) {
 }
 
 TEST_F(Translate, OneRunReportsTheBlockersOfEveryFile) {
-  write("a.c", "void x(void);\nvoid f(void) { x(); }");
-  write("b.c", "void y(void);\nvoid g(void) { y(); }\nvoid fine(void) {}");
+  write("a.c", "__attribute__((weak)) void x(void) {}\nvoid f(void) { x(); }");
+  write("b.c", "__attribute__((weak)) void y(void) {}\nvoid g(void) { y(); }\nvoid fine(void) {}");
   EXPECT_THAT(translate({"a.c", "b.c"}), AllOf(fails_with(1, "a.c:2:"), fails_with(1, "b.c:2:"),
-                                               fails_with(1, "2 of 3 functions cannot be ported")));
+                                               fails_with(1, "2 of 5 functions cannot be ported")));
 }
 
 TEST_F(Translate, RequireParallelTurnsTheWarningIntoAnError) {

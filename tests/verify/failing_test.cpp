@@ -27,6 +27,7 @@ TEST(Verify, CatchesWhatTheUserGotWrong) {
   EXPECT_THAT(report_of(run, "always_crashes"), ContainsRegex("^unverified.*crashes.*--arg n="));
   EXPECT_THAT(report_of(run, "never_returns"), StartsWith("unverified: the original hangs"));
   EXPECT_THAT(report_of(run, "refused"), ContainsRegex("^refused.*calls_outside"));
+  EXPECT_THAT(report_of(run, "asks_the_host"), StartsWith("unverified: the host runs"));
 
   const std::string report = report_of(run, "running_sum");
   ASSERT_THAT(report, ContainsRegex("^different: x\\[[0-9]+\\] differs.*promise.*"

@@ -16,11 +16,11 @@ int check_handler(int x) {
 
 void check_thrown_again() { throw; }  // error: exception again
 
-int check_statement_expression(int x) {  // error: exception statement expression
-  return x > 3 && ({
-                    const int y = checked(x);
-                    y + y;
-                  }) != 0;
+int check_statement_expression(int x) {
+  return x > 3 && ({  // error: exception statement expression
+           const int y = checked(x);
+           y + y;
+         }) != 0;
 }
 
 int check_throw_ports(const std::array<int, 4>& values, int i) { return checked(values.at(i)); }

@@ -1,15 +1,15 @@
-static int first_of(int count, ...) { return count; }
+#include <setjmp.h>
 
 int check_constructs(int x) {
   void* next = &&done;                  // error: unsupported-construct AddrLabelExpr
-  x += first_of(1, x);                  // error: unsupported-construct '...'
-  x += __builtin_cpu_supports("avx2");  // error: unsupported-construct '__builtin_cpu_supports'
+  x += _setjmp(nullptr);  // error: unsupported-construct '_setjmp'
+  x += __builtin_return_address(0) != nullptr;  // error: unsupported-construct built-in
   goto* next;                           // error: unsupported-construct IndirectGotoStmt
 done:
   return x;
 }
 
-int check_unevaluated_ports(int x) { return sizeof(first_of(1, x)) + (0 && first_of(2, x)); }
+int check_unevaluated_ports(int x) { return sizeof(_setjmp(nullptr)) + (0 && _setjmp(nullptr)) + x; }
 
 struct Sizes {
   int width, height, area = width * height;

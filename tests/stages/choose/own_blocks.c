@@ -1,3 +1,4 @@
+#include <immintrin.h>
 #include <stdlib.h>
 
 // CHECK-LABEL: call mirrored_rows:
@@ -9,7 +10,7 @@
 void mirrored_rows(float* out, const float* in, long height, long width) {
   for (long y = 0; y < height; ++y) {
     float* row = malloc(sizeof(float) * width);
-    for (long x = 0; x < width; ++x) row[x] = 2 * in[y * width + x];
+    for (long x = 0; x < width; ++x) row[x] = _mm_popcnt_u32(in[y * width + x]);
     for (long x = 0; x < width; ++x) out[y * width + x] = row[width - 1 - x];
     free(row);
   }
@@ -20,6 +21,6 @@ void mirrored_rows(float* out, const float* in, long height, long width) {
 void kept_rows(float** rows, long height, long width) {
   for (long y = 0; y < height; ++y) {
     rows[y] = malloc(sizeof(float) * width);
-    for (long x = 0; x < width; ++x) rows[y][x] = 1;
+    for (long x = 0; x < width; ++x) rows[y][x] = _mm_popcnt_u32(x);
   }
 }

@@ -1,3 +1,5 @@
+#include <immintrin.h>
+
 // CHECK-LABEL: call mirrored_rows:
 // CHECK-NEXT: loop at line [[@LINE+8]]: reused buffers
 // CHECK: try:
@@ -8,7 +10,7 @@
 // CHECK-NEXT: repeat:
 void mirrored_rows(float* out, const float* in, float* row, long height, long width) {
   for (long y = 0; y < height; ++y) {
-    for (long x = 0; x < width; ++x) row[x] = 2 * in[y * width + x];
+    for (long x = 0; x < width; ++x) row[x] = _mm_popcnt_u32(in[y * width + x]);
     for (long x = 0; x < width; ++x) out[y * width + x] = row[width - 1 - x];
   }
 }
@@ -17,7 +19,7 @@ void mirrored_rows(float* out, const float* in, float* row, long height, long wi
 // CHECK: not reused buffers: an iteration may need what is left in 'row'
 void running_rows(float* out, const float* in, float* row, long height, long width) {
   for (long y = 0; y < height; ++y) {
-    for (long x = 0; x < width; ++x) row[x] += in[y * width + x];
+    for (long x = 0; x < width; ++x) row[x] += _mm_popcnt_u32(in[y * width + x]);
     for (long x = 0; x < width; ++x) out[y * width + x] = row[width - 1 - x];
   }
 }

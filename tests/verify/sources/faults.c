@@ -40,5 +40,8 @@ void never_returns(int* x) {
   while (_mm_popcnt_u32(x[0]) < 33) x[1] = 1;
 }
 
-int calls_outside(int x);
+__attribute__((weak)) int calls_outside(int x) { return x; }
 void refused(int* x) { x[0] = calls_outside(_mm_popcnt_u32(x[0])); }
+
+int has_no_source(int x);
+void asks_the_host(int* x) { x[0] = has_no_source(_mm_popcnt_u32(x[0])); }
