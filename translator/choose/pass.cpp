@@ -88,6 +88,15 @@ void Pass::set(Path& path, const ir::Variable& variable, Bytes bytes, const Term
   path.state = executor_.state;
 }
 
+void Pass::forget(Path& path, const LoopCell& cell) {
+  const Term* like = cell.carried != nullptr ? cell.carried : cell.initial;
+  const Term* value = terms.opaque(
+      {}, cell.type != nullptr ? analysis::Element::of(*cell.type) : analysis::Element{},
+      like->bases);
+  set(path, *cell.variable, cell.bytes,
+      cell.type != nullptr ? as_type(terms, value, *cell.type) : value);
+}
+
 void Pass::give(Path& path, const ir::Variable& variable, const Term* value) {
   set(path, variable, Bytes::all_of(variable), value);
   path.tasks.push_back({Give{&variable, value}});

@@ -98,6 +98,8 @@ class Pass {
   // Stands at the end of the path, until it is asked for again.
   analysis::Executor& executor_at(const Path& path);
   void set(Path& path, const ir::Variable& variable, analysis::Bytes bytes, const Term* value);
+  // Makes a cell data, as it is where the host's rounds hand it on.
+  void forget(Path& path, const LoopCell& cell);
   void give(Path& path, const ir::Variable& variable, const Term* value);
 
  private:

@@ -97,11 +97,8 @@ using Strategies = std::span<const Strategy* const>;
 Verdict decide(const Site& site, Strategies strategies, bool only_whole_iterations,
                Decision& decision);
 
-// The user hears of the first alone.
 Path either(const Site& site, Path first, Path second, bool is_quiet) {
-  const bool reorders_floats =
-      llvm::any_of(std::exchange(second.outcomes, {}), std::mem_fn(&LoopOutcome::reorders_floats));
-  for (LoopOutcome& outcome : first.outcomes) outcome.reorders_floats |= reorders_floats;
+  report_only(first, second);
   second.decisions.clear();
   Path path = site.start;
   join(site.pass, {.location = site.stmt.location, .is_quiet = is_quiet, .sides = {}},
@@ -386,6 +383,12 @@ Path in_parallel(const Site& site, ParallelLoop loop, Path path) {
                                    : *resumed(pass.scratch, site.stmt),
             path);
   return path;
+}
+
+void report_only(Path& heard, Path& other) {
+  const bool reorders_floats =
+      llvm::any_of(std::exchange(other.outcomes, {}), std::mem_fn(&LoopOutcome::reorders_floats));
+  for (LoopOutcome& outcome : heard.outcomes) outcome.reorders_floats |= reorders_floats;
 }
 
 void repeat(const Site& site, Path& inner) {

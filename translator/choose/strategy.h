@@ -7,6 +7,8 @@
 namespace avx2cuda::choose {
 
 inline constexpr unsigned kMaxRank = 3;
+// A round of launches takes about as long as this many iterations of an inner loop on one group.
+inline constexpr std::int64_t kIterationsPerRound = 128;
 
 // A loop whose initialisation has run.
 struct Site {
@@ -86,6 +88,9 @@ Verdict near_miss(const Site& site, const std::string& cause, const ir::Location
 
 // The site's complete iterations as `loop` says, and then the one in which the loop ends.
 Path in_parallel(const Site& site, ParallelLoop loop, Path path);
+
+// For two ways to run a loop, of which the user hears of the first alone.
+void report_only(Path& heard, Path& other);
 
 // Scales the weights in a path that runs once in each iteration of the site.
 void repeat(const Site& site, Path& inner);

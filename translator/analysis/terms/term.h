@@ -193,6 +193,7 @@ class Terms {
   const Term* equal(const Term* a, const Term* b) { return binary(TermKind::Equal, a, b); }
   const Term* select(const Term* condition, const Term* a, const Term* b);
   const Term* minimum(const Term* a, const Term* b) { return select(less(a, b), a, b); }
+  const Term* maximum(const Term* a, const Term* b) { return select(less(a, b), b, a); }
   const Term* wrap(const Term* a, Element element);
   // What the chosen operands of a Sum contribute to it.
   const Term* share_of(const Term& whole, const std::function<bool(const Term*)>& is_chosen);

@@ -133,7 +133,7 @@ class Coverer {
       }
       if (other.when != fill.when || !touch(fill, other)->equals(1)) return false;
       fill.begin = terms_.minimum(fill.begin, other.begin);
-      fill.end = maximum_of(terms_, fill.end, other.end);
+      fill.end = terms_.maximum(fill.end, other.end);
       return true;
     };
     if (const auto joined = llvm::find_if(fills, joins); joined != fills.end()) {
@@ -174,8 +174,8 @@ class Coverer {
     Fill both = a;
     both.begin = terms_.select(touches, terms_.minimum(a.begin, b.begin),
                                terms_.select(is_empty, b.begin, a.begin));
-    both.end = terms_.select(touches, maximum_of(terms_, a.end, b.end),
-                             terms_.select(is_empty, b.end, a.end));
+    both.end =
+        terms_.select(touches, terms_.maximum(a.end, b.end), terms_.select(is_empty, b.end, a.end));
     return both;
   }
 
@@ -220,7 +220,7 @@ class Coverer {
       const bool rises = analysis::may_hold_early(terms_.either(
           terms_.less(fill.begin, following.begin), terms_.less(fill.end, following.end)));
       whole.begin = at(fill.begin, rises ? zero : last);
-      whole.end = maximum_of(terms_, at(fill.end, rises ? last : zero), whole.begin);
+      whole.end = terms_.maximum(at(fill.end, rises ? last : zero), whole.begin);
       return whole;
     }
     // A later loop may fill the gaps, as in a transposition.
@@ -266,12 +266,8 @@ Footprints with_plain_bases(Terms& terms, const Footprints& footprints) {
   return plain;
 }
 
-const Term* maximum_of(Terms& terms, const Term* a, const Term* b) {
-  return terms.select(terms.less(a, b), b, a);
-}
-
 std::array<const Term*, 2> last_two_iterations(Terms& terms, const LoopSummary& summary) {
-  return {maximum_of(terms, terms.add(summary.count, -2), terms.constant(0)),
+  return {terms.maximum(terms.add(summary.count, -2), terms.constant(0)),
           terms.add(summary.count, -1)};
 }
 

@@ -24,7 +24,6 @@ std::optional<Coverage> coverage_of(const Site& site, const Term* root);
 
 // With an access for each side of a choice between pointers.
 Footprints with_plain_bases(Terms& terms, const Footprints& footprints);
-const Term* maximum_of(Terms& terms, const Term* a, const Term* b);
 // The numbers of the last iteration but one, or else of the only one, and of the last.
 std::array<const Term*, 2> last_two_iterations(Terms& terms, const LoopSummary& summary);
 

@@ -4,7 +4,6 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "choose/loop_code.h"
-#include "choose/strategies/coverage.h"
 #include "choose/strategies/list.h"
 #include "choose/strategies/own_slots.h"
 #include "ir/builtin.h"
@@ -29,6 +28,18 @@ const ir::Stmt* with_heap_calls_shown(ir::Builder& make, const ir::Stmt& source)
       rewrite(make.program(), *make.block(restructurer.with_loops_inlined(source.body->children)),
               {.on_expr = on_expr});
   return loop;
+}
+
+// The labels outside the statement that jumps in it lead to.
+std::set<std::string> exits_of(const ir::Stmt& code) {
+  std::set<std::string> targets;
+  std::set<std::string> labels;
+  ir::walk(code, {.on_stmt = [&](const ir::Stmt& stmt) {
+             if (stmt.kind == ir::StmtKind::Goto) targets.insert(stmt.label);
+             if (stmt.kind == ir::StmtKind::Label) labels.insert(stmt.label);
+           }});
+  std::erase_if(targets, [&](const std::string& target) { return labels.contains(target); });
+  return targets;
 }
 
 class BlockMover {
@@ -98,7 +109,7 @@ class BlockMover {
       const TermList& parts = bytes->operands;
       const Term* first = largest(parts[1]);
       const Term* second = largest(parts[2]);
-      if (first != nullptr && second != nullptr) return maximum_of(terms_, first, second);
+      if (first != nullptr && second != nullptr) return terms_.maximum(first, second);
       const bool is_minimum = parts[0] == terms_.less(parts[1], parts[2]) ||
                               parts[0] == terms_.negation(terms_.less(parts[2], parts[1]));
       return !is_minimum ? nullptr : first != nullptr ? first : second;
@@ -136,7 +147,7 @@ class BlockMover {
       are_all_freed_ &= is_freed;
       blocks_.push_back(each.block);
       const Term*& bytes = sizes_[each.heap_call];
-      bytes = bytes != nullptr ? maximum_of(terms_, bytes, most) : most;
+      bytes = bytes != nullptr ? terms_.maximum(bytes, most) : most;
     }
     return true;
   }
@@ -144,12 +155,9 @@ class BlockMover {
   // A jump out of the loop becomes host work, so that the analysis has to rule it out.
   const ir::Stmt* without_heap(const ir::Stmt& body,
                                const std::map<const ir::Expr*, const Term*>& offsets) {
-    std::set<std::string> labels;
-    ir::walk(body, {.on_stmt = [&](const ir::Stmt& stmt) {
-               if (stmt.kind == ir::StmtKind::Label) labels.insert(stmt.label);
-             }});
+    const std::set<std::string> exits = exits_of(body);
     const auto on_stmt = [&](const ir::Stmt& stmt) -> const ir::Stmt* {
-      if (stmt.kind != ir::StmtKind::Goto || labels.contains(stmt.label)) return &stmt;
+      if (stmt.kind != ir::StmtKind::Goto || !exits.contains(stmt.label)) return &stmt;
       make_.here = stmt.location;
       return make_.evaluate(make_.builtin(ir::builtin::kHostCall, make_.types().void_type(),
                                           {make_.zero(make_.types().size_type())}));
@@ -219,24 +227,13 @@ Path on_one_group(const Site& site) {
 }
 
 Verdict judge_own_blocks(const Site& site) {
-  std::set<std::string> exits;
-  ir::walk(site.stmt, {.on_stmt = [&](const ir::Stmt& stmt) {
-             if (stmt.kind == ir::StmtKind::Goto) exits.insert(stmt.label);
-           }});
-  ir::walk(site.stmt, {.on_stmt = [&](const ir::Stmt& stmt) {
-             if (stmt.kind == ir::StmtKind::Label) exits.erase(stmt.label);
-           }});
-  if (exits.size() > 1) return Verdict::no("it may jump to several places");
+  if (exits_of(site.stmt).size() > 1) return Verdict::no("it may jump to several places");
   const Term* condition = nullptr;
   Verdict slots = in_slots(site, condition);
   if (!slots.path) return slots;
   Path other = kRounds.judge(site).path.value_or(Path{});
   if (other.tasks.empty()) other = on_one_group(site);
-  // The user hears of the slots alone.
-  for (LoopOutcome& outcome : slots.path->outcomes)
-    outcome.reorders_floats |=
-        llvm::any_of(other.outcomes, std::mem_fn(&LoopOutcome::reorders_floats));
-  other.outcomes.clear();
+  report_only(*slots.path, other);
   other.decisions.clear();
   Path path = site.start;
   join(site.pass, {.location = site.stmt.location, .condition = condition, .sides = {}},

@@ -5,15 +5,12 @@
 #include "analysis/loops/sampling.h"
 #include "analysis/terms/values.h"
 #include "choose/loop_code.h"
-#include "choose/strategies/coverage.h"
 
 namespace avx2cuda::choose {
 namespace {
 
 constexpr std::int64_t kSlotGranule = 256;
 constexpr std::int64_t kFewestSlots = 4;
-// A round of launches takes about as long as this many iterations on one group.
-constexpr std::int64_t kInnerIterationsPerRound = 128;
 
 bool is_carried_between_slabs(const LoopSummary& summary, const ir::Variable* variable) {
   return llvm::any_of(summary.cells, [&](const LoopCell& cell) {
@@ -29,8 +26,8 @@ const Term* most_inner_iterations(Terms& terms, const Footprints& footprints, un
       continue;
     const Term* count = terms.at_iteration(each.count, depth, terms.constant(0));
     if (count->is_for_host())
-      most = maximum_of(terms, most,
-                        terms.multiply(count, most_inner_iterations(terms, each.children, depth)));
+      most = terms.maximum(
+          most, terms.multiply(count, most_inner_iterations(terms, each.children, depth)));
   }
   return most;
 }
@@ -74,9 +71,9 @@ const Term* OwnSlots::reserve(const Term* bytes) {
 }
 
 const Term* OwnSlots::slot_count() const {
-  return maximum_of(terms_,
-                    terms_.binary(TermKind::Quotient, terms_.constant(Pass::kSlotsBytes), stride_),
-                    terms_.constant(1));
+  return terms_.maximum(
+      terms_.binary(TermKind::Quotient, terms_.constant(Pass::kSlotsBytes), stride_),
+      terms_.constant(1));
 }
 
 const Term* OwnSlots::pay_off() const {
@@ -123,13 +120,7 @@ ir::Variables OwnSlots::forget_carried(Path& path) const {
     return !is_carried_between_slabs(*site_.summary, variable);
   });
   for (const LoopCell& cell : site_.summary->cells) {
-    if (!llvm::is_contained(carried, cell.variable)) continue;
-    const Term* like = cell.carried != nullptr ? cell.carried : cell.initial;
-    const Term* value = terms_.opaque(
-        {}, cell.type != nullptr ? analysis::Element::of(*cell.type) : analysis::Element{},
-        like->bases);
-    pass_.set(path, *cell.variable, cell.bytes,
-              cell.type != nullptr ? as_type(terms_, value, *cell.type) : value);
+    if (llvm::is_contained(carried, cell.variable)) pass_.forget(path, cell);
   }
   return carried;
 }
@@ -181,7 +172,7 @@ std::optional<Path> OwnSlots::spread(const ir::Stmt& body, Path path,
   if (!is_nest) {
     const Term* groups = terms_.minimum(summary.count, slot_count());
     prefers_rounds_ =
-        terms_.less(terms_.scale(groups, kInnerIterationsPerRound),
+        terms_.less(terms_.scale(groups, kIterationsPerRound),
                     most_inner_iterations(terms_, summary.body.footprints, summary.depth));
   }
   slab.append(std::move(*verdict.path));

@@ -113,7 +113,7 @@ class BufferCopier {
         const Term* begin = terms_.at_iteration(stretch.begin, summary_.depth, iteration);
         const Term* end = terms_.at_iteration(stretch.end, summary_.depth, iteration);
         low = low != nullptr ? terms_.minimum(low, begin) : begin;
-        high = high != nullptr ? maximum_of(terms_, high, end) : end;
+        high = high != nullptr ? terms_.maximum(high, end) : end;
       }
     }
     const Term* start =

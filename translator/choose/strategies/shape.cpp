@@ -8,9 +8,6 @@
 namespace avx2cuda::choose {
 namespace {
 
-// A round of launches takes about as long as this many iterations on one group.
-constexpr std::int64_t kIterationsPerRound = 128;
-
 Verdict judge_shape(const Site& site) {
   const auto inner = llvm::find_if(site.accesses, [](const Footprint& footprint) {
     return footprint.kind == Footprint::Kind::Loop && footprint.count->counters == 0 &&
@@ -25,10 +22,7 @@ Verdict judge_shape(const Site& site) {
   Verdict rounds = kRounds.judge(site);
   if (!rounds.path) return rounds;
 
-  // The user hears of the rows alone.
-  const bool reorders_floats = llvm::any_of(std::exchange(rounds.path->outcomes, {}),
-                                            std::mem_fn(&LoopOutcome::reorders_floats));
-  for (LoopOutcome& outcome : rows.path->outcomes) outcome.reorders_floats |= reorders_floats;
+  report_only(*rows.path, *rounds.path);
   Terms& terms = site.pass.terms;
   const Term* has_long_rows =
       terms.less(terms.scale(site.summary->count, kIterationsPerRound), inner->count);

@@ -19,8 +19,6 @@ namespace {
 
 constexpr std::int64_t kMostEntryBytes = 1024;
 constexpr std::int64_t kSlabGranule = 256;  // It keeps each column aligned.
-// A round of launches takes about as long as this many steps of an inner loop on one group.
-constexpr std::int64_t kStepsPerRound = 128;
 constexpr std::uint64_t kStepsOfSomeLoop = 16;
 
 struct Split {
@@ -52,7 +50,7 @@ class Splitter {
     // The source's own loop then leaves the temporaries as they should be.
     const Term* none = terms_.constant(0);
     const Term* total = terms_.add(summary_.count, has_temporaries_ ? -1 : 0);
-    total = terms_.select(terms_.less(total, none), none, total);
+    total = terms_.maximum(total, none);
     path_.tasks.push_back(
         {Require{requirements_of(summary_, site_.stmt.location, path_.state.guard)}});
 
@@ -149,7 +147,7 @@ class Splitter {
     for (const Footprint& each : effects.footprints) {
       if (each.kind == Footprint::Kind::Loop && each.count != nullptr &&
           each.count->is_for_host() && !each.is_uncertain && !analysis::is_short(each.count))
-        longest = terms_.select(terms_.less(longest, each.count), each.count, longest);
+        longest = terms_.maximum(longest, each.count);
     }
     return longest;
   }
@@ -163,8 +161,8 @@ class Splitter {
       throw dataflow::Declined{"all of it is serial"};
     spread_ = rest.workload;
     prefers_rounds_ = terms_.either(
-        terms_.less(terms_.scale(summary_.count, kStepsPerRound), longest_inner_loop(rest)),
-        terms_.less(terms_.constant(kStepsPerRound), longest_inner_loop(chain)));
+        terms_.less(terms_.scale(summary_.count, kIterationsPerRound), longest_inner_loop(rest)),
+        terms_.less(terms_.constant(kIterationsPerRound), longest_inner_loop(chain)));
   }
 
   // Gives the number of iterations that it holds.
@@ -188,22 +186,13 @@ class Splitter {
     return entries - kSlabGranule;
   }
 
-  void forget(const LoopCell& cell) {
-    const Term* like = cell.carried != nullptr ? cell.carried : cell.initial;
-    const Term* value = terms_.opaque(
-        {}, cell.type != nullptr ? analysis::Element::of(*cell.type) : analysis::Element{},
-        like->bases);
-    pass_.set(path_, *cell.variable, cell.bytes,
-              cell.type != nullptr ? as_type(terms_, value, *cell.type) : value);
-  }
-
   void add_rounds(const Phases& phases, const Term* total) {
     const Term* most = terms_.constant(lay_out_tape(phases));
     const Term* first =
         terms_.host_variable(*slab_.first, 0, analysis::Element::of(*slab_.first->type), {});
     const Term* count = terms_.minimum(terms_.subtract(total, first), most);
     for (const LoopCell& cell : summary_.cells) {
-      if (llvm::is_contained(state_, cell.variable)) forget(cell);
+      if (llvm::is_contained(state_, cell.variable)) pass_.forget(path_, cell);
     }
     Rounds rounds{.location = site_.stmt.location,
                   .host_variables = {{first, "first", terms_.constant(0), terms_.add(first, most)}},
@@ -299,7 +288,7 @@ class Splitter {
       run_whole(pass_, *advance, path_);
     }
     for (const LoopCell& cell : lost_) {
-      forget(cell);
+      pass_.forget(path_, cell);
       path_.tasks.push_back({Lose{site_.region.stmt, cell.variable}});
     }
     if (has_temporaries_ || !summary_.ends_at_header) {
