@@ -29,7 +29,11 @@ typedef enum avx2cuda_status {
   /* Any other failure; the cause quotes CUDA. */
   AVX2CUDA_ERROR_RUNTIME = 9,
   /* The port was made with --require-parallel, and this call would run on one group. */
-  AVX2CUDA_ERROR_NOT_PARALLEL = 10
+  AVX2CUDA_ERROR_NOT_PARALLEL = 10,
+  /* With --checked: the port has not done what the original does. */
+  AVX2CUDA_ERROR_DIFFERENT = 11,
+  /* With --checked: the call would read a part of a mirror that the host has changed. */
+  AVX2CUDA_ERROR_STALE_MIRROR = 12
 } avx2cuda_status;
 
 /* The same type as cudaStream_t. NULL is the default stream. The emulator ignores it. */

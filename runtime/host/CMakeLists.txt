@@ -7,7 +7,9 @@ add_library(avx2cuda_host_objects OBJECT
   guarded_step.cpp heap.cpp host_services.cpp layout.cpp mirror_api.cpp mirror_placement.cpp
   mirror_table.cpp mirrors.cpp page_server.cpp placement.cpp process.cpp program.cpp
   repeated_copies.cpp residence.cpp returned_pointer.cpp safe_read.cpp search_windows.cpp stage.cpp
-  staged_call.cpp trace.cpp undo_log.cpp workspace.cpp)
+  staged_call.cpp trace.cpp undo_log.cpp workspace.cpp
+  ../checked/checked_call.cpp ../checked/confinement.cpp ../checked/original_run.cpp
+  ../checked/recording.cpp)
 # It stands in for memcpy, so it is optimised in debug builds too.
 set_source_files_properties(bulk_copy.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_link_libraries(avx2cuda_host_objects PRIVATE avx2cuda_warp avx2cuda_schedule)

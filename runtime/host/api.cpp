@@ -13,7 +13,16 @@ namespace avx2cuda::detail {
 // it.
 [[gnu::used]] const auto kMirrorApi = &avx2cuda_mirror;
 
+namespace {
+
+thread_local std::uint64_t error_count = 0;
+
+}  // namespace
+
+std::uint64_t errors_reported() { return error_count; }
+
 avx2cuda_status report(const char* function, const Failure& failure) {
+  ++error_count;
   const avx2cuda_error error{failure.status, function, failure.argument.c_str(),
                              failure.cause.c_str()};
   const ErrorHandler handler = process().handler();
@@ -70,6 +79,10 @@ const char* avx2cuda_status_string(avx2cuda_status status) {
       return "runtime error";
     case AVX2CUDA_ERROR_NOT_PARALLEL:
       return "not parallel";
+    case AVX2CUDA_ERROR_DIFFERENT:
+      return "different from the original";
+    case AVX2CUDA_ERROR_STALE_MIRROR:
+      return "stale mirror";
   }
   return "unknown status";
 }

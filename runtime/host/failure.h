@@ -4,6 +4,7 @@
 #include <avx2cuda/host.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <new>
 #include <string>
@@ -26,6 +27,7 @@ inline Failure out_of_memory(const char* kind, std::size_t bytes) {
 
 // Calls the process's handler, and returns the failure's status if the handler returns.
 avx2cuda_status report(const char* function, const Failure& failure);
+std::uint64_t errors_reported();  // By this thread.
 
 // Runs the action and returns what it threw; the status is AVX2CUDA_SUCCESS if nothing.
 template <class Action>

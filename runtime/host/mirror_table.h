@@ -17,6 +17,12 @@ class RangeSet {
   // Its lowest run within the window; empty if there is none.
   Range first_in(Range window) const;
 
+  template <class Visit>
+  void for_each_in(Range window, const Visit& visit) const {
+    for (Range run = first_in(window); !run.empty(); run = first_in({run.end, window.end}))
+      visit(run);
+  }
+
  private:
   std::map<Address, Address> begins_;  // by end
 };
@@ -29,6 +35,8 @@ class MirrorTable final : public Mirrors {
   void note_write(Range bytes, bool may_repeat) override;
   void note_agreement(Range bytes) override;
   Range first_written_in(Range window) override;
+  void keep_host_side() override;
+  Address first_changed_by_host(Range window) override;
 
  private:
   std::mutex mutex_;
@@ -36,6 +44,8 @@ class MirrorTable final : public Mirrors {
   std::map<Address, Mirror> mirrors_;  // by end
   RangeSet written_;
   RangeSet written_by_graphs_;
+  RangeSet kept_;
+  std::map<Address, std::array<std::byte, kPageBytes>> kept_pages_;
 };
 
 }  // namespace avx2cuda::detail

@@ -84,6 +84,11 @@ void* function_address(void* linked, const char* symbol, const char* file, void 
   return linked != nullptr ? linked : reinterpret_cast<void*>(otherwise);
 }
 
+void* table_address(void* linked, const char* symbol, const char* file, void* otherwise) {
+  if (linked == nullptr && symbol != nullptr) linked = find_symbol({symbol, file, STT_OBJECT});
+  return linked != nullptr ? linked : otherwise;
+}
+
 bool has_variable(const void* address, const char* function, const char* variable) {
   if (address == nullptr) {
     detail::report(function, {AVX2CUDA_ERROR_RUNTIME, variable,

@@ -8,6 +8,7 @@
 
 #include "host_work_ports.h"
 #include "kernels/cases.h"
+#include "kernels/filters.h"
 #include "kernels/objects.h"
 #include "library.h"
 #include "support/port_test.h"
@@ -149,6 +150,40 @@ COMPARE(cpu_queries)
 COMPARE(freed_through_a_pointer)
 COMPARE(roll_back, .throws = true)
 COMPARE(array_of_objects, .is_spread = false)
+COMPARE(recursive_sum)
+COMPARE(mutual_recursion)
+COMPARE(sort)
+COMPARE(recursive_objects, .is_spread = false, .throws = true)
+COMPARE(virtual_on_the_stack, .copies_nothing = true)
+COMPARE(virtual_on_the_heap, .is_spread = false)
+COMPARE(atomic_count)
+COMPARE(shared_pointer)
+
+TEST_P(HostWork, TheCallersObjectsChooseTheirFunctions) {
+  const Floats in = random_floats(1);
+  const Gain gain(2);
+  const Clip clip(0.5F);
+  const Chain pair(gain, clip);
+  const Chain nested(pair, gain);
+  for (const Filter* filter : std::initializer_list<const Filter*>{&nested, &pair, &clip, &gain}) {
+    Floats wanted(kWidth);
+    Floats found(kWidth);
+    filter->apply(wanted.data(), in.data(), kWidth);
+    PORT(run_filter)(*filter, found.data(), in.data(), kWidth);
+    EXPECT_EQ(found, wanted);
+    if (filter == &clip || filter == &gain) {
+      EXPECT_GE(traced("max_groups"), kWidth / 8) << last_trace_line();
+    }
+  }
+}
+
+TEST_P(HostWork, AnInterfaceOfTheCallersRunsOnTheHost) {
+  struct Doubler : Reporter {
+    int report(int count) override { return 2 * count; }
+  } doubler;
+  Floats values = random_floats(1);
+  EXPECT_EQ(PORT(run_report)(doubler, values.data(), values.data(), kWidth), 2 * kWidth);
+}
 
 TEST_P(HostWork, ANegativeLengthIsTheStandardsError) {
   EXPECT_THROW(PORT(run_freed_through_a_pointer)(nullptr, nullptr, -8, 1),

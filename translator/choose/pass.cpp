@@ -17,6 +17,7 @@ const Term* argument_value(Terms& terms, const ir::Variable& parameter,
   const std::string path = parameter.name + leaf.path;
   if (type.is(ir::TypeKind::Pointer)) return terms.as_pointer(terms.root(path, type));
   if (!type.is_integral() && !type.is(ir::TypeKind::Float)) return terms.opaque({});
+  if (parameter.is_table) return terms.table(path);
   return terms.argument(path, analysis::Element::of(type));
 }
 

@@ -170,8 +170,13 @@ bool conclude(Pass& pass, const Path& end, Division division, Plan& plan) {
     plan.schedule.scratch.emplace_back(pass.slots(), Pass::kSlotsBytes);
 
   TermList essential;
-  for_each_step(plan.schedule.steps,
-                [&](const Step& step) { add_essential_terms(step, essential); });
+  // A call through a pointer is a branch, and its other targets are not to be launched at all.
+  const bool dispatches =
+      llvm::any_of(pass.call.entry->imports, std::mem_fn(&ir::Import::is_number));
+  for_each_step(plan.schedule.steps, [&](const Step& step) {
+    add_essential_terms(step, essential);
+    if (dispatches && step.kind == Step::Kind::If) essential.push_back(step.term);
+  });
   for (const auto& [root, bytes] : plan.schedule.extents)
     essential.insert(essential.end(), {root, bytes});
   // A container subtracts all its pointers. If the host had left one out, the others could not

@@ -71,6 +71,7 @@ struct Flags {
                       cl::desc("Vouch that this loop's iterations are independent")};
   Switch require_parallel{"require-parallel",
                           cl::desc("Fail if a function, or a call, would run on one group")};
+  Switch checked{"checked", cl::desc("Make each call run the original too, and compare")};
   Text suffix{"suffix", cl::value_desc("S"), cl::init("_cuda"),
               cl::desc("Default _cuda; '' makes a drop-in replacement")};
   Text stem_suffix{"stem-suffix", cl::value_desc("S"),
@@ -102,7 +103,7 @@ struct Flags {
       case Command::Build:
         return {format, dump, arguments, emit, seed, timing};
       default:
-        return {output, depfile, plain_depfile, keep_unchanged, hide_warnings, dump};
+        return {output, depfile, plain_depfile, keep_unchanged, hide_warnings, dump, checked};
     }
   }
 };
@@ -204,6 +205,7 @@ llvm::Error read_flags(const Flags& flags, Options& options) {
   options.functions = {flags.functions.begin(), flags.functions.end()};
   options.reassociate = flags.reassociate;
   options.require_parallel = flags.require_parallel;
+  options.checked = flags.checked;
   options.suffix = flags.suffix;
   options.stem_suffix = flags.stem_suffix;
   options.output = flags.output;

@@ -58,6 +58,7 @@ struct Options {
   std::string tuning_path;  // `tune` writes it, and the other commands read it.
   bool reassociate = false;
   bool require_parallel = false;
+  bool checked = false;
   floats::Math math = floats::Math::Strict;
   std::string suffix = "_cuda";
   std::string stem_suffix;

@@ -1,8 +1,10 @@
 #include "driver/stages.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/xxhash.h>
 
 #include "choose/plan.h"
 #include "configure/configure.h"
@@ -35,6 +37,30 @@ storage::Module place_values(ir::Program& program, const std::vector<report::Rep
     llvm::append_range(ports, report.ports);
   }
   return storage::place_values(program, entries, std::move(ports), math);
+}
+
+void mark_as_checked(ir::Program& program, const Options& options) {
+  for (ir::Entry& entry : program.entries) {
+    if (entry.function == nullptr || !entry.filler_symbol.empty() ||
+        entry.signature.passes_vectors())
+      continue;
+    const std::string key = program.source_path + entry.signature.original_symbol + options.suffix;
+    entry.checked_original = "avx2cuda_original_" + llvm::utohexstr(llvm::xxh3_64bits(key), true);
+    const auto call = llvm::find_if(entry.libm_calls, std::mem_fn(&ir::LibmCall::ulps));
+    const std::string cause = options.math != floats::Math::Strict ? "--math"
+                              : options.reassociate                ? "--reassociate"
+                              : call != entry.libm_calls.end()     ? "'" + call->name + "'"
+                                                                   : "";
+    if (cause.empty()) continue;
+    entry.is_exact = false;
+    entry.diagnostics.push_back({.id = "not-compared",
+                                 .severity = ir::Severity::Warning,
+                                 .location = entry.location,
+                                 .message = cause + " may change the bits of '" +
+                                            entry.source_name +
+                                            "', so --checked only looks for stale mirrors",
+                                 .remedy = "use 'avx2cuda verify', which allows for that"});
+  }
 }
 
 }  // namespace
@@ -81,6 +107,9 @@ llvm::Expected<Unit> run_stages(const Source& source, const Options& options, St
   if (llvm::SmallString<256> path(options.tuning_path);
       reads_tuning && !llvm::sys::fs::make_absolute(path))
     program.files_read.emplace_back(path);
+
+  if (options.checked && !request_for(source, options).stands_alone)
+    mark_as_checked(program, options);
 
   const auto calls = after(Stage::Wrap, wrap::wrap_entries(program));
   Progress progress(calls.size());

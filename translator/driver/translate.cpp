@@ -87,7 +87,7 @@ llvm::Expected<Output> compile_library(Toolchain& toolchain, const std::vector<s
 
 }  // namespace
 
-llvm::Expected<ExitStatus> run_translate(const Options& options) {
+llvm::Expected<ExitStatus> run_translate(const Options& options, OriginalPrinter print_originals) {
   auto units = load_units(options, Stage::Emit);
   if (!units) return units.takeError();
   if (options.sources.empty()) {
@@ -105,6 +105,12 @@ llvm::Expected<ExitStatus> run_translate(const Options& options) {
   std::vector<std::string> texts;
   for (const Unit& unit : *units) {
     GeneratedFiles files = generate(unit, options, std::filesystem::current_path() / directory);
+    if (options.checked) {
+      auto originals = print_originals(unit);
+      if (!originals) return originals.takeError();
+      files.source += *originals;
+      files.standalone_source += *originals;
+    }
     const std::string stem = resolve_path(directory, unit.stem);
     if (!builds) outputs.push_back({stem + ".cu", std::move(files.source)});
     outputs.push_back({stem + "_cuda.h", std::move(files.host_header)});

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "emit/checked_call.h"
 #include "emit/entry_names.h"
 #include "emit/imports.h"
 
@@ -77,12 +78,27 @@ std::string entry_point(const Context& context, const outline::Port& ported,
     return "::avx2cuda::" + verb + "<" + port + ">({" + join(arguments) + "}";
   };
   std::string value;
+  std::string declarations;
   if (host.kind == EntryKind::Call) {
+    const ir::Passing& passing = signature.result.passing;
+    const std::string own_type = result;
+    if (passing.kind != Kind::Scalar) result = stand_in(passing);
     value = run("call") + ")";
-    if (const ir::Passing& passing = signature.result.passing; passing.kind != Kind::Scalar) {
-      result = stand_in(passing);
-      value = converted(value, result, 0, passing.first_offset);
+    if (const std::string& symbol = ported.entry->checked_original; !symbol.empty()) {
+      const std::string name = local_name(port, host) + "_checked";
+      const std::string hidden = R"(__attribute__((visibility("hidden"))) )";
+      declarations = hidden + result + " " + name + "(" + join(parameters) + ") __asm__(\"" +
+                     symbol + "\");\n" + hidden + "void " + name +
+                     "_prepare(const void* const*) __asm__(\"" + symbol + "_prepare\");\n";
+      std::string original = name + "(" +
+                             join({host.parameter_names.begin(),
+                                   host.parameter_names.begin() + std::ssize(parameters)}) +
+                             ")";
+      if (passing.kind != Kind::Scalar)
+        original = converted(original, own_type, passing.first_offset, 0);
+      value = checked_call(*ported.entry, arguments, name + "_prepare", original, value);
     }
+    if (passing.kind != Kind::Scalar) value = converted(value, result, 0, passing.first_offset);
   } else if (host.kind == EntryKind::Async) {
     value = run("enqueue");
     if (has_result) add(result + "*");
@@ -98,7 +114,8 @@ std::string entry_point(const Context& context, const outline::Port& ported,
   }
   const std::string prototype =
       result + " " + local_name(port, host) + "(" + join(parameters) + ")";
-  return "AVX2CUDA_API " + prototype + " __asm__(\"" + host.symbol + "\");\n" + prototype + " {\n" +
+  return declarations + "AVX2CUDA_API " + prototype + " __asm__(\"" + host.symbol + "\");\n" +
+         prototype + " {\n" +
          import_checks(*ported.entry, host.kind == EntryKind::Async ? "AVX2CUDA_ERROR_RUNTIME"
                                       : result == "void"            ? ""
                                                                     : "{}") +

@@ -113,7 +113,11 @@ DeviceText print_module(const storage::Module& module, const std::string& source
                              "\nnamespace avx2cuda_ports {\n" + in_unnamed_namespace(ports) +
                              "}  // namespace avx2cuda_ports\n");
   const std::string imports = declare_imports(context);
-  text.entry_points = (imports.empty() ? "" : "#include <avx2cuda/port/program.h>\n\n") +
+  const bool is_checked = llvm::any_of(module.ports, [](const outline::Port& port) {
+    return !port.entry->checked_original.empty();
+  });
+  text.entry_points = std::string(is_checked ? "#include <avx2cuda/port/checked.h>\n" : "") +
+                      (imports.empty() ? "" : "#include <avx2cuda/port/program.h>\n\n") +
                       ported_code(inner_scope, imports + entries);
   return text;
 }

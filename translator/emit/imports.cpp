@@ -40,13 +40,19 @@ std::string declare(const ir::Import& import) {
   }
   const std::string linked =
       import.is_external ? "reinterpret_cast<void*>(&" + name + "_linked)" : "nullptr";
-  const std::string value =
-      is_function
-          ? llvm::formatv("function_address({0}, {1}, {2}, &::avx2cuda::program::stand_in<{3}>)",
-                          linked, import.is_findable ? symbol : "nullptr",
-                          string_literal(import.file_name), import.number)
-                .str()
-          : "variable_address(" + linked + ", " + symbol + ")";
+  const std::string place = linked + ", " + (import.is_findable ? symbol : "nullptr") + ", " +
+                            string_literal(import.file_name);
+  std::string value = "variable_address(" + linked + ", " + symbol + ")";
+  if (is_function) {
+    value = llvm::formatv("function_address({0}, &::avx2cuda::program::stand_in<{1}>)", place,
+                          import.number);
+  } else if (import.kind == ir::Import::Kind::Table) {
+    const std::vector<std::string> entries(import.table_entries,
+                                           "&::avx2cuda::program::stand_in<0>");
+    text += llvm::formatv("AVX2CUDA_IN_LIBRARY void (*{0}_spare[])() __asm__(\"{1}\") = {{{2}};\n",
+                          name, import.storage, join(entries));
+    value = "table_address(" + place + ", " + name + "_spare)";
+  }
   return text + "static void* " + name +
          "() {\nstatic void* const address = ::avx2cuda::program::" + value +
          ";\nreturn address;\n}\n";

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "frontend/host/assembler.h"
 #include "frontend/parse/request.h"
 #include "ir/program.h"
 

@@ -19,7 +19,9 @@ const ImportPasser::Passed& ImportPasser::pass_to(const Function& function) {
     const auto position = llvm::find(passed.imports, &import) - passed.imports.begin();
     if (position == std::ssize(parameters)) {
       passed.imports.push_back(&import);
-      parameters.push_back(make.variable(import.stand_in->name, import.stand_in->type));
+      Variable* parameter = make.variable(import.stand_in->name, import.stand_in->type);
+      parameter->is_table = import.kind == Import::Kind::Table;
+      parameters.push_back(parameter);
     }
     return parameters[position];
   };

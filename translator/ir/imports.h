@@ -17,6 +17,7 @@ struct Import {
     Variable,  // The program's own.
     Static,    // It lives in the library.
     Function,  // Its address, as an integer.
+    Table,     // Likewise, of a class's virtual table.
     HostCode,  // Likewise. It lives in the library.
     Thrown,    // The flag that says that an exception is on its way. An entry has its own.
   };
@@ -29,10 +30,12 @@ struct Import {
   bool is_external = false;
   bool has_size = false;
 
-  // Function.
+  // Function and Table.
   std::string file_name{};              // Of a `static` one, as a symbol table has it.
   std::set<unsigned> lines_of_calls{};  // Where the port may call it through a pointer.
   bool is_findable = true;              // Its symbol and file name tell it from all others.
+  std::size_t table_entries = 0;
+  std::map<std::uint64_t, std::string> overriders{};  // The symbols of the entries that it calls.
 
   // HostCode.
   std::string assembly{};
@@ -41,6 +44,8 @@ struct Import {
   std::string storage{};  // The same symbol from whichever source it is reached.
   std::uint64_t alignment = 1;
   std::string first_bytes{};  // The rest are zero.
+
+  [[nodiscard]] bool is_number() const { return kind == Kind::Function || kind == Kind::Table; }
 };
 
 class ImportPasser {

@@ -56,6 +56,10 @@ struct Entry {
   // `--batch`: how many elements a pointer parameter advances for each item.
   std::map<const Variable*, const Expr*> batch_strides;
   bool is_batched = false;
+
+  // `--checked`: the symbol of the library's copy of the original, and whether bits must agree.
+  std::string checked_original;
+  bool is_exact = true;
 };
 
 class Program {

@@ -28,6 +28,7 @@ struct Variable {
   bool is_reference = false;  // A pointer that the source wrote as a reference, or `this`.
   bool is_tape =
       false;  // It points to aligned entries, which only later kernels read if it stores.
+  bool is_table = false;  // It holds the address of a virtual table, which no other overlaps.
   const Variable* origin = nullptr;  // Of a copy: the source's own variable.
 
   [[nodiscard]] const Variable& source() const { return origin != nullptr ? *origin : *this; }
@@ -182,7 +183,8 @@ using Nodes = std::vector<Node>;
 using Statements = std::vector<const Stmt*>;
 using Variables = std::vector<const Variable*>;
 
-// A member function takes its object first. A constructor returns the object. No function recurses.
+// A member function takes its object first. A constructor returns the object. No function recurses:
+// see own_stack.h.
 struct Function {
   std::string name{};         // An identifier that is unique in the program, and safe in CUDA C++.
   std::string source_name{};  // Qualified, as diagnostics and `--function` spell it.
@@ -194,6 +196,7 @@ struct Function {
   bool writes_memory = false;  // Anything but its own variables, in callees too.
   bool needs_host = false;     // For the heap or for host code, in callees too.
   bool may_throw = false;      // It then sets a flag and returns: see Import::Kind::Thrown.
+  bool is_opaque = false;      // It stands for recursion, so no analysis goes through its body.
   bool is_kernel = false;      // A launch calls it, and nothing else does.
   bool is_chain = false;       // A kernel whose time is the latency of its arithmetic.
   bool is_speculated = false;  // Called within a Speculate, whose arithmetic it shares.

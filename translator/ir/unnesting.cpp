@@ -7,8 +7,98 @@
 #include "ir/builtin.h"
 #include "ir/effects.h"
 #include "ir/rewrite.h"
+#include "ir/walk.h"
 
 namespace avx2cuda::ir {
+namespace {
+
+class Isolator {
+ public:
+  Isolator(Builder& make, const std::function<bool(const Expr&)>& is_wanted,
+           const Expansion& expand)
+      : make_(make), is_wanted_(is_wanted), expand_(expand) {}
+
+  const Stmt* run(const Stmt& body) {
+    const Stmt* result = isolated({&body}).front();
+    return is_left_in(*result) ? nullptr : result;
+  }
+
+ private:
+  [[nodiscard]] bool is_left(const Expr& node) const {
+    return is_wanted_(node) && !expanded_.contains(&node);
+  }
+  [[nodiscard]] bool is_left_in(const Stmt& stmt) const {
+    return contains(stmt, [&](const Expr& node) { return is_left(node); });
+  }
+
+  Statements isolated(const Statements& list) {
+    Statements code;
+    for (const Stmt* stmt : list) {
+      if (!is_left_in(*stmt)) {
+        code.push_back(stmt);
+      } else if (const std::optional<Statements> parts = divided(*stmt)) {
+        llvm::append_range(code, isolated(*parts));
+      } else {
+        Stmt* copy = make_.copy(*stmt);
+        copy->children = isolated(stmt->children);
+        for (const Stmt** part : {&copy->body, &copy->otherwise}) {
+          if (*part != nullptr) *part = isolated({*part}).front();
+        }
+        code.push_back(copy);
+      }
+    }
+    return code;
+  }
+
+  // Nothing if only statements inside it have such nodes.
+  std::optional<Statements> divided(const Stmt& stmt) {
+    make_.here = stmt.location;
+    if (stmt.is_loop()) return with_plain_header(stmt);
+    const Node part = stmt.expr == nullptr
+                          ? nullptr
+                          : first_part(*stmt.expr, [&](const Expr& node) { return is_left(node); });
+    if (part == nullptr) return std::nullopt;
+    return unnested(make_, stmt, *part, [&](const Variable* result) -> std::optional<Statements> {
+      if (!is_wanted_(*part)) return choice_as_statements(make_, *part, result);
+      expanded_.insert(part);
+      return expand_(*part, result);
+    });
+  }
+
+  std::optional<Statements> with_plain_header(const Stmt& loop) {
+    Stmt* plain = make_.copy(loop);
+    if (!is_left_in({.expr = loop.expr, .step = loop.step})) {
+      if (!is_left_in({.children = loop.children})) return std::nullopt;
+      Statements parts = std::exchange(plain->children, {});
+      parts.push_back(plain);
+      return Statements{make_.block(parts)};
+    }
+    const Variable* is_later = make_.variable("is_later", make_.types().boolean());
+    Statements later;
+    Statements body;
+    if (loop.step != nullptr) later.push_back(make_.evaluate(loop.step));
+    if (loop.expr != nullptr) {
+      (loop.kind == StmtKind::DoWhile ? later : body)
+          .push_back(
+              make_.branch(make_.unary(Op::Not, loop.expr), {make_.statement(StmtKind::Break)}));
+    }
+    if (!later.empty()) body.insert(body.begin(), make_.branch(make_.load(is_later), later));
+    body.push_back(loop.body);
+    plain->kind = StmtKind::For;
+    plain->children.push_back(make_.declare(is_later, make_.zero(is_later->type)));
+    plain->expr = nullptr;
+    plain->step = make_.assign(make_.local(is_later), make_.integer(is_later->type, 1));
+    plain->body = make_.block(body);
+    return Statements{plain};
+  }
+
+  Builder& make_;
+  const std::function<bool(const Expr&)>& is_wanted_;
+  const Expansion& expand_;
+  std::set<Node> expanded_;
+};
+
+}  // namespace
 
 Node first_part(const Expr& expr, const std::function<bool(const Expr&)>& is_wanted) {
   if (expr.kind == ExprKind::Statements || expr.builtin == builtin::kInDefaultModes) return nullptr;
@@ -75,6 +165,11 @@ std::optional<Statements> unnested(
   rest->expr = rewrite(make.program(), *stmt.expr, {.whole_expr = whole_expr});
   code->push_back(rest);
   return code;
+}
+
+const Stmt* isolate(Builder& make, const Stmt& body,
+                    const std::function<bool(const Expr&)>& is_wanted, const Expansion& expand) {
+  return Isolator(make, is_wanted, expand).run(body);
 }
 
 }  // namespace avx2cuda::ir

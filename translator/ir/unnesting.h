@@ -24,4 +24,10 @@ std::optional<Statements> unnested(
     Builder& make, const Stmt& stmt, const Expr& part,
     const std::function<std::optional<Statements>(const Variable* result)>& expand);
 
+using Expansion = std::function<Statements(const Expr& node, const Variable* result)>;
+
+// Does that for each wanted node. Null if one stands where no statement can follow it.
+const Stmt* isolate(Builder& make, const Stmt& body,
+                    const std::function<bool(const Expr&)>& is_wanted, const Expansion& expand);
+
 }  // namespace avx2cuda::ir

@@ -7,6 +7,7 @@
 #include "driver/diagnostic_printer.h"
 #include "driver/interruption.h"
 #include "frontend/parse/large_stack.h"
+#include "verify/checked.h"
 #include "verify/command.h"
 
 namespace avx2cuda::driver {
@@ -24,7 +25,7 @@ llvm::Expected<ExitStatus> run_command(llvm::ArrayRef<const char*> command_line)
       return run_scan(*options);
     case Command::Translate:
     case Command::Build:
-      return run_translate(*options);
+      return run_translate(*options, verify::print_checked_originals);
     case Command::Verify:
     case Command::Tune:
       break;

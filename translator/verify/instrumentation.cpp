@@ -209,12 +209,13 @@ std::vector<SourcePlace> places_of(
 
 }  // namespace
 
-void call_hook(llvm::IRBuilder<>& builder, llvm::StringRef name,
-               llvm::ArrayRef<llvm::Value*> arguments) {
+llvm::Value* call_hook(llvm::IRBuilder<>& builder, llvm::StringRef name,
+                       llvm::ArrayRef<llvm::Value*> arguments, llvm::Type* result) {
   const auto types = llvm::map_to_vector(arguments, std::mem_fn(&llvm::Value::getType));
-  auto* type = llvm::FunctionType::get(builder.getVoidTy(), types, false);
+  auto* type =
+      llvm::FunctionType::get(result != nullptr ? result : builder.getVoidTy(), types, false);
   llvm::Module& module = *builder.GetInsertBlock()->getModule();
-  builder.CreateCall(module.getOrInsertFunction(name, type), arguments);
+  return builder.CreateCall(module.getOrInsertFunction(name, type), arguments);
 }
 
 void instrument(llvm::Module& module, const std::vector<Target*>& targets) {

@@ -17,8 +17,8 @@ void instrument(llvm::Module& module, const std::vector<Target*>& targets);
 void surround_tables(llvm::Module& module, std::uint8_t filler);
 
 // Calls a function of runtime/verify that returns nothing.
-void call_hook(llvm::IRBuilder<>& builder, llvm::StringRef name,
-               llvm::ArrayRef<llvm::Value*> arguments);
+llvm::Value* call_hook(llvm::IRBuilder<>& builder, llvm::StringRef name,
+                       llvm::ArrayRef<llvm::Value*> arguments, llvm::Type* result = nullptr);
 
 // The parts of `instrument` that concern floating point, and operations that C leaves open.
 void hook_float_operations(llvm::Function& function);

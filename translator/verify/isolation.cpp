@@ -129,19 +129,6 @@ bool add_thunks(llvm::Module& module, Target& target, Build build,
   return true;
 }
 
-void erase_unreachable(llvm::Module& module, llvm::ArrayRef<llvm::GlobalValue*> roots) {
-  const llvm::SetVector<llvm::GlobalValue*> live = reachable_globals(roots);
-  std::vector<llvm::GlobalValue*> dead;
-  for (llvm::GlobalValue& value : module.global_values()) {
-    if (!live.contains(&value)) dead.push_back(&value);
-  }
-  for (llvm::GlobalValue* value : dead) {
-    value->replaceAllUsesWith(llvm::PoisonValue::get(value->getType()));
-    value->eraseFromParent();
-  }
-  module.setModuleInlineAsm("");
-}
-
 // This process has the libraries that the program will have. A port never gets as far as a call of
 // anything else, so that is a failed assertion too.
 void resolve_declaration(llvm::Module& module, llvm::GlobalValue& value) {
@@ -207,6 +194,19 @@ llvm::SetVector<llvm::GlobalValue*> reachable_globals(llvm::ArrayRef<llvm::Globa
     }
   }
   return globals;
+}
+
+void erase_unreachable(llvm::Module& module, llvm::ArrayRef<llvm::GlobalValue*> roots) {
+  const llvm::SetVector<llvm::GlobalValue*> live = reachable_globals(roots);
+  std::vector<llvm::GlobalValue*> dead;
+  for (llvm::GlobalValue& value : module.global_values()) {
+    if (!live.contains(&value)) dead.push_back(&value);
+  }
+  for (llvm::GlobalValue* value : dead) {
+    value->replaceAllUsesWith(llvm::PoisonValue::get(value->getType()));
+    value->eraseFromParent();
+  }
+  module.setModuleInlineAsm("");
 }
 
 void isolate_originals(llvm::Module& module, const std::vector<Target*>& targets, Build build) {

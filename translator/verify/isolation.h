@@ -14,6 +14,8 @@ llvm::Function* find_original(const llvm::Module& module, const Target& target);
 // The roots, and the functions and variables that they refer to.
 llvm::SetVector<llvm::GlobalValue*> reachable_globals(llvm::ArrayRef<llvm::GlobalValue*> roots);
 
+void erase_unreachable(llvm::Module& module, llvm::ArrayRef<llvm::GlobalValue*> roots);
+
 // Gives up on a target that it cannot call.
 void isolate_originals(llvm::Module& module, const std::vector<Target*>& targets, Build build);
 

@@ -3,40 +3,16 @@
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Linker/Linker.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Parallel.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "verify/folded_calls.h"
 #include "verify/imports.h"
 #include "verify/instrumentation.h"
 #include "verify/isolation.h"
+#include "verify/source_module.h"
 
 namespace avx2cuda::verify {
 namespace {
-
-void prepare(llvm::Module& module, const driver::Unit& file, const ir::Program& program) {
-  if (file.program().folds_libm_calls) fold_libm_calls(module);
-  redirect_imports(module, program, file.lowered.file);
-  // Files may differ in these.
-  if (llvm::NamedMDNode* flags = module.getModuleFlagsMetadata();
-      flags != nullptr && &file.program() != &program)
-    module.eraseNamedMetadata(flags);
-}
-
-// Two files may define one name, such as `main`.
-void hide_unused(llvm::Module& module, const std::set<std::string>& used) {
-  for (llvm::GlobalValue& value : module.global_values()) {
-    // A constructor for a base is another name for that of a whole object.
-    std::string whole = value.getName().str();
-    if (const std::size_t kind = whole.find("C2E"); kind != std::string::npos)
-      whole[kind + 1] = '1';
-    if (value.hasExternalLinkage() && !value.isDeclaration() &&
-        !used.contains(value.getName().str()) && !used.contains(whole))
-      value.setLinkage(llvm::GlobalValue::InternalLinkage);
-  }
-}
 
 class OriginalCompiler {
  public:
@@ -46,30 +22,9 @@ class OriginalCompiler {
   // The targets are those of one source file.
   llvm::Error add(const std::vector<Target*>& targets, const std::vector<Build>& builds) {
     llvm::LLVMContext context;
-    const driver::Unit& unit = *targets[0]->unit;
-    const bool is_c = unit.program().is_c;
-    auto module = parse(unit, references(targets, {}, is_c), context);
+    auto module = read_module(targets, toolchain_.scratch(), redirect_imports, context);
     if (!module) return module.takeError();
-    std::vector<Target*> missing;
-    llvm::copy_if(targets, std::back_inserter(missing), [&](const Target* target) {
-      return find_original(**module, *target) == nullptr;
-    });
-    if (!missing.empty()) {
-      // If this fails, those that are missing are reported below.
-      llvm::consumeError(
-          parse(unit, references(targets, missing, is_c), context).moveInto(*module));
-    }
-    prepare(**module, unit, unit.program());
-    for (const driver::Unit& other : unit.others) {
-      auto more = parse(other, "", context);
-      if (!more) return more.takeError();
-      prepare(**more, other, unit.program());
-      hide_unused(**more, other.lowered.used_symbols);
-      if (llvm::Linker::linkModules(**module, std::move(*more)))
-        return llvm::createStringError("cannot link '" + other.source.path + "' with '" +
-                                       unit.source.path + "'");
-    }
-    redirect_indirect_calls(**module, unit.program());
+    redirect_indirect_calls(**module, targets[0]->unit->program());
     for (const Build build : builds) {
       if (auto error = write_build(*llvm::CloneModule(**module), targets, build)) return error;
     }
@@ -89,43 +44,6 @@ class OriginalCompiler {
  private:
   std::string new_path(const char* extension) {
     return toolchain_.scratch().file("original" + std::to_string(files_++) + extension);
-  }
-
-  // Clang emits a static or inline function only if something refers to it. An assembler label does
-  // that whatever the function's type, overloads or access; a template instance that the source
-  // never uses must be named as well.
-  static std::string references(const std::vector<Target*>& targets,
-                                const std::vector<Target*>& to_name, bool is_c) {
-    std::string text;
-    for (const Target* target : targets) {
-      const std::string& name = target->entry->source_name;
-      const std::string label = target->symbol("label");
-      const std::string keep = "__attribute__((used)) static ";
-      if (is_c) {
-        text += c_reference(*target);
-      } else if (llvm::is_contained(to_name, target)) {
-        text += keep + "auto " + label + " = &::" + name + ";\n";
-      } else {
-        text +=
-            label_declaration(*target) + keep + "void (*" + label + "_use)() = " + label + ";\n";
-      }
-    }
-    return text;
-  }
-
-  llvm::Expected<std::unique_ptr<llvm::Module>> parse(const driver::Unit& unit,
-                                                      const std::string& ending,
-                                                      llvm::LLVMContext& context) {
-    const std::string wrapper = new_path(".txt");
-    if (auto error = driver::write_file(wrapper, ending)) {
-      return error;
-    }
-    return frontend::compile_reference(
-        *unit.lowered.reading,
-        {"-isystem", toolchain_.scratch().file("openmp"), "-Xclang", "-include", "-Xclang",
-         unit.source.full_path(), "-fPIC", "-fno-access-control", "-gline-tables-only", "-Xclang",
-         "-disable-O0-optnone", wrapper},
-        context);
   }
 
   llvm::Error write_build(llvm::Module& module, const std::vector<Target*>& targets, Build build) {
@@ -180,13 +98,6 @@ llvm::Expected<std::vector<std::string>> compile_originals(std::vector<Target>& 
                                                            bool as_assembly) {
   auto clang = driver::find_clang();
   if (!clang) return clang.takeError();
-  const std::string openmp = toolchain.scratch().file("openmp");
-  if (const auto problem = llvm::sys::fs::create_directory(openmp)) {
-    return llvm::createFileError(openmp, problem);
-  }
-  if (auto error = driver::write_file(openmp + "/omp.h", frontend::serial_openmp_header())) {
-    return error;
-  }
   OriginalCompiler compiler(toolchain, *clang, as_assembly);
   for (const std::vector<Target*>& of_unit : running_by_unit(targets)) {
     if (auto error = compiler.add(of_unit, builds_for(backend))) return error;

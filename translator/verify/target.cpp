@@ -71,6 +71,8 @@ void add_forms(Target& target) {
 // Empty if both sides can run on made-up inputs, and leave the same bytes.
 std::string why_not_repeatable(const ir::Entry& entry) {
   if (!entry.host_call.empty()) return entry.host_call;
+  if (std::ranges::count(entry.imports, ir::Import::Kind::Table, &ir::Import::kind) != 0)
+    return "it uses objects that have virtual functions";
   const ir::Function& function = *entry.function;
   const bool can_give_blocks =
       holds_pointer(*function.result) ||

@@ -29,7 +29,8 @@ bool Restructurer::Skip::is_in(const ir::Stmt& stmt) const {
 }
 
 bool Restructurer::has_loop(const ir::Function& function) {
-  if (!loops_.contains(&function)) loops_[&function] = has_loop(*function.body);
+  if (!loops_.contains(&function))
+    loops_[&function] = !function.is_opaque && has_loop(*function.body);
   return loops_[&function];
 }
 
@@ -230,7 +231,7 @@ std::optional<Statements> Restructurer::body_of(const ir::Function& function,
                                                 ir::Renaming& renaming,
                                                 const ir::Variable* result) {
   // Such a jump would pass over the flags that the rewrites set.
-  if (find_intruding_goto(*function.body) != nullptr) return std::nullopt;
+  if (function.is_opaque || find_intruding_goto(*function.body) != nullptr) return std::nullopt;
   const Statements body = make_.fresh(*function.body, renaming)->children;
   return without({.result = result}, without_labels(body).value_or(body));
 }

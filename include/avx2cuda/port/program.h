@@ -10,9 +10,10 @@
 namespace avx2cuda::program {
 
 // `linked` is what the linker has found, if anything. Otherwise these look in the symbol tables of
-// all that the process has loaded. `file` is the source of a `static` function, or empty.
+// all that the process has loaded. `file` is the source of a symbol that is not external, or empty.
 void* variable_address(void* linked, const char* symbol);
 void* function_address(void* linked, const char* symbol, const char* file, void (*otherwise)());
+void* table_address(void* linked, const char* symbol, const char* file, void* otherwise);
 
 // Tells the error handler if the address is null.
 bool has_variable(const void* address, const char* function, const char* variable);

@@ -1,10 +1,11 @@
-static int odd(int n);
-static int even(int n) { return n == 0 ? 1 : odd(n - 1); }
-static int odd(int n) { return n == 0 ? 0 : even(n - 1); }  // error: recursion
+int check_in_an_expression(int n) {  // error: recursion
+  return n > 2 && ({
+           int rest = check_in_an_expression(n - 1);
+           rest + n;
+         });
+}
 
-int check_mutual(int n) { return even(n); }
-
-int check_direct(int n) { return n < 2 ? 1 : n * check_direct(n - 1); }  // error: recursion
+int check_direct_ports(int n) { return n < 2 ? 1 : n * check_direct_ports(n - 1); }
 
 template <int N>
 int unrolled(int x) {

@@ -2,11 +2,16 @@ struct Filter {
   virtual float apply(float x) const { return x * gain; }
   float gain;
 };
-struct Last final : Filter {
+
+template <int N>
+struct Stage : Stage<N - 1> {};
+template <>
+struct Stage<0> : Filter {};
+struct Last final : Stage<64> {
   float apply(float x) const override { return x + gain; }
 };
 
-float check_open(const Filter& filter, float x) {
+float check_too_many_classes(const Filter& filter, float x) {
   return filter.apply(x);  // error: virtual-call
 }
 

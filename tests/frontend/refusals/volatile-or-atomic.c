@@ -3,8 +3,8 @@
 void check_shared(volatile int* flag, int* counter, atomic_int* total) {
   while (*flag == 0) {  // error: volatile-or-atomic
   }
-  __sync_fetch_and_add(counter, 1);  // error: volatile-or-atomic
-  atomic_fetch_add(total, 1);        // error: volatile-or-atomic
+  __sync_fetch_and_add(counter, 1);
+  ++*total;  // error: volatile-or-atomic
 }
 
 float check_local_ports(float x) {

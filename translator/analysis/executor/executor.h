@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/executor/habits.h"
 #include "analysis/executor/peeks.h"
 #include "analysis/loops/loop_summary.h"
 #include "analysis/loops/strips.h"
@@ -157,8 +158,13 @@ class Executor {
   const Term* builtin(const ir::Expr& expr, const TermList& operands);
   void copy_bytes(const ir::Expr& expr, const TermList& operands);
 
+  // Calls that it does not follow.
+  const Term* opaque_call(const ir::Expr& expr, const TermList& arguments);
+  TermList bases_reached(const TermList& values, const ir::Location& location);
+
   // Work of the host.
   const Term* host_work(const ir::Expr& expr, const TermList& operands);
+  void note_host_work(const ir::Location& location);
   bool is_ruled_out(const ir::Expr& call);
   const Term* is_not_null(const Term* pointer);  // Null unless `never_null` tells.
 
@@ -203,6 +209,7 @@ class Executor {
   const ir::Variable* being_declared_ = nullptr;
   const ir::Variable* result_ = nullptr;
   std::map<const ir::Function*, ir::Variable> results_;
+  std::map<const ir::Function*, Habits> habits_;
   std::map<const ir::Variable*, const Term*> constants_;
   // Loads since the last store, by pointer and size.
   std::map<std::pair<const Term*, std::uint64_t>, Loaded> loaded_;

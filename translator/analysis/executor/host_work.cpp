@@ -38,6 +38,16 @@ const Term* Executor::is_not_null(const Term* pointer) {
   return second != nullptr ? terms_.select(base->operands[0], first, second) : nullptr;
 }
 
+void Executor::note_host_work(const ir::Location& location) {
+  effects_.footprints.push_back({.location = location,
+                                 .guard = state.guard,
+                                 .base = terms_.foreign(),
+                                 .writes = true,
+                                 .needs_host = true});
+  effects_.writes_memory = true;
+  loaded_.clear();
+}
+
 const Term* Executor::host_work(const ir::Expr& expr, const TermList& operands) {
   namespace builtin = ir::builtin;
   const ir::Type& type = *expr.type;
@@ -47,13 +57,7 @@ const Term* Executor::host_work(const ir::Expr& expr, const TermList& operands) 
   if (expr.builtin != builtin::kHasThrown) {
     observe(operands);
     observe(state.guard);
-    effects_.footprints.push_back({.location = expr.location,
-                                   .guard = state.guard,
-                                   .base = terms_.foreign(),
-                                   .writes = true,
-                                   .needs_host = true});
-    effects_.writes_memory = true;
-    loaded_.clear();
+    note_host_work(expr.location);
   }
   if (is_sketching && is_heap_call(expr)) {
     Footprint& work = effects_.footprints.back();

@@ -191,6 +191,7 @@ void Executor::run(const ir::Stmt& stmt) {
 
 const Term* Executor::call(const ir::Expr& expr, const TermList& arguments) {
   const ir::Function& function = *expr.function;
+  if (function.is_opaque) return opaque_call(expr, arguments);
   const ir::Variable& result =
       results_.try_emplace(&function, ir::Variable{.name = "result", .type = function.result})
           .first->second;

@@ -243,6 +243,10 @@ const Term* Terms::argument(const std::string& name, Element element) {
   return element.is_float ? operation(Operation::Argument, element, {term}) : term;
 }
 
+const Term* Terms::table(const std::string& name) {
+  return intern({.kind = TermKind::Argument, .value = 1, .text = name, .element = {.bytes = 8}});
+}
+
 const Term* Terms::callers_mode(bool is_x87) {
   return intern({.kind = TermKind::CallersMode, .value = is_x87 ? 1 : 0, .element = {.bytes = 4}});
 }

@@ -22,7 +22,8 @@ namespace avx2cuda::analysis {
 enum class TermKind : std::uint8_t {
   Sum,  // `value` + the operands, each times its entry in `numbers`
   // Leaves.
-  Argument,     // The parameter, or the part of one, that `text` names.
+  Argument,  // The parameter, or the part of one, that `text` names. If `value` is 1, the address
+             // of a virtual table.
   CallersMode,  // The calling thread's MXCSR, or its x87 rounding mode if `value` is 1.
   Peek,  // An integer in memory at operand 0 that the host can read, after the fence in operand 1
          // if there is one. `text` spells it.
@@ -162,6 +163,7 @@ class Terms {
   const Term* constant(std::int64_t value);
   const Term* counter(unsigned depth);
   const Term* argument(const std::string& name, Element element);
+  const Term* table(const std::string& name);
   const Term* callers_mode(bool is_x87);
   const Term* root(const std::string& text, const ir::Type& pointer);
   // The Peek or the Root at the pointer: what is there after the fence, if there is one.

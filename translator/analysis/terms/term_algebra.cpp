@@ -68,6 +68,14 @@ std::int64_t compute_binary(TermKind kind, std::int64_t a, std::int64_t b) {
   }
 }
 
+// Whether it is a fixed place in a virtual table, or a choice among such.
+bool is_in_table(const Term* term) {
+  const TermList& parts = term->operands;
+  if (term->is(TermKind::Select)) return is_in_table(parts[1]) && is_in_table(parts[2]);
+  return term->is(TermKind::Sum) && parts.size() == 1 && term->numbers[0] == 1 &&
+         parts[0]->is(TermKind::Argument) && parts[0]->value == 1;
+}
+
 TermKind signed_twin(TermKind kind) {
   using enum TermKind;
   static const std::map<TermKind, TermKind> kTwins = {{UnsignedQuotient, Quotient},
@@ -217,7 +225,13 @@ const Term* Terms::simplify(TermKind kind, const Term* a, const Term* b) {
       if (const Term* gap = subtract(a, b); gap->is_constant()) {
         return constant(gap->value == 0 ? 1 : 0);
       }
-      return nullptr;
+      if (!is_in_table(a) || !is_in_table(b)) return nullptr;
+      for (const auto& [choice, other] : {std::pair(a, b), {b, a}}) {
+        const TermList& parts = choice->operands;
+        if (choice->is(TermKind::Select))
+          return select(parts[0], equal(parts[1], other), equal(parts[2], other));
+      }
+      return constant(0);
     case TermKind::Steps:
       return b->equals(1) && a->range.low >= 0 ? a : nullptr;
     default:

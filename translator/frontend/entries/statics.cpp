@@ -154,7 +154,7 @@ const LoweredFunction* StaticJudge::as_filler(Unit& unit, const clang::FunctionD
   Variables variables;
   bool has_table = false;
   for (const auto& [import, place] : imports_reached(lowered)) {
-    if (import->kind == ir::Import::Kind::Function) continue;
+    if (import->is_number()) continue;
     const auto [home, decl] = linker_.source_of(*import);
     // One that has a first value of its own may be meant to be used without the function.
     if (import->kind != ir::Import::Kind::Static || home != &unit || !import->first_bytes.empty() ||

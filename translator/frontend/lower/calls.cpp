@@ -29,8 +29,13 @@ const Refusal* refusal_by_name(const clang::FunctionDecl& callee) {
   if (llvm::is_contained(kThreadFunctions, name)) return &refusal::kOwnThreads;
   if (llvm::is_contained(kJumpFunctions, name)) return &refusal::kUnsupportedConstruct;
   if (llvm::is_contained(kFlagFunctions, name)) return &refusal::kFloatEnvironment;
-  return name.starts_with("__sync_") || name.starts_with("__atomic_") ? &refusal::kVolatile
-                                                                      : nullptr;
+  return nullptr;
+}
+
+bool is_atomic(const clang::FunctionDecl& callee) {
+  const llvm::StringRef name = plain_name(&callee);
+  return callee.getBuiltinID() != 0 && !name.ends_with("_lock_free") &&
+         (name.starts_with("__sync_") || name.starts_with("__atomic_"));
 }
 
 bool is_query_of_cpu(const clang::FunctionDecl& callee) {
@@ -86,7 +91,23 @@ Node failure(Builder& make, const clang::FunctionDecl& callee,
                                     : "'" + qualified_name(callee) + "' was called");
 }
 
+const clang::Expr* object_of(const clang::CallExpr& call) {
+  if (isa<clang::CXXOperatorCallExpr>(call)) return call.getArg(0);
+  const clang::Expr* callee = call.getCallee()->IgnoreParenImpCasts();
+  const auto* pair = dyn_cast<clang::BinaryOperator>(callee);
+  if (pair != nullptr && pair->isPtrMemOp()) return pair->getLHS();
+  const auto* access = dyn_cast<clang::MemberExpr>(callee);
+  return access != nullptr ? access->getBase() : nullptr;
+}
+
 }  // namespace
+
+bool is_virtual_call(const clang::CallExpr& call, const clang::CXXMethodDecl& method) {
+  const auto* access = dyn_cast<clang::MemberExpr>(call.getCallee()->IgnoreParenImpCasts());
+  if (!method.isVirtual() || (access != nullptr && access->hasQualifier())) return false;
+  const clang::CXXMethodDecl* known = method.getDevirtualizedMethod(object_of(call), false);
+  return known == nullptr || known->getCanonicalDecl() != method.getCanonicalDecl();
+}
 
 bool is_standard_cast(const clang::CallExpr& call) {
   using namespace clang::Builtin;
@@ -112,6 +133,7 @@ Node Lowering::call(const clang::CallExpr& source) {
   if (const Node heap = heap_call(*callee, source)) return heap;
   if (source.getDirectCallee() != nullptr && is_query_of_cpu(*callee))
     return host_call(source, nullptr);
+  if (is_atomic(*callee)) return atomic_operation(source);
   if (refusal_by_name(*callee) != nullptr) return refuse_call(*callee, arguments, result);
   if (const llvm::StringRef name = unit_.source.headers.intrinsic_name(*callee); !name.empty()) {
     return intrinsic_call(name, source);
@@ -129,8 +151,8 @@ Node Lowering::call(const clang::CallExpr& source) {
   }
 
   const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
-  const bool may_be_overridden =
-      method != nullptr && method->isVirtual() && !is_in_system_header(*method);
+  const bool is_virtual = method != nullptr && is_virtual_call(source, *method);
+  const bool may_be_overridden = is_virtual && !is_in_system_header(*method);
   if (source.getDirectCallee() != nullptr && !may_be_overridden && runs_on_host(*callee))
     return library_host_call(*callee, source);
   const auto* as_operator = dyn_cast<clang::CXXOperatorCallExpr>(&source);
@@ -143,8 +165,9 @@ Node Lowering::call(const clang::CallExpr& source) {
     return call_function(*method, {make_.zero(types_.lower(method->getThisType()))}, arguments,
                          result);
   }
-  const Node object = object_argument(source, *method);
   if (as_operator != nullptr) arguments = arguments.drop_front();
+  if (is_virtual) return virtual_call(source, *method, arguments, result);
+  const Node object = object_argument(source, *method);
   if (isa<clang::CXXDestructorDecl>(method)) {
     const clang::QualType type = method->getFunctionObjectParameterType();
     return needs_destructor(type) ? destruction(make_.deref(object), type)
@@ -165,19 +188,10 @@ Node Lowering::argument(const clang::Expr& source, clang::QualType parameter) {
 }
 
 Node Lowering::object_argument(const clang::CallExpr& source, const clang::CXXMethodDecl& method) {
-  const auto* access = dyn_cast<clang::MemberExpr>(source.getCallee()->IgnoreParenImpCasts());
-  const clang::Expr* object = access != nullptr ? access->getBase() : nullptr;
-  if (const auto* pair = dyn_cast<clang::BinaryOperator>(source.getCallee()->IgnoreParens());
-      pair && pair->isPtrMemOp()) {
-    object = pair->getLHS();
-  }
-  if (isa<clang::CXXOperatorCallExpr>(source)) object = source.getArg(0);
+  const clang::Expr* object = object_of(source);
   if (object == nullptr) return make_.nothing();
   if (method.isStatic()) return effect(*object);
-  if (method.isVirtual() && !(access != nullptr && access->hasQualifier()) &&
-      method.getDevirtualizedMethod(object, false) != &method) {
-    refuse(refusal::kVirtualCall, "'" + qualified_name(method) + "' may be overridden");
-  }
+
   return object->getType()->isPointerType() ? value(*object) : make_.address_of(place(*object));
 }
 
@@ -223,7 +237,7 @@ Node Lowering::call_function(const clang::FunctionDecl& callee, Nodes operands, 
   if (!is_reversed) {
     if (const Node simple = inlined(lowered, operands)) return make_.after(steps, simple);
   }
-  const Node expr = make_.call(*lowered.function, std::move(operands));
+  const Node expr = make_.call(callable(lowered), std::move(operands));
   if (is_reversed) make_.reversed.insert(expr);
   return make_.after(steps, expr);
 }
@@ -236,14 +250,14 @@ const LoweredFunction* Lowering::lower_callee(Unit& home, const clang::FunctionD
   }
   const LoweredFunction& lowered = home.lower(definition, targets);
   result_.calls.push_back({&lowered, make_.here});
-  if (lowered.function->body == nullptr) {
-    refuse(refusal::kRecursion, "this call makes '" + qualified_name(definition) + "' recursive");
-    return nullptr;
-  }
   const llvm::StringRef name = plain_name(&definition);
   if (lowered.knows_threads || name == "omp_get_thread_num" || name == "omp_set_lock")
     ++thread_calls_;
   return &lowered;
+}
+
+const ir::Function& Lowering::callable(const LoweredFunction& callee) {
+  return unit_.linker.recursion.callable(callee);
 }
 
 Node Lowering::refuse_call(const clang::FunctionDecl& callee, Arguments arguments,

@@ -102,7 +102,7 @@ Node Lowering::computed_constant(const clang::VarDecl& definition) {
                             .imports = {result_.imports.begin() + imports, result_.imports.end()}};
   for (const auto& [import, place] : imports_reached(own)) {
     // Only the address of a variable is sure to be the same later.
-    if (import->kind == ir::Import::Kind::Function || definition.hasConstantInitialization() ||
+    if (import->is_number() || definition.hasConstantInitialization() ||
         !context_.getLangOpts().CPlusPlus)
       continue;
     refuse(refusal::kMutableGlobal, "'" + definition.getNameAsString() + "' keeps what '" +

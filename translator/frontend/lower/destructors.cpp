@@ -119,6 +119,7 @@ Node Lowering::temporary_object(const clang::Expr& init, bool outlives_statement
 // A destructor's members and bases end as if they were its first variables.
 void Lowering::begin_parts(const clang::CXXRecordDecl& owner, Statements& out) {
   if (owner.isUnion() || !check_type(context_.getRecordType(&owner))) return;
+  set_table_pointers(owner, out);
   for (const clang::CXXBaseSpecifier& base : owner.bases()) {
     if (needs_destructor(base.getType()))
       begin_life(destruction(base_place(owner, base.getType()), base.getType()), out);

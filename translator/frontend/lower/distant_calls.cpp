@@ -78,7 +78,7 @@ Node Lowering::call_across(const clang::FunctionDecl& callee, const Definition& 
         parameter->type->size < operand->type->size && parameter->type->record == nullptr)
       operand = make_.convert(operand, parameter->type);
   }
-  if (const Node call = call_as_declared(make_, *lowered->function, operands, result))
+  if (const Node call = call_as_declared(make_, callable(*lowered), operands, result))
     return make_.after(steps, call);
   refuse(refusal::kUnsupportedConstruct, "'" + qualified_name(callee) + "' has other types in '" +
                                              found.unit->request.source_path +
@@ -125,6 +125,43 @@ const clang::FunctionDecl* Lowering::library_allocator(llvm::StringRef name, cla
              : nullptr;
 }
 
+Node Lowering::failure_of(const Dispatch& call, const std::string& text) {
+  const Node stop = make_.named(make_.builtin(ir::builtin::kFail, types_.void_type(), {}),
+                                call.subject + " leads to " + text);
+  return call.result->is(ir::TypeKind::Void) ? stop : make_.comma(stop, make_.zero(call.result));
+}
+
+Node Lowering::unported_target(Dispatch& call, const clang::FunctionDecl& target,
+                               const std::string& cause) {
+  const std::string text = "'" + qualified_name(target) + "', which cannot be ported";
+  ir::Diagnostic& warning = result_.warnings.emplace_back(kUnportedTarget.at(
+      make_.here, "this call is an error if it leads to " + text + ": " + cause));
+  warning.severity = ir::Severity::Warning;
+  return failure_of(call, text);
+}
+
+Node Lowering::call_target(Dispatch& call, Unit& home, const clang::FunctionDecl& target,
+                           const Nodes& operands) {
+  if (unit_.linker.functions_in_progress > kMaxCallDepth)
+    return unported_target(call, target, "calls nest too deeply");
+  const LoweredFunction& lowered = home.lower(target);
+  if (const ir::Diagnostic* blocker = first_blocker(lowered)) {
+    call.blocked = &lowered;
+    return unported_target(call, target, blocker->message);
+  }
+  if (const auto problems = find_team_problems(home.source, target); !problems.empty()) {
+    const auto& [location, message] = problems.front();
+    return unported_target(call, target, message);
+  }
+  Nodes copies;
+  for (const Node operand : operands) copies.push_back(make_.substitute(operand));
+  if (call_as_declared(make_, *lowered.function, copies, call.result) == nullptr) return nullptr;
+  result_.calls.push_back({&lowered, make_.here});
+  if (lowered.knows_threads) ++thread_calls_;
+  call.has_target = true;
+  return call_as_declared(make_, callable(lowered), copies, call.result);
+}
+
 // The pointer is compared with the address of each function that it may lead to.
 Node Lowering::dispatch(const clang::CallExpr& source, const ir::Type* result) {
   const clang::Expr& callee = *source.getCallee();
@@ -147,58 +184,37 @@ Node Lowering::dispatch(const clang::CallExpr& source, const ir::Type* result) {
            "this call may lead to more than " + std::to_string(kMostTargets) + " functions");
     return make_.zero(result);
   }
-  const auto failure = [&](const std::string& text) {
-    const Node stop = make_.named(make_.builtin(ir::builtin::kFail, types_.void_type(), {}), text);
-    return result->is(ir::TypeKind::Void) ? stop : make_.comma(stop, make_.zero(result));
-  };
-  Node choice = failure("a function pointer leads to none of the port's targets");
-  bool has_target = false;
-  const LoweredFunction* blocked = nullptr;
+  Dispatch call{"a function pointer", result};
+  Node choice = failure_of(call, "none of the port's targets");
   for (const Workspace::Target& target : llvm::reverse(targets)) {
     const auto [home, decl] = linker.definition_of(target);
     const auto* function = dyn_cast_or_null<clang::FunctionDecl>(decl);
-    const auto copies = [&] {
-      Nodes own;
-      for (const Node operand : operands) own.push_back(make_.substitute(operand));
-      return own;
-    };
-    if (const clang::FunctionDecl* allocator =
-            function == nullptr ? library_allocator(target.function.symbol, type) : nullptr) {
-      has_target = true;
-      choice = make_.conditional(
-          make_.binary(ir::Op::Equal, make_.substitute(pointer),
-                       function_address(unit_, *allocator)),
-          make_.convert(c_allocation(allocator->getName(), copies()), result), choice);
-    }
-    if (function == nullptr || function == result_.source ||
-        linker.functions_in_progress > kMaxCallDepth)
+    Node branch = nullptr;
+    if (function == nullptr) {
+      function = library_allocator(target.function.symbol, type);
+      if (function == nullptr) continue;
+      Nodes copies;
+      for (const Node operand : operands) copies.push_back(make_.substitute(operand));
+      branch = make_.convert(c_allocation(function->getName(), copies), result);
+      call.has_target = true;
+    } else if (function == result_.source) {
       continue;
-    const LoweredFunction& lowered = home->lower(*function);
-    const std::string name = "'" + qualified_name(*function) + "'";
-    const ir::Diagnostic* blocker = first_blocker(lowered);
-    Node call = nullptr;
-    if (blocker != nullptr || lowered.function->body == nullptr ||
-        !find_team_problems(home->source, *function).empty()) {
-      call = failure("a function pointer leads to " + name + ", which cannot be ported");
-      ir::Diagnostic& warning = result_.warnings.emplace_back(kUnportedTarget.at(
-          make_.here, "this call is an error if it leads to " + name + ", which cannot be ported" +
-                          (blocker != nullptr ? ": " + blocker->message : "")));
-      warning.severity = ir::Severity::Warning;
-      if (blocker != nullptr) blocked = &lowered;
+    } else if (linker.functions_in_progress <= kMaxCallDepth &&
+               home->lower(*function).function->body == nullptr) {
+      // Most such cycles only come from taking all functions of one type for targets.
+      branch = unported_target(call, *function, "it would call itself through a pointer");
     } else {
-      call = call_as_declared(make_, *lowered.function, copies(), result);
-      if (call == nullptr) continue;
-      result_.calls.push_back({&lowered, make_.here});
-      if (lowered.knows_threads) ++thread_calls_;
-      has_target = true;
+      branch = call_target(call, *home, *function, operands);
+      if (branch == nullptr) continue;
       linker.import_of(*home, *function).lines_of_calls.insert(make_.here.line);
     }
-    choice = make_.conditional(
-        make_.binary(ir::Op::Equal, make_.substitute(pointer), function_address(*home, *function)),
-        call, choice);
+    const Node address = function_address(home != nullptr ? *home : unit_, *function);
+    choice = make_.conditional(make_.binary(ir::Op::Equal, make_.substitute(pointer), address),
+                               branch, choice);
   }
-  if (!has_target && blocked != nullptr) result_.calls.push_back({blocked, make_.here});
-  if (!has_target && blocked == nullptr)
+  if (!call.has_target && call.blocked != nullptr)
+    result_.calls.push_back({call.blocked, make_.here});
+  if (!call.has_target && call.blocked == nullptr)
     refuse(refusal::kIndirectCall, "no function in these sources can be the target of this call");
   return make_.after(steps, choice);
 }

@@ -39,7 +39,8 @@ class EscapeAnalysis::Trace {
   }
 
   Outcome run(const ir::Function& function) {
-    if (function.body == nullptr) return {};  // A recursive call, which is refused anyway.
+    // A recursive call, of which nothing is known yet.
+    if (function.body == nullptr) return {true, Lead::Holder, function.needs_host};
     do {
       has_grown_ = false;
       ir::walk(*function.body, {.on_stmt = [&](const ir::Stmt& stmt) { visit(stmt); },

@@ -85,6 +85,10 @@ void Lowering::lower_function() {
   if (function.needs_host) function.body = with_locals_on_host(*function.body);
   if (result_.diagnostics.empty()) check_operand_types(*function.body);
   function.writes_memory = writes_memory(*function.body);
+  // No loop of the standard library's recursive algorithms could be spread.
+  function.is_opaque = is_standard(source) && contains(*function.body, [](const ir::Expr& expr) {
+                         return expr.function != nullptr && expr.function->is_opaque;
+                       });
   measure();
 }
 

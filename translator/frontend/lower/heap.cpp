@@ -208,7 +208,7 @@ Node Lowering::own_operator(const clang::FunctionDecl& function, Nodes operands)
   if (definition == nullptr || definition->getNumParams() > operands.size()) return nullptr;
   const LoweredFunction* lowered = lower_callee(unit_, *definition, {});
   operands.resize(definition->getNumParams());
-  return lowered != nullptr ? make_.call(*lowered->function, operands) : nullptr;
+  return lowered != nullptr ? make_.call(callable(*lowered), operands) : nullptr;
 }
 
 Node Lowering::construct_elements(Node first, Node count, const clang::CXXNewExpr& source) {
@@ -311,7 +311,7 @@ Node Lowering::delete_expression(const clang::CXXDeleteExpr& source) {
     return unsupported(source);
   if (record != nullptr && !source.isArrayForm() && record->getDestructor() != nullptr &&
       record->getDestructor()->isVirtual() && !record->isEffectivelyFinal()) {
-    refuse(refusal::kVirtualCall, "the destructor of " + quoted(element) + " may be overridden");
+    return virtual_deletion(source, *record->getDestructor());
   }
   const ir::Type* size = types_.size_type();
   Nodes steps;

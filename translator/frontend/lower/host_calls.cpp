@@ -25,6 +25,7 @@ bool is_vector(clang::QualType type) { return type->isVectorType(); }
 // What the host is said to do.
 std::string description_of(const clang::Expr& expr) {
   if (isa<clang::CXXThrowExpr>(expr)) return "'throw'";
+  if (isa<clang::AtomicExpr>(expr)) return "an atomic operation";
   if (isa<clang::StmtExpr>(expr)) return "a query of the CPU";
   const auto* call = dyn_cast<clang::CallExpr>(&expr);
   if (call != nullptr && call->getDirectCallee() != nullptr)
@@ -128,8 +129,16 @@ Node Lowering::host_call(const clang::Expr& source, Node object) {
                      .builtin = std::string(ir::builtin::kHostCall)});
 }
 
+// Only the host's are atomic for the program's other threads, whose writes it may bring to light.
+Node Lowering::atomic_operation(const clang::Expr& source) {
+  ir::Expr call = *host_call(source, nullptr);
+  call.bits |= ir::builtin::kReachesAll;
+  return make_.node(call);
+}
+
 Node Lowering::library_host_call(const clang::FunctionDecl& callee, const clang::CallExpr& source) {
-  if (!is_in_system_header(callee) && callee.getBuiltinID() == 0 && has_no_source(callee)) {
+  if (!is_in_system_header(callee) && callee.getBuiltinID() == 0 &&
+      (callee.isPureVirtual() || has_no_source(callee))) {
     ir::Diagnostic& warning = result_.warnings.emplace_back(
         kHostCall.at(make_.here, "'" + qualified_name(callee) +
                                      "' has no definition in these sources, so the host calls it"));

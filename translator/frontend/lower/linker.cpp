@@ -9,6 +9,14 @@
 #include "ir/packing.h"
 
 namespace avx2cuda::frontend {
+namespace {
+
+std::filesystem::path path_of(const Unit& unit) {
+  const std::filesystem::path folder = unit.request.working_directory;
+  return std::filesystem::absolute(folder / unit.request.source_path).lexically_normal();
+}
+
+}  // namespace
 
 Linker::Linker(Workspace& files, std::size_t file, const Request& request, ParsedSource& source,
                ir::Program& output)
@@ -162,8 +170,7 @@ ir::Import& Linker::import_of(Unit& unit, const clang::ValueDecl& decl) {
   import.file = unit.file;
   import.is_external = is_shared;
   import.number = program.imports.size();
-  const std::filesystem::path file = std::filesystem::absolute(
-      std::filesystem::path(unit.request.working_directory) / unit.request.source_path);
+  const std::filesystem::path file = path_of(unit);
   const ir::Type* type = unit.types.integer(8, false);
   if (variable == nullptr) {
     import.kind = ir::Import::Kind::Function;
@@ -174,8 +181,8 @@ ir::Import& Linker::import_of(Unit& unit, const clang::ValueDecl& decl) {
     import.has_size = !variable->getType()->isIncompleteType();
     if (!is_shared) {
       import.kind = ir::Import::Kind::Static;
-      const std::string home = file.lexically_normal();
-      import.storage = "avx2cuda_static_" + llvm::utohexstr(llvm::xxh3_64bits(home + key), true);
+      import.storage =
+          "avx2cuda_static_" + llvm::utohexstr(llvm::xxh3_64bits(file.string() + key), true);
       import.alignment = unit.context.getDeclAlign(variable).getQuantity();
     }
   }
@@ -184,6 +191,24 @@ ir::Import& Linker::import_of(Unit& unit, const clang::ValueDecl& decl) {
       .type = type,
       .location = place});
   return import;
+}
+
+ir::Import& Linker::import_of_table(Unit& unit, const clang::CXXRecordDecl& record) {
+  const std::string symbol = virtual_table_of(record);
+  const bool is_external = record.isExternallyVisible();
+  const std::filesystem::path file = path_of(unit);
+  const std::string key = is_external ? symbol : file.string() + symbol;
+  ir::Import*& import = made_imports_[{ir::Import::Kind::Table, key}];
+  if (import != nullptr) return *import;
+  import = &add_import(ir::Import::Kind::Table, "table_of_" + suggested_name(record),
+                       unit.types.size_type());
+  import->symbol = symbol;
+  import->file = unit.file;
+  import->is_external = is_external;
+  import->is_findable = is_external || !workspace.has_namesake(symbol, unit.file);
+  if (!is_external) import->file_name = file.filename();
+  import->storage = "avx2cuda_table_" + llvm::utohexstr(llvm::xxh3_64bits(key), true);
+  return *import;
 }
 
 const Definition& Linker::source_of(const ir::Import& import) const {

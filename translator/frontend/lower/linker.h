@@ -1,6 +1,7 @@
 // The files that one source's functions reach, each lowered into that source's program.
 #pragma once
 
+#include "frontend/lower/recursion.h"
 #include "frontend/lower/unit.h"
 #include "frontend/parse/workspace.h"
 #include "frontend/syntax/nodes.h"
@@ -40,11 +41,13 @@ class Linker {
   Node thrown_flag(Builder& make);  // Its place.
   // Of the address of a function or a variable.
   ir::Import& import_of(Unit& unit, const clang::ValueDecl& decl);
+  ir::Import& import_of_table(Unit& unit, const clang::CXXRecordDecl& record);  // The virtual one.
   [[nodiscard]] const Definition& source_of(const ir::Import& import) const;
 
   Workspace& workspace;
   ir::Program& program;
   SharedRecords records;
+  Recursion recursion{program};
   unsigned functions_in_progress = 0;
 
  private:

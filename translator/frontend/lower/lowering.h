@@ -210,6 +210,7 @@ class Lowering {
   bool is_host_type(clang::QualType type);
   bool runs_on_host(const clang::FunctionDecl& callee);
   Node host_call(const clang::Expr& source, Node object);
+  Node atomic_operation(const clang::Expr& source);
   Node library_host_call(const clang::FunctionDecl& callee, const clang::CallExpr& source);
   Node construct_at(Node object, const clang::Expr& init);
   Node destruction_on_host(Node object, const clang::CXXDestructorDecl& destructor);
@@ -224,6 +225,7 @@ class Lowering {
   // Null if it is refused.
   const LoweredFunction* lower_callee(Unit& home, const clang::FunctionDecl& definition,
                                       const Targets& targets);
+  const ir::Function& callable(const LoweredFunction& callee);
   Node refuse_call(const clang::FunctionDecl& callee, Arguments arguments, const ir::Type* result);
   Node inlined(const LoweredFunction& callee, Nodes operands);
   std::optional<const clang::FunctionDecl*> target_of(const clang::Expr& source);
@@ -235,7 +237,32 @@ class Lowering {
   Node function_address(Unit& home, const clang::FunctionDecl& function);
   Node function_value(const clang::Expr& source);  // Of an expression of a function's type.
   const clang::FunctionDecl* library_allocator(llvm::StringRef name, clang::QualType type);
+  // What has become of the targets of one call.
+  struct Dispatch {
+    std::string subject;  // Which leads to them.
+    const ir::Type* result = nullptr;
+    bool has_target = false;
+    const LoweredFunction* blocked = nullptr;
+  };
+  Node failure_of(const Dispatch& call, const std::string& text);
+  Node unported_target(Dispatch& call, const clang::FunctionDecl& target, const std::string& cause);
+  // Null if the operands do not fit.
+  Node call_target(Dispatch& call, Unit& home, const clang::FunctionDecl& target,
+                   const Nodes& operands);
   Node dispatch(const clang::CallExpr& source, const ir::Type* result);
+
+  // virtual_calls.cpp
+  Node table_pointer(Unit& home, const clang::CXXRecordDecl& record, std::uint64_t entry);
+  void set_table_pointers(const clang::CXXRecordDecl& record, Statements& out);
+  struct Overrider;
+  std::vector<Overrider> overriders_of(const clang::CXXMethodDecl& method);
+  Node call_overrider(Dispatch& call, const Overrider& overrider, Node object, Nodes operands);
+  Node by_class(const clang::CXXMethodDecl& method, Node object, const ir::Type* result,
+                llvm::function_ref<Node(Dispatch&, const Overrider&)> branch);
+  Node virtual_call(const clang::CallExpr& source, const clang::CXXMethodDecl& method,
+                    Arguments arguments, const ir::Type* result);
+  Node virtual_deletion(const clang::CXXDeleteExpr& source,
+                        const clang::CXXDestructorDecl& destructor);
 
   // intrinsics.cpp
   Node intrinsic_call(llvm::StringRef name, const clang::CallExpr& source);
@@ -312,6 +339,8 @@ bool is_function_pointer(clang::QualType type);
 // The member on the right of `.*` or `->*`, if it is a constant and of that very class.
 const clang::ValueDecl* constant_member(const clang::Expr& access,
                                         const clang::ASTContext& context);
+// Whether only the object can tell which function it calls.
+bool is_virtual_call(const clang::CallExpr& call, const clang::CXXMethodDecl& method);
 // Whether it calls `std::move` or the like, which give their argument.
 bool is_standard_cast(const clang::CallExpr& call);
 

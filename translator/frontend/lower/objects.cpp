@@ -127,11 +127,7 @@ Node Lowering::construction(const clang::CXXConstructExpr& source) {
   }
   if (runs_on_host(constructor) && !type->is(ir::TypeKind::Array))
     return host_call(source, nullptr);
-  if (constructor.getParent()->isDynamicClass()) {
-    refuse(refusal::kUnsupportedType,
-           "an object with virtual functions cannot be created in a port");
-    return make_.zero(type);
-  }
+
   if (const Node constant = constructor.isConstexpr() ? evaluated(source) : nullptr)
     return constant;
   const std::function<Node(const ir::Type*)> build = [&](const ir::Type* of) {
@@ -202,7 +198,7 @@ void Lowering::initialize_members(const clang::CXXConstructorDecl& constructor, 
            (owner.getNumBases() + llvm::range_size(owner.fields()) == 1 ||
             !needs_destructor(init->getInit()->getType()));
   };
-  if (has_empty_body(constructor) && !owner.isUnion() &&
+  if (has_empty_body(constructor) && !owner.isUnion() && !owner.isDynamicClass() &&
       llvm::all_of(constructor.inits(), is_plain)) {
     Nodes parts;
     for (const ir::Field& field : type->record->fields) parts.push_back(make_.zero(field.type));
@@ -216,7 +212,10 @@ void Lowering::initialize_members(const clang::CXXConstructorDecl& constructor, 
   relocated_.emplace_back(self, "an object under construction");
   out.push_back(make_.declare(self, make_.zero(type)));
   object_ = make_.local(self);
+  bool has_tables = constructor.isDelegatingConstructor();
   for (const clang::CXXCtorInitializer* init : constructor.inits()) {
+    if (!init->isBaseInitializer() && !std::exchange(has_tables, true))
+      set_table_pointers(owner, out);
     Node target = object_;
     if (init->isIndirectMemberInitializer()) {
       for (const clang::NamedDecl* link : init->getIndirectMember()->chain()) {
@@ -225,6 +224,8 @@ void Lowering::initialize_members(const clang::CXXConstructorDecl& constructor, 
     } else if (!init->isDelegatingInitializer()) {
       const ir::Field* field = field_of(*init);
       target = field != nullptr ? make_.member(target, field) : nullptr;
+      if (init->isBaseInitializer() && !init->getBaseClass()->getAsCXXRecordDecl()->isEmpty())
+        target = base_place(owner, clang::QualType(init->getBaseClass(), 0));
     }
     full_expression(out, [&](Statements& own) {
       const Node part = part_of(*init);
@@ -235,6 +236,7 @@ void Lowering::initialize_members(const clang::CXXConstructorDecl& constructor, 
     if (target != nullptr && needs_destructor(made) && !init->isIndirectMemberInitializer())
       begin_life(destruction(make_.substitute(target), made), out, Lifetimes::Ends::OnThrow);
   }
+  if (!has_tables) set_table_pointers(owner, out);
 }
 
 }  // namespace avx2cuda::frontend

@@ -21,11 +21,7 @@ void Lowering::refuse(const Refusal& refusal, std::string message) {
 }
 
 Node Lowering::unsupported(const clang::Expr& expr) {
-  if (isa<clang::AtomicExpr>(expr)) {
-    refuse(refusal::kVolatile, "an atomic operation cannot be ported");
-  } else {
-    refuse(refusal::kUnsupportedConstruct, describe_construct(expr) + " cannot be ported");
-  }
+  refuse(refusal::kUnsupportedConstruct, describe_construct(expr) + " cannot be ported");
   return placeholder(expr);
 }
 

@@ -201,11 +201,21 @@ void Types::add_fields(const clang::RecordDecl& decl, ir::Record& record) {
     members.emplace_back(field, origin);
   };
 
+  if (isa<clang::CXXRecordDecl>(decl) && layout.hasOwnVFPtr())
+    add(nullptr, "virtual_table", size_type(), 0, 0);
   for (const clang::CXXBaseSpecifier& specifier : bases_of(decl)) {
     const clang::CXXRecordDecl* base = specifier.getType()->getAsCXXRecordDecl();
     if (base->isEmpty()) continue;
-    add(base->getDefinition(), "base", lower(specifier.getType()),
-        context_.toBits(layout.getBaseClassOffset(base)), 0);
+    const ir::Type* type = lower(specifier.getType());
+    const std::uint64_t start = context_.toBits(layout.getBaseClassOffset(base));
+    const std::uint64_t used = context_.getASTRecordLayout(base).getNonVirtualSize().getQuantity();
+    if (!base->isDynamicClass() || used == type->size || !obstacle(type).empty()) {
+      add(base->getDefinition(), "base", type, start, 0);
+      continue;
+    }
+    // Later members may lie in its padding. Only its constructor stores all of such a base.
+    for (const ir::Field& part : type->record->fields)
+      add(nullptr, part.name, part.type, start + start_in_bits(part), part.bit_width);
   }
   for (const clang::FieldDecl* field : decl.fields()) {
     const clang::QualType type = field->getType();
@@ -224,7 +234,7 @@ void Types::add_fields(const clang::RecordDecl& decl, ir::Record& record) {
   std::uint64_t end = 0;
   for (const auto& [field, origin] : members) {
     if (!record.is_union && start_in_bits(field) < end) {
-      const auto* member = dyn_cast<clang::FieldDecl>(origin);
+      const auto* member = dyn_cast_or_null<clang::FieldDecl>(origin);
       if (member != nullptr && holds_no_data(member->getType())) continue;
       shared_.obstacles[&record] = "a member lies in the padding of its base";
     }

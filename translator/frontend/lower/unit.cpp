@@ -96,7 +96,23 @@ const LoweredFunction& Unit::lower(const clang::FunctionDecl& definition, const 
   const llvm::SaveAndRestore depth(linker.functions_in_progress, linker.functions_in_progress + 1);
   const llvm::SaveAndRestore folding(program.folds_libm_calls, folds_libm_calls);
   Lowering(*this, lowered, targets).lower_function();
-  return lowered;
+  const std::vector<const LoweredFunction*> mistaken = linker.recursion.finish(lowered);
+  if (mistaken.empty()) return lowered;
+  for (const std::unique_ptr<Unit>& unit : linker.units) {
+    std::erase_if(unit->functions_,
+                  [&](const auto& each) { return llvm::is_contained(mistaken, &each.second); });
+  }
+  return lower(definition, targets, copies_objects);
+}
+
+const clang::CXXRecordDecl* Unit::class_of(const std::string& table) {
+  if (classes_.empty()) {
+    for_each_class(context, [&](const clang::CXXRecordDecl& record) {
+      classes_[virtual_table_of(record)] = &record;
+    });
+  }
+  const auto found = classes_.find(table);
+  return found != classes_.end() ? found->second : nullptr;
 }
 
 ir::Location Unit::locate(clang::SourceLocation location) {

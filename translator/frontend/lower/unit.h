@@ -51,6 +51,8 @@ class Unit {
                                bool copies_objects = false);
   // Of a function or a variable outside functions. Null if the file has none.
   const clang::NamedDecl* definition_of(const std::string& symbol);
+  // By the symbol of its virtual table. Null likewise.
+  const clang::CXXRecordDecl* class_of(const std::string& table);
 
   ir::Location locate(clang::SourceLocation location);
   // A path that is relative to its own working directory.
@@ -79,6 +81,7 @@ class Unit {
 
  private:
   std::map<std::string, const clang::NamedDecl*> definitions_;
+  std::map<std::string, const clang::CXXRecordDecl*> classes_;
   std::map<std::tuple<const clang::FunctionDecl*, Targets, bool>, LoweredFunction> functions_;
   std::map<clang::FileID, std::string_view> file_names_;
   std::optional<StaticUses> static_uses_;

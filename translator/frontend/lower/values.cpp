@@ -227,6 +227,8 @@ Node Lowering::prvalue(const clang::Expr& expr) {
       return new_expression(cast<clang::CXXNewExpr>(expr));
     case S::CXXDeleteExprClass:
       return delete_expression(cast<clang::CXXDeleteExpr>(expr));
+    case S::AtomicExprClass:
+      return atomic_operation(expr);
     case S::CXXThrowExprClass:
       if (cast<clang::CXXThrowExpr>(expr).getSubExpr() != nullptr) return host_call(expr, nullptr);
       refuse(refusal::kException, "a port cannot catch an exception, and so not throw it again");

@@ -41,6 +41,14 @@ bool may_lie_elsewhere(const clang::NamedDecl& decl) {
 FileIndex FileIndex::of(const ParsedSource& source) {
   const clang::ASTContext& context = source.sema.getASTContext();
   FileIndex index{.nodes = {}, .exported = {}, .pointers = PointerFlow::of(context)};
+  for_each_class(context, [&](const clang::CXXRecordDecl& record) {
+    const PointerFlow::Function table{virtual_table_of(record), record.isExternallyVisible()};
+    index.pointers.heirs.emplace(table.symbol, table);
+    record.forallBases([&](const clang::CXXRecordDecl* base) {
+      if (base->isDynamicClass()) index.pointers.heirs.emplace(virtual_table_of(*base), table);
+      return true;
+    });
+  });
   std::vector<const clang::NamedDecl*> decls;
   llvm::DenseMap<const clang::Decl*, std::size_t> numbers;
   const auto number_of = [&](const clang::NamedDecl& decl) {

@@ -27,6 +27,8 @@ struct PointerFlow {
   std::set<std::pair<std::string, Function>> taken;      // By the types that they are given.
   std::set<std::pair<std::string, Function>> exported;   // By their types, if they are not taken.
   std::set<std::pair<std::string, std::string>> copies;  // A holder, and one that it is set from.
+  std::set<std::pair<std::string, Function>>
+      heirs;  // Virtual tables, by their own and their bases'.
 };
 
 }  // namespace avx2cuda::frontend

@@ -176,12 +176,27 @@ std::vector<Workspace::Target> Workspace::targets_of(const std::string& holder,
   return targets;
 }
 
+std::vector<Workspace::Target> Workspace::heirs_of(const std::string& table, std::size_t file) {
+  std::vector<Target> heirs;
+  std::set<std::string> seen;
+  for (const std::size_t step : llvm::seq(size())) {
+    const std::size_t other = (file + step) % size();
+    const auto& all = index_of(other).pointers.heirs;
+    for (auto at = all.lower_bound({table, {}}); at != all.end() && at->first == table; ++at) {
+      if (!at->second.is_external || seen.insert(at->second.symbol).second)
+        heirs.push_back({at->second, other});
+    }
+  }
+  return heirs;
+}
+
 bool Workspace::has_namesake(const std::string& symbol, std::size_t file) {
   return llvm::any_of(llvm::seq(files_.requests.size()), [&](std::size_t other) {
     return other != file &&
            path_of(request(other)).filename() == path_of(request(file)).filename() &&
-           llvm::is_contained(llvm::make_second_range(index_of(other).pointers.taken),
-                              PointerFlow::Function{symbol, false});
+           (index_of(other).pointers.heirs.contains({symbol, {symbol, false}}) ||
+            llvm::is_contained(llvm::make_second_range(index_of(other).pointers.taken),
+                               PointerFlow::Function{symbol, false}));
   });
 }
 

@@ -35,7 +35,10 @@ class Workspace {
 
   // The functions that the holder may lead to, or else all that are taken as such a type.
   std::vector<Target> targets_of(const std::string& holder, const std::string& type);
-  // Whether a file of the same name takes the address of a `static` function of the same name.
+  // The virtual tables of a class and of all that derive from it, if possible from the given file.
+  std::vector<Target> heirs_of(const std::string& table, std::size_t file);
+  // Whether a file of the same name takes the address of a `static` function of the same name, or
+  // has such a class.
   bool has_namesake(const std::string& symbol, std::size_t file);
 
  private:

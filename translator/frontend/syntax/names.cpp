@@ -67,6 +67,14 @@ std::string symbol_of(const clang::NamedDecl& decl) {
   return llvm::StringRef(symbol).ltrim('\01').str();
 }
 
+std::string virtual_table_of(const clang::CXXRecordDecl& record) {
+  const std::unique_ptr<clang::MangleContext> mangler(record.getASTContext().createMangleContext());
+  std::string symbol;
+  llvm::raw_string_ostream stream(symbol);
+  mangler->mangleCXXVTable(&record, stream);
+  return symbol;
+}
+
 std::string operator_name(clang::OverloadedOperatorKind kind) {
   return "operator_" + llvm::convertToSnakeFromCamelCase(operator_word(kind));
 }

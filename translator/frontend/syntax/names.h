@@ -11,6 +11,7 @@ std::string qualified_name(const clang::NamedDecl& decl);
 std::string operator_name(clang::OverloadedOperatorKind kind);
 // As the linker knows a function or a variable. Of a constructor: that for a whole object.
 std::string symbol_of(const clang::NamedDecl& decl);
+std::string virtual_table_of(const clang::CXXRecordDecl& record);  // Its symbol.
 // What to call a function or a record, before it is made safe and unique.
 std::string suggested_name(const clang::FunctionDecl& function);
 std::string suggested_name(const clang::RecordDecl& record);

@@ -34,9 +34,11 @@ inline constexpr Refusal kInlineAssembly{.id = "inline-assembly",
 inline constexpr Refusal kNoDefinition{
     .id = "no-definition",
     .remedy = "name the file that defines it too, or move its use out of the ported function"};
-inline constexpr Refusal kRecursion{.id = "recursion", .remedy = "rewrite it as a loop"};
+inline constexpr Refusal kRecursion{.id = "recursion",
+                                    .remedy = "make that call in an ordinary statement"};
 inline constexpr Refusal kVirtualCall{
-    .id = "virtual-call", .remedy = "call the function by its qualified name, or mark it final"};
+    .id = "virtual-call",
+    .remedy = "name the files that define its classes, or call the function by its qualified name"};
 inline constexpr Refusal kIndirectCall{
     .id = "indirect-call",
     .remedy =

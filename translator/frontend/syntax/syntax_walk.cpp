@@ -34,6 +34,16 @@ void for_each_declaration(const clang::ASTContext& context,
   }
 }
 
+void for_each_class(const clang::ASTContext& context,
+                    const std::function<void(const clang::CXXRecordDecl&)>& visit) {
+  for_each_declaration(context, [&](const clang::Decl& decl) {
+    const auto* record = dyn_cast<clang::CXXRecordDecl>(&decl);
+    if (record != nullptr && record->isCompleteDefinition() && !record->isInvalidDecl() &&
+        record->isDynamicClass() && record->getNumVBases() == 0)
+      visit(*record);
+  });
+}
+
 void for_each_node(const clang::Stmt* root, const std::function<void(const clang::Stmt&)>& visit) {
   std::vector<const clang::Stmt*> pending = {root};
   while (!pending.empty()) {

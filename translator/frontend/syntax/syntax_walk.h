@@ -8,6 +8,9 @@ namespace avx2cuda::frontend {
 // Each declaration in the file, with the instances of templates and without their patterns.
 void for_each_declaration(const clang::ASTContext& context,
                           const std::function<void(const clang::Decl&)>& visit);
+// Each definition of a class that has virtual functions, and no virtual base.
+void for_each_class(const clang::ASTContext& context,
+                    const std::function<void(const clang::CXXRecordDecl&)>& visit);
 
 // Each node below `root`, parents first, with default arguments and default member initialisers.
 void for_each_node(const clang::Stmt* root, const std::function<void(const clang::Stmt&)>& visit);

@@ -1,0 +1,17 @@
+if(NOT TARGET sgemm_cuda)
+  return()
+endif()
+
+find_package(OpenMP REQUIRED COMPONENTS C CXX)
+
+set(samples ${PROJECT_SOURCE_DIR}/samples/programs)
+add_executable(programs_bench programs_bench.cpp)
+target_include_directories(programs_bench PRIVATE .. ${samples})
+target_compile_options(programs_bench PRIVATE -O3 -mavx2 -mfma -mf16c -ffp-contract=off)
+target_link_libraries(programs_bench PRIVATE OpenMP::OpenMP_C OpenMP::OpenMP_CXX CUDA::cudart_static)
+foreach(name sgemm transformer neighbours dynamics)
+  get_target_property(sources ${name}_original SOURCES)
+  list(TRANSFORM sources PREPEND ${samples}/)
+  target_sources(programs_bench PRIVATE ${sources})
+  target_link_libraries(programs_bench PRIVATE ${name}_cuda)
+endforeach()
