@@ -5,9 +5,11 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "checked/original_run.h"
 #include "host/failure.h"
+#include "host/mirror_table.h"
 #include "host/mirrors.h"
 
 namespace avx2cuda::detail {
@@ -37,7 +39,6 @@ void check_mirrors(Backend& backend, const CheckedCall& call, const std::vector<
   };
   std::vector<std::byte> copy;
   for (Range rest : reads) {
-    if (const Address changed = mirrors.first_changed_by_host(rest)) report_stale(changed);
     while (!rest.empty()) {
       const Range written = mirrors.first_written_in(rest);
       const Range part = common({rest.begin, written.empty() ? rest.end : written.begin},
@@ -50,6 +51,55 @@ void check_mirrors(Backend& backend, const CheckedCall& call, const std::vector<
     }
   }
 }
+
+// Gives the host's side of mirrors what a call writes. A later write of the host's then shows, even
+// one that restores the old bytes.
+class WriteThrough {
+ public:
+  void expect(const OriginalRun& run) {
+    is_known_ = true;
+    earlier_ = all_written();
+    for (const auto& [address, page] : run.written) {
+      if (address >= kFirstBlock) break;
+      for_each_mirror({address, address + kPageBytes}, [&](const Mirror& /*mirror*/, Range part) {
+        for (Address at = part.begin, first = at; at <= part.end; ++at) {
+          if (at < part.end && page.kinds[at - address] != ByteKind::None) continue;
+          own_.add({std::exchange(first, at + 1), at});
+        }
+      });
+    }
+  }
+
+  void finish(Backend& backend) const {
+    if (!is_known_) return;
+    RangeSet agreed = all_written();
+    earlier_.for_each_in(kAll, [&](Range run) { agreed.remove(run); });
+    std::vector<std::byte> copy;
+    own_.for_each_in(kAll, [&](Range run) {
+      copy.resize(run.size());
+      overlay_mirrors(backend, copy.data(), run, nullptr);
+      store_changed_pages(run, copy.data());
+      agreed.add(run);
+    });
+    agreed.for_each_in(kAll, [](Range run) { process().mirrors().note_agreement(run); });
+  }
+
+ private:
+  static constexpr Range kAll{0, kAddressLimit};
+
+  static RangeSet all_written() {
+    RangeSet all;
+    Mirrors& mirrors = process().mirrors();
+    for (Range run = mirrors.first_written_in(kAll); !run.empty();
+         run = mirrors.first_written_in({run.end, kAll.end}))
+      all.add(run);
+    return all;
+  }
+
+  bool is_known_ = false;
+  RangeSet earlier_;
+  RangeSet own_;
+};
 
 // What differs between two runs of the original is no fault of the port's: padding, or a time.
 void keep_what_agrees(OriginalRun& first, const OriginalRun& second, std::size_t unit) {
@@ -166,13 +216,15 @@ void warn_once(const CheckedCall& call, const std::string& obstacle) {
 
 // Nothing if only mirrors can be checked.
 std::optional<OriginalRun> find_wanted(Backend& backend, const CheckedCall& call,
-                                       SideOfCall original, void* result) {
+                                       SideOfCall original, void* result,
+                                       WriteThrough& write_through) {
   if (!call.is_exact && !has_mirrors()) return std::nullopt;
   backend.enter();
   backend.wait_for_earlier_work();
   OriginalRun first = run_original(backend, call, original, result, false);
   check_mirrors(backend, call, first.read_in_mirrors);
   if (first.obstacle.empty() && call.is_exact) {
+    write_through.expect(first);
     const OriginalRun second = run_original(backend, call, original, result, true);
     keep_what_agrees(first, second, call.has_host_code ? sizeof(double) : 1);
     first.obstacle = second.obstacle;
@@ -189,8 +241,9 @@ void check_call(Backend& backend, const CheckedCall& call, SideOfCall original, 
   if (is_in_original()) return original(result);
   const int callers_errno = errno;
   std::optional<OriginalRun> wanted;
+  WriteThrough write_through;
   if (attempt_and_report(call.function, [&] {
-        wanted = find_wanted(backend, call, original, result);
+        wanted = find_wanted(backend, call, original, result, write_through);
       }) != AVX2CUDA_SUCCESS)
     return;
 
@@ -204,13 +257,13 @@ void check_call(Backend& backend, const CheckedCall& call, SideOfCall original, 
   }
   const int ports_errno = errno;
   const Failure failure = attempt([&] {
-    process().mirrors().keep_host_side();
     if (!wanted || errors_reported() != errors) return;
     if (wanted->has_thrown != (thrown != nullptr)) {
       throw Failure{AVX2CUDA_ERROR_DIFFERENT, "",
                     std::string("only the ") + (thrown ? "port" : "original") + " has thrown"};
     }
     Comparison(backend, call, *wanted, result).run();
+    write_through.finish(backend);
   });
   if (failure.status != AVX2CUDA_SUCCESS) {
     if (result != nullptr) std::memset(result, 0, std::strlen(call.result_kinds));

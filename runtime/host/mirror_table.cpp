@@ -39,10 +39,6 @@ void MirrorTable::remove(const Mirror& mirror) {
   mirrors_.erase(mirror.host.end);
   written_.remove(mirror.host);
   written_by_graphs_.remove(mirror.host);
-  kept_.remove(mirror.host);
-  std::erase_if(kept_pages_, [&](const auto& page) {
-    return kept_.first_in({page.first, page.first + kPageBytes}).empty();
-  });
   is_empty_ = mirrors_.empty();
 }
 
@@ -62,40 +58,12 @@ void MirrorTable::note_write(Range bytes, bool may_repeat) {
 void MirrorTable::note_agreement(Range bytes) {
   const std::lock_guard lock(mutex_);
   written_.remove(bytes);
-  kept_.remove(bytes);
   written_by_graphs_.for_each_in(bytes, [&](Range run) { written_.add(run); });
 }
 
 Range MirrorTable::first_written_in(Range window) {
   const std::lock_guard lock(mutex_);
   return written_.first_in(window);
-}
-
-void MirrorTable::keep_host_side() {
-  const std::lock_guard lock(mutex_);
-  RangeSet fresh = written_;
-  kept_.for_each_in({0, kAddressLimit}, [&](Range run) { fresh.remove(run); });
-  fresh.for_each_in({0, kAddressLimit}, [&](Range run) {
-    for (Address page = round_down(run.begin, kPageBytes); page < run.end; page += kPageBytes) {
-      const Range part = common(run, {page, page + kPageBytes});
-      std::copy_n(bytes_at(part.begin), part.size(), &kept_pages_[page][part.begin - page]);
-    }
-    kept_.add(run);
-  });
-}
-
-Address MirrorTable::first_changed_by_host(Range window) {
-  const std::lock_guard lock(mutex_);
-  for (Range run = kept_.first_in(window); !run.empty();) {
-    const Address page = round_down(run.begin, kPageBytes);
-    const Range part = common(run, {page, page + kPageBytes});
-    const std::span now(bytes_at(part.begin), part.size());
-    const auto changed =
-        std::mismatch(now.begin(), now.end(), &kept_pages_[page][part.begin - page]);
-    if (changed.first != now.end()) return address_of(&*changed.first);
-    run = kept_.first_in({part.end, window.end});
-  }
-  return 0;
 }
 
 }  // namespace avx2cuda::detail

@@ -35,8 +35,6 @@ class MirrorTable final : public Mirrors {
   void note_write(Range bytes, bool may_repeat) override;
   void note_agreement(Range bytes) override;
   Range first_written_in(Range window) override;
-  void keep_host_side() override;
-  Address first_changed_by_host(Range window) override;
 
  private:
   std::mutex mutex_;
@@ -44,8 +42,6 @@ class MirrorTable final : public Mirrors {
   std::map<Address, Mirror> mirrors_;  // by end
   RangeSet written_;
   RangeSet written_by_graphs_;
-  RangeSet kept_;
-  std::map<Address, std::array<std::byte, kPageBytes>> kept_pages_;
 };
 
 }  // namespace avx2cuda::detail

@@ -19,7 +19,7 @@ extern "C" {
 asm(R"(
   .pushsection .note.avx2cuda, "a", @note
   .balign 4
-  .long 9, 4, 4
+  .long 9, 4, 3
   .asciz "avx2cuda"
   .balign 4
   .long avx2cuda_process_slot - .
@@ -30,7 +30,7 @@ namespace avx2cuda::detail {
 namespace {
 
 constexpr char kNoteName[] = "avx2cuda";
-constexpr ElfW(Word) kNoteType = 4;
+constexpr ElfW(Word) kNoteType = 3;
 
 class SharedState final : public Process {
  public:

@@ -66,10 +66,6 @@ class Mirrors {
   virtual void note_agreement(Range bytes) = 0;  // of the host and the device
   virtual Range first_written_in(Range window) = 0;
 
-  // Where ports have written, only a copy of the host's old bytes can show that it changes them.
-  virtual void keep_host_side() = 0;
-  virtual Address first_changed_by_host(Range window) = 0;  // 0 if there is none
-
  protected:
   ~Mirrors() = default;
 };

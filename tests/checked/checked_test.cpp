@@ -137,7 +137,7 @@ TEST_P(Checked, AMirrorThatPortsWriteIsStaleOnlyIfTheHostDoesToo) {
   EXPECT_EQ(values[0], 4);
   PORT(amplify)(values.data(), values.data(), kCount);
   EXPECT_TRUE(errors.empty());
-  values[7] = -1;
+  values[0] = 4;
   PORT(amplify)(values.data(), values.data(), kCount);
   expect_error(AVX2CUDA_ERROR_STALE_MIRROR, "out", "is stale");
   avx2cuda_unmirror(values.data());

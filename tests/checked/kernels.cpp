@@ -24,9 +24,14 @@ void stir(unsigned* cells, const int* picks, int n, const Step& step) {
   for (int i = 0; i < n; ++i) cells[picks[i] & 7] = 3 * cells[picks[i] & 7] + step.of(i);
 }
 
+template <int Amount>
+struct Stride : Step {
+  [[nodiscard]] int of(int x) const override { return x + Amount; }
+};
+
 unsigned* new_stirred(const int* picks, int n) {
   auto* cells = static_cast<unsigned*>(std::calloc(8, sizeof(unsigned)));
-  stir(cells, picks, n, Step());
+  if (__builtin_cpu_supports("sse2")) stir(cells, picks, n, Stride<2>());
   return cells;
 }
 

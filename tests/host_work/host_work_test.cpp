@@ -156,6 +156,7 @@ COMPARE(sort)
 COMPARE(recursive_objects, .is_spread = false, .throws = true)
 COMPARE(virtual_on_the_stack, .copies_nothing = true)
 COMPARE(virtual_on_the_heap, .is_spread = false)
+COMPARE(virtual_with_a_string, .is_spread = false)
 COMPARE(atomic_count)
 COMPARE(shared_pointer)
 

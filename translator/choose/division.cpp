@@ -177,6 +177,12 @@ class Divider {
     routes_.define_results(made, run.results, run.after);
   }
 
+  void add_guard(const ir::Variable* flag) {
+    Route guard{.action = {.kind = Kind::Guard, .variable = flag}, .needs = routes_.guards};
+    guard.needs.push_back(routes_.definition(flag));
+    routes_.guards.push_back(routes_.add(std::move(guard)));
+  }
+
   void add(const Branch& branch) {
     struct Side {
       Routes::Definitions definitions{};
@@ -190,11 +196,7 @@ class Divider {
     llvm::SetVector<const ir::Variable*> changed;
     for (auto [k, side] : llvm::enumerate(sides)) {
       const std::size_t mark = routes_.mark();
-      if (!branch.flags.empty()) {
-        Route guard{.action = {.kind = Kind::Guard, .variable = branch.flags[k]}, .needs = guards};
-        guard.needs.push_back(routes_.definition(branch.flags[k]));
-        routes_.guards.push_back(routes_.add(std::move(guard)));
-      }
+      if (!branch.flags.empty()) add_guard(branch.flags[k]);
       add(branch.sides[k]);
       side.last_kernel = serial_kernel(branch.location);
       side.definitions = routes_.return_to(mark);
@@ -264,9 +266,16 @@ class Divider {
     const LoopSummary& summary = *loop->summary;
     const std::size_t mark = routes_.mark();
     give_settled_inputs(*loop);
+    const std::vector<const Route*> guards = routes_.guards;
+    if (loop->most != nullptr) {
+      add(Give{loop->is_within_count, terms_.less(terms_.counter(summary.depth), summary.count)});
+      add_guard(loop->is_within_count);
+      has_excess_ = true;
+    }
     for (const LoopCell& cell : summary.cells)
       advance(loop, cell, terms_.counter(summary.depth), summary.iteration_start);
     const Route* iteration = loop->build != nullptr ? add_iteration(loop) : add_nest(loop);
+    routes_.guards = guards;
     const Routes::Definitions at_start = routes_.return_to(mark);
     if (loop->search) return add_result(*loop->search, iteration);
     const Route* totals = loop->reductions.empty() ? nullptr : add_totals(loop, iteration);
@@ -336,7 +345,7 @@ class Divider {
       TermList conditions = loop->guard;
       std::erase_if(conditions, std::not_fn(&Term::is_for_host));
       launch.inner_counts.push_back(
-          terms_.select(terms_.all(conditions), summary.count, terms_.constant(0)));
+          terms_.select(terms_.all(conditions), loop->launched(), terms_.constant(0)));
     }
     const bool hands_on = loop->carries || loop->has_runner();
     analysis::Effects inputs{.reads = summary.body.reads};
@@ -364,7 +373,7 @@ class Divider {
   // It has no one kernel that could hand anything on, so this gives null.
   const Route* add_nest(const Loop& loop) {
     NestStep inner{.counts = nest_ ? nest_->counts : TermList{}};
-    inner.counts.push_back(loop->summary->count);
+    inner.counts.push_back(loop->launched());
     std::optional<NestStep> outer = std::exchange(nest_, std::move(inner));
     const ir::Stmt* outer_loop = std::exchange(routes_.nest, loop->source);
     open_kernel_.reset();
@@ -401,7 +410,7 @@ class Divider {
                       .inspection = loop.inspection.footprints,
                       .launches = std::move(launches),
                       .is_promised = loop.rests_on_promise,
-                      .is_rearranged = loop.is_rearranged,
+                      .is_rearranged = std::exchange(has_excess_, false) || loop.is_rearranged,
                       .is_in_order = loop.skim || loop.scatter});
   }
 
@@ -456,6 +465,7 @@ class Divider {
   std::vector<const Route*> wanted_;
   std::optional<std::size_t> open_kernel_;  // Takes the next serial statement.
   std::optional<NestStep> nest_;
+  bool has_excess_ = false;  // The nest launches iterations that the source lacks.
 };
 
 }  // namespace

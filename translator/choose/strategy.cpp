@@ -4,6 +4,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "analysis/loops/sampling.h"
+#include "analysis/loops/upper_bound.h"
 #include "choose/inspection.h"
 #include "choose/loop_code.h"
 #include "choose/strategies/list.h"
@@ -219,7 +220,9 @@ std::string Site::hindrance() const {
   if (start.nest->rests_on_promise ? vouched_levels == 0 : independence.rests_on_promise)
     return "a promise covers only part of the nest";
   if (!independence.reductions.empty()) return "it accumulates within a nest";
-  if (summary->count->counters != 0) return "its trip count varies within the nest";
+  if (summary->count->counters != 0 &&
+      (is_short || analysis::upper_bound_for_host(pass.terms, summary->count) == nullptr))
+    return "its trip count varies within the nest";
   if (!summary->ends_at_header) return "it ends in the middle of an iteration, within a nest";
   return start.nest->rank == kMaxRank ? "the nest has no room for another level" : "";
 }
@@ -353,6 +356,10 @@ Path in_parallel(const Site& site, ParallelLoop loop, Path path) {
   loop.inspection = site.inspection;
   loop.guard = path.state.guard;
   loop.rests_on_promise = site.independence.rests_on_promise;
+  if (site.start.nest && summary.count->counters != 0) {
+    loop.most = analysis::upper_bound_for_host(pass.terms, summary.count);
+    loop.is_within_count = pass.scratch.variable("is_within_count", pass.scratch.types().boolean());
+  }
   analysis::Executor& executor = pass.executor_at(path);
   executor.skip_iterations(summary);
   for (const auto& [cell, value] : loop.final_values)

@@ -176,6 +176,9 @@ struct ParallelLoop {
   std::map<const LoopCell*, const Term*> final_values{};  // If they tell more than the summary.
   Inspection inspection{};
   TermList guard{};
+  // If its count varies within a nest: how many iterations are launched, and what each must test.
+  const Term* most = nullptr;
+  const ir::Variable* is_within_count = nullptr;
   bool rests_on_promise = false;
   bool is_rearranged = false;  // It is a level of a nest that stands for `source`.
   Part part = Part::Whole;
@@ -198,6 +201,7 @@ struct ParallelLoop {
   bool may_run_again = false;   // In order, while they are joined.
   const Term* mxcsr = nullptr;  // For the arithmetic of that, if the function sets its own modes.
 
+  [[nodiscard]] const Term* launched() const { return most != nullptr ? most : summary->count; }
   [[nodiscard]] bool has_runner() const { return skim || scatter || residues; }
 };
 

@@ -38,17 +38,19 @@ std::string checked_call(const ir::Entry& entry, const std::vector<std::string>&
   std::string kinds(function.result->size, digit_of(ByteKind::None));
   mark_bytes(*function.result, 0, kinds);
   std::vector<std::string> pointers;
-  for (const auto [parameter, argument] : llvm::zip(function.parameters, arguments)) {
+  const std::size_t own = function.parameters.size() - entry.imports.size();
+  for (const auto [index, parameter] : llvm::enumerate(function.parameters)) {
+    const ir::Variable& named = index < own ? *parameter : *entry.imports[index - own]->stand_in;
     if (parameter->type->is(ir::TypeKind::Pointer))
-      pointers.push_back("{" + string_literal(parameter->name) + ", " + argument + "}");
+      pointers.push_back("{" + string_literal(named.name) + ", " + arguments[index] + "}");
   }
   std::string imports;
   for (const std::string& import : std::span(arguments).last(entry.imports.size()))
     imports += "reinterpret_cast<const void*>(" + import + "), ";
   return llvm::formatv(
-      "::avx2cuda::detail::checked({{{0}, {1}, {2}, {3}, {{{4}}},\n"
-      "[&] {{\nconst void* const avx2cuda_imports[] = {{{5}nullptr};\n{6}(avx2cuda_imports);\n"
-      "return {7};\n},\n[&] {{ return {8}; })",
+      "[&] {{\nconst void* const avx2cuda_imports[] = {{{5}nullptr};\n"
+      "return ::avx2cuda::detail::checked({{{0}, {1}, {2}, {3}, {{{4}}},\n"
+      "[&] {{\n{6}(avx2cuda_imports);\nreturn {7};\n},\n[&] {{ return {8}; });\n}()",
       string_literal(entry.source_name), entry.is_exact, !entry.host_call.empty(),
       string_literal(kinds), join(pointers), imports, prepare, original, port);
 }

@@ -86,9 +86,15 @@ void Inventory::add_instance(const Instance& instance, const Forms& forms) {
 
 void Inventory::choose_inlining(const std::vector<const ir::Function*>& functions) {
   // In nodes of the tree. A call costs little beside a body that is not small.
+  constexpr std::uint64_t kTinyBody = 200;
   constexpr std::uint64_t kSmallBody = 2000;
   constexpr std::uint64_t kLargestGrowth = 50000;
 
+  const auto has_vectors = [](const ir::Function& function) {
+    return !function.is_opaque && contains(*function.body, [](const ir::Expr& expr) {
+      return expr.type->is(ir::TypeKind::Vector);
+    });
+  };
   std::map<const ir::Function*, std::uint64_t> calls;
   const ir::Visitor count_calls{.on_expr = [&](const ir::Expr& expr) { ++calls[expr.function]; }};
   for (const ir::Function* function : functions) {
@@ -97,6 +103,9 @@ void Inventory::choose_inlining(const std::vector<const ir::Function*>& function
 
   for (const ir::Function* function : functions) {
     const std::uint64_t size = inlined_size(*function->body);
+    // It runs on one group, where each of its accesses has the code to ask for a page.
+    const bool is_slow_anyway = function->is_opaque || (function->needs_host && size > kTinyBody);
+    if (is_slow_anyway && !function->is_kernel && !has_vectors(*function)) continue;
     if (size <= kSmallBody || size * calls[function] <= size + kLargestGrowth) {
       inlined_sizes_[function] = size;
     }

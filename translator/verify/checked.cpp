@@ -55,13 +55,18 @@ llvm::Function* add_preparation(llvm::Function& original, const ir::Entry& entry
 }
 
 // Nothing else in it may clash with the program, nor keep the library from being linked.
-void keep_only(llvm::Module& module, llvm::ArrayRef<llvm::GlobalValue*> roots) {
+void keep_only(llvm::Module& module, llvm::ArrayRef<llvm::GlobalValue*> roots,
+               const ir::Program& program) {
   erase_unreachable(module, roots);
   if (llvm::NamedMDNode* flags = module.getModuleFlagsMetadata()) module.eraseNamedMetadata(flags);
   for (llvm::GlobalValue& value : module.global_values()) {
     auto* function = llvm::dyn_cast<llvm::Function>(&value);
     if (value.isDeclaration()) {
-      const bool is_needed = value.getName().starts_with("avx2cuda_checked_") ||
+      const auto uses_it = [&](const ir::Import& import) {
+        return llvm::StringRef(import.assembly).contains(value.getName());
+      };
+      const bool is_needed = llvm::any_of(program.imports, uses_it) ||
+                             value.getName().starts_with("avx2cuda_checked_") ||
                              (function != nullptr && function->isIntrinsic()) ||
                              dlsym(RTLD_DEFAULT, value.getName().str().c_str()) != nullptr;
       if (!is_needed) value.setLinkage(llvm::GlobalValue::ExternalWeakLinkage);
@@ -119,7 +124,7 @@ llvm::Expected<std::string> print_checked_originals(const driver::Unit& unit) {
     auto* function = llvm::dyn_cast<llvm::Function>(value);
     if (function != nullptr && !preparations.contains(function)) add_checked_hooks(*function);
   }
-  keep_only(module, roots);
+  keep_only(module, roots, unit.program());
   auto assembly = frontend::assembly_of(module);
   if (!assembly) return assembly;
   return "\n// The originals, for --checked.\n#ifndef __CUDA_ARCH__\n" +

@@ -43,13 +43,15 @@ std::string references(const std::vector<Target*>& targets, const std::vector<Ta
   return text;
 }
 
-// Likewise for the virtual functions that ports call.
-std::string overrider_references(const ir::Program& program, std::size_t file) {
+// Likewise for the virtual functions that ports call, and that the module lacks.
+std::string overrider_references(const llvm::Module& module, const ir::Program& program,
+                                 std::size_t file) {
   std::set<std::string> symbols;
   for (const ir::Import& import : program.imports) {
     if (import.file != file) continue;
-    for (const std::string& symbol : llvm::make_second_range(import.overriders))
-      symbols.insert(symbol);
+    for (const std::string& symbol : llvm::make_second_range(import.overriders)) {
+      if (module.getFunction(symbol) == nullptr) symbols.insert(symbol);
+    }
   }
   std::string text;
   for (const auto& [number, symbol] : llvm::enumerate(symbols)) {
@@ -77,9 +79,7 @@ llvm::Expected<std::unique_ptr<llvm::Module>> read_module(const std::vector<Targ
       [&](const driver::Unit& file,
           const std::string& ending) -> llvm::Expected<std::unique_ptr<llvm::Module>> {
     const std::string wrapper = scratch.file("ending.txt");
-    if (auto error =
-            driver::write_file(wrapper, ending + overrider_references(program, file.lowered.file)))
-      return error;
+    if (auto error = driver::write_file(wrapper, ending)) return error;
     return frontend::compile_reference(
         *file.lowered.reading,
         {"-isystem", openmp, "-Xclang", "-include", "-Xclang", file.source.full_path(), "-fPIC",
@@ -96,13 +96,19 @@ llvm::Expected<std::unique_ptr<llvm::Module>> read_module(const std::vector<Targ
   std::vector<Target*> missing;
   llvm::copy_if(targets, std::back_inserter(missing),
                 [&](const Target* target) { return find_original(**module, *target) == nullptr; });
-  // If this fails, the caller finds those that are missing.
-  if (!missing.empty())
-    llvm::consumeError(parse(unit, references(targets, missing, program.is_c)).moveInto(*module));
+  // If this fails, the caller finds what is missing.
+  const std::string overriders = overrider_references(**module, program, unit.lowered.file);
+  if (!missing.empty() || !overriders.empty()) {
+    llvm::consumeError(
+        parse(unit, references(targets, missing, program.is_c) + overriders).moveInto(*module));
+  }
   prepare(**module, unit);
   for (const driver::Unit& other : unit.others) {
     auto more = parse(other, "");
     if (!more) return more;
+    if (const std::string own = overrider_references(**more, program, other.lowered.file);
+        !own.empty())
+      llvm::consumeError(parse(other, own).moveInto(*more));
     prepare(**more, other);
     // Files may differ in these.
     if (llvm::NamedMDNode* flags = (*more)->getModuleFlagsMetadata())

@@ -61,3 +61,9 @@ void check_constants_port(float* out) {
   static const __m128 kOne = _mm_set1_ps(1);
   _mm_storeu_ps(out, kOne);
 }
+
+extern "C" int rand();
+static const int kSeed = rand();
+int check_result_of_host_code() {
+  return kSeed;  // error: mutable-global 'rand' gave
+}

@@ -1,8 +1,10 @@
 // Recursion, virtual functions and atomics.
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <memory>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 #include "cases.h"
@@ -61,6 +63,24 @@ struct Offset final : Filter {
   float amount;
 };
 
+struct Shape {
+  virtual ~Shape() = default;
+  virtual Shape* self() { return this; }
+
+  float size = 2;
+};
+
+struct Label : Named, Shape {
+  static void* operator new(std::size_t bytes) { return std::malloc(bytes); }
+  static void operator delete(void* block, std::size_t bytes) {
+    library_log("%d bytes", static_cast<int>(bytes));
+    std::free(block);
+  }
+  Label* self() override { return this; }
+
+  std::string text = "longer than a string keeps in itself";
+};
+
 struct Counted {
   std::atomic<int> users{1};
   float gain = 3;
@@ -110,6 +130,13 @@ CASE(run_virtual_on_the_heap) {
   filters.push_back(std::make_unique<Offset>(1));
   filters.push_back(std::make_unique<Clip>(0.25F));
   for (const auto& filter : filters) filter->apply(out, in + (n * filter->order), n);
+  return rows;
+}
+
+CASE(run_virtual_with_a_string) {
+  Shape* const shape = rows > 1 ? new Label : new Shape;
+  scale(out, in, n, shape->self()->size);
+  delete shape;
   return rows;
 }
 

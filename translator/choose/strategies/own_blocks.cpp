@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include "analysis/loops/upper_bound.h"
 #include "choose/loop_code.h"
 #include "choose/strategies/list.h"
 #include "choose/strategies/own_slots.h"
@@ -100,30 +101,6 @@ class BlockMover {
     return false;
   }
 
-  // What no iteration's size exceeds, as where the last is cut short. Null if there is no such
-  // term.
-  const Term* largest(const Term* bytes) {
-    bytes = terms_.without_overflow(bytes);
-    if (bytes->is_for_host()) return bytes;
-    if (bytes->is(TermKind::Select)) {
-      const TermList& parts = bytes->operands;
-      const Term* first = largest(parts[1]);
-      const Term* second = largest(parts[2]);
-      if (first != nullptr && second != nullptr) return terms_.maximum(first, second);
-      const bool is_minimum = parts[0] == terms_.less(parts[1], parts[2]) ||
-                              parts[0] == terms_.negation(terms_.less(parts[2], parts[1]));
-      return !is_minimum ? nullptr : first != nullptr ? first : second;
-    }
-    if (!bytes->is(TermKind::Sum)) return nullptr;
-    const Term* total = terms_.constant(bytes->value);
-    for (const auto& [part, factor] : llvm::zip(bytes->operands, bytes->numbers)) {
-      const Term* most = factor > 0 || part->is_for_host() ? largest(part) : nullptr;
-      if (most == nullptr) return nullptr;
-      total = terms_.add(total, terms_.scale(most, factor));
-    }
-    return total;
-  }
-
   bool find_blocks(llvm::ArrayRef<Footprint> footprints, bool is_outermost) {
     for (const auto& [index, each] : llvm::enumerate(footprints)) {
       if (!find_blocks(each.children, false)) return false;
@@ -140,7 +117,7 @@ class BlockMover {
       };
       if (!is_freed && (!is_outermost || llvm::any_of(footprints.drop_front(index + 1), is_again)))
         return false;
-      const Term* most = largest(each.block_bytes);
+      const Term* most = analysis::upper_bound_for_host(terms_, each.block_bytes);
       if (most == nullptr || !each.block_alignment->is_constant() ||
           each.block_alignment->value > kMostBlockAlignment)
         return false;

@@ -39,7 +39,8 @@ std::string objection_to(const llvm::GlobalValue& value, const clang::NamedDecl*
       llvm::any_of(function->parameters(),
                    [](auto* each) { return each->getType()->isVectorType(); }))
     return "computes with '" + qualified_name(*function) + "'";
-  if (value.getName().starts_with("_ZTI") && value.hasLocalLinkage())
+  if (value.getName().starts_with("_ZTI") && value.hasLocalLinkage() &&
+      value.getParent()->getFunction("__cxa_throw") != nullptr)
     return "throws a type that is private to its file";
   const auto* variable = dyn_cast<llvm::GlobalVariable>(&value);
   const bool is_copy = variable != nullptr && !variable->isDeclaration() && !variable->isConstant();

@@ -2,9 +2,32 @@
 #include "floats/modes.h"
 #include "frontend/library/library.h"
 #include "frontend/lower/lowering.h"
+#include "ir/builtin.h"
 #include "ir/packing.h"
 
 namespace avx2cuda::frontend {
+namespace {
+
+// Of host code that may give another result, or do its work twice. Empty if there is none.
+std::string first_unrepeatable_call(Node value, const LoweredFunction& callees) {
+  std::string found;
+  const ir::Visitor search{.on_expr = [&](const ir::Expr& expr) {
+    const llvm::StringRef name = expr.spelling;
+    const bool asks_for_cpu =
+        name == "a query of the CPU" || name.contains("__builtin_cpu_") || name.contains("xgetbv");
+    if (found.empty() && expr.builtin == ir::builtin::kHostCall && !asks_for_cpu &&
+        (expr.bits & ir::builtin::kAlwaysThrows) == 0)
+      found = expr.spelling;
+  }};
+  ir::walk(*value, search);
+  for (const LoweredFunction* each : functions_reached(callees)) {
+    if (each != &callees && each->function->body != nullptr)
+      ir::walk(*each->function->body, search);
+  }
+  return found;
+}
+
+}  // namespace
 namespace {
 
 constexpr std::uint64_t kMostTableElements = 1 << 22;
@@ -107,6 +130,10 @@ Node Lowering::computed_constant(const clang::VarDecl& definition) {
       continue;
     refuse(refusal::kMutableGlobal, "'" + definition.getNameAsString() + "' keeps what '" +
                                         import->stand_in->name + "' was when it was initialised");
+  }
+  if (const std::string call = first_unrepeatable_call(initial, own); !call.empty()) {
+    refuse(refusal::kMutableGlobal,
+           "'" + definition.getNameAsString() + "' keeps what " + call + " gave at one time");
   }
   prologue_.push_back(make_.declare(variable, floats::in_default_modes(make_, initial)));
   variable->is_const = is_const;

@@ -160,7 +160,15 @@ Node Lowering::construct_at(Node object, const clang::Expr& init) {
     const Node first = construct_at(make_.substitute(object), *options->getTrueExpr());
     return make_.conditional(test, first, construct_at(object, *options->getFalseExpr()));
   }
-  return expr.getType()->isArrayType() ? unsupported(expr) : host_call(expr, object);
+  if (expr.getType()->isArrayType()) return unsupported(expr);
+  const clang::CXXRecordDecl& record = *expr.getType()->getAsCXXRecordDecl();
+  if (is_in_system_header(record) || !record.isDynamicClass()) return host_call(expr, object);
+  // Host code has its own copy of a virtual table, by which no port could tell the class.
+  Nodes steps;
+  object = make_.pinned(object, steps);
+  steps.push_back(host_call(expr, make_.substitute(object)));
+  llvm::append_range(steps, table_stores(record, object));
+  return make_.after(steps, make_.nothing());
 }
 
 Node Lowering::destruction_on_host(Node object, const clang::CXXDestructorDecl& destructor) {
@@ -168,10 +176,17 @@ Node Lowering::destruction_on_host(Node object, const clang::CXXDestructorDecl& 
   auto* given = new (context_) clang::OpaqueValueExpr(
       location, context_.getRecordType(destructor.getParent()), clang::VK_LValue);
   saved_[given] = object;
-  clang::Expr* member = clang::MemberExpr::CreateImplicit(
-      context_, given, false, const_cast<clang::CXXDestructorDecl*>(&destructor),
-      context_.BoundMemberTy, clang::VK_PRValue, clang::OK_Ordinary);
-  // The object has no other type, so a virtual destructor leads to the same.
+  // The qualifier keeps the call from being virtual.
+  clang::NestedNameSpecifierLocBuilder qualifier;
+  qualifier.MakeTrivial(
+      context_,
+      clang::NestedNameSpecifier::Create(context_, nullptr, false, given->getType().getTypePtr()),
+      location);
+  auto* const named = const_cast<clang::CXXDestructorDecl*>(&destructor);
+  clang::Expr* member = clang::MemberExpr::Create(
+      context_, given, false, location, qualifier.getWithLocInContext(context_), {}, named,
+      clang::DeclAccessPair::make(named, clang::AS_public), {}, nullptr, context_.BoundMemberTy,
+      clang::VK_PRValue, clang::OK_Ordinary, clang::NOUR_None);
   return host_call(*clang::CXXMemberCallExpr::Create(context_, member, {}, context_.VoidTy,
                                                      clang::VK_PRValue, location, {}),
                    nullptr);

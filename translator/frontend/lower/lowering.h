@@ -253,6 +253,7 @@ class Lowering {
 
   // virtual_calls.cpp
   Node table_pointer(Unit& home, const clang::CXXRecordDecl& record, std::uint64_t entry);
+  Nodes table_stores(const clang::CXXRecordDecl& record, Node object);
   void set_table_pointers(const clang::CXXRecordDecl& record, Statements& out);
   struct Overrider;
   std::vector<Overrider> overriders_of(const clang::CXXMethodDecl& method);

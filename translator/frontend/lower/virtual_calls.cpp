@@ -59,15 +59,21 @@ Node Lowering::table_pointer(Unit& home, const clang::CXXRecordDecl& record, std
                       make_.integer(import.stand_in->type, entry * sizeof(void*)));
 }
 
-void Lowering::set_table_pointers(const clang::CXXRecordDecl& record, Statements& out) {
-  if (!record.isDynamicClass() || record.getNumVBases() != 0) return;
+Nodes Lowering::table_stores(const clang::CXXRecordDecl& record, Node object) {
+  if (!record.isDynamicClass() || record.getNumVBases() != 0) return {};
+  Nodes stores;
   std::set<std::int64_t> done;
   for (const Part& part : parts_of(record)) {
     if (!done.insert(part.offset).second) continue;
     const Node pointer = table_pointer(unit_, record, part.entry);
-    out.push_back(
-        make_.store(make_.part(make_.substitute(object_), part.offset, pointer->type), pointer));
+    stores.push_back(
+        make_.assign(make_.part(make_.substitute(object), part.offset, pointer->type), pointer));
   }
+  return stores;
+}
+
+void Lowering::set_table_pointers(const clang::CXXRecordDecl& record, Statements& out) {
+  for (const Node store : table_stores(record, object_)) out.push_back(make_.evaluate(store));
 }
 
 std::vector<Lowering::Overrider> Lowering::overriders_of(const clang::CXXMethodDecl& method) {
@@ -112,8 +118,7 @@ Node Lowering::call_overrider(Dispatch& call, const Overrider& overrider, Node o
     call.has_target = true;
     return make_.nothing();
   }
-  if (!overrider.thunk.Return.isEmpty())
-    return unported_target(call, method, "its result would have to be moved to a base");
+
   Definition found{overrider.home, method.getDefinition()};
   if (!method.hasBody()) found = unit_.linker.definition_of(method);
   const auto* definition = dyn_cast_or_null<clang::FunctionDecl>(found.decl);
@@ -123,7 +128,15 @@ Node Lowering::call_overrider(Dispatch& call, const Overrider& overrider, Node o
   operands.insert(operands.begin(),
                   moved_pointer(make_, object, overrider.thunk.This.NonVirtual, owner));
   const Node made = call_target(call, *found.unit, *definition, operands);
-  return made != nullptr ? made : unported_target(call, method, "it has other types there");
+  if (made == nullptr) return unported_target(call, method, "it has other types there");
+  const std::int64_t to_base = overrider.thunk.Return.NonVirtual;
+  if (to_base == 0) return made;
+  Nodes steps;
+  const Node derived = make_.stable(made, steps);
+  const Node base =
+      make_.convert(moved_pointer(make_, derived, to_base, derived->type->element), derived->type);
+  return make_.after(steps, make_.conditional(make_.convert(derived, types_.boolean()), base,
+                                              make_.zero(base->type)));
 }
 
 // `object` is a repeatable pointer.
@@ -181,18 +194,29 @@ Node Lowering::virtual_deletion(const clang::CXXDeleteExpr& source,
   Nodes steps;
   const Node object = make_.stable(value(*source.getArgument()), steps);
   const auto end_and_free = [&](Dispatch& call, const Overrider& each) {
+    const clang::ASTContext& own = each.home->context;
+    const clang::TypeInfoChars whole = own.getTypeInfoInChars(own.getRecordType(each.record));
+    const auto number = [&](clang::CharUnits bytes) {
+      return make_.integer(types_.size_type(), bytes.getQuantity());
+    };
+    const Node block = moved_pointer(make_, object, -each.offset, types_.integer(1, false));
+    const Node ending = call_overrider(call, each, object, {});
     const clang::FunctionDecl* deallocator =
         llvm::cast<clang::CXXDestructorDecl>(each.method)->getOperatorDelete();
-    if (deallocator != nullptr && deallocator->isDefined() && !is_in_system_header(*deallocator))
-      return unported_target(call, *each.method, "it has an 'operator delete' of its own");
-    const clang::ASTContext& own = each.home->context;
-    const unsigned bits = own.getTypeAlign(own.getRecordType(each.record));
-    const bool is_aligned =
-        own.getLangOpts().AlignedAllocation && bits > own.getTargetInfo().getNewAlign();
-    const Node block = moved_pointer(make_, object, -each.offset, types_.integer(1, false));
-    return make_.comma(call_overrider(call, each, object, {}),
-                       release(Allocator::New, block,
-                               make_.integer(types_.size_type(), is_aligned ? bits / 8 : 0)));
+    if (deallocator == nullptr || !deallocator->isDefined() || is_in_system_header(*deallocator)) {
+      if (llvm::isa_and_nonnull<clang::CXXMethodDecl>(deallocator))
+        return unported_target(call, *deallocator, "its definition is in another file");
+      const bool is_aligned = own.getLangOpts().AlignedAllocation &&
+                              own.toBits(whole.Align) > own.getTargetInfo().getNewAlign();
+      return make_.comma(
+          ending, release(Allocator::New, block, is_aligned ? number(whole.Align) : nullptr));
+    }
+    Nodes operands = {block};
+    for (const clang::ParmVarDecl* parameter : deallocator->parameters().drop_front())
+      operands.push_back(number(parameter->getType()->isAlignValT() ? whole.Align : whole.Width));
+    const Node freed = call_target(call, *each.home, *deallocator->getDefinition(), operands);
+    return freed != nullptr ? make_.comma(ending, freed)
+                            : unported_target(call, *deallocator, "it destroys the object itself");
   };
   const Node exists = make_.convert(make_.substitute(object), types_.boolean());
   return make_.after(
