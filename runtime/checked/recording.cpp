@@ -14,7 +14,7 @@ namespace {
 
 using Kinds = std::array<ByteKind, kPageBytes>;
 
-Range range_at(const void* pointer, std::size_t bytes) {
+Range span_at(const void* pointer, std::size_t bytes) {
   return shifted({0, static_cast<std::int64_t>(bytes)}, address_of(pointer));
 }
 
@@ -53,7 +53,7 @@ class Recording {
 
   void free_block(void* block) {
     const auto made = blocks_.find(address_of(block));
-    if (made == blocks_.end()) return forget(range_at(block, malloc_usable_size(block)));
+    if (made == blocks_.end()) return forget(span_at(block, malloc_usable_size(block)));
     forget(made->second.bytes);
     blocks_.erase(made);
   }
@@ -145,12 +145,12 @@ bool record_original(const CheckedCall& call, SideOfCall original, void* result,
   recording = new Recording(std::move(mirrors), fill, sink);
   recording->stack_top = address_of(__builtin_frame_address(0));
   const std::size_t result_bytes = std::strlen(call.result_kinds);
-  recording->add_block(range_at(result, result_bytes));
+  recording->add_block(span_at(result, result_bytes));
   bool has_thrown = false;
   try {
     original(result);
     for (std::size_t at = 0; at < result_bytes; ++at) {
-      recording->note_write(range_at(static_cast<char*>(result) + at, 1),
+      recording->note_write(span_at(static_cast<char*>(result) + at, 1),
                             static_cast<ByteKind>(call.result_kinds[at] - '0'));
     }
   } catch (...) {
@@ -166,7 +166,7 @@ bool is_in_original() { return recording != nullptr; }
 extern "C" {
 
 void avx2cuda_checked_own(void* start, std::size_t bytes) {
-  recording->own.add(range_at(start, bytes));
+  recording->own.add(span_at(start, bytes));
   recording->targets[start] = start;
 }
 
@@ -185,11 +185,11 @@ void* avx2cuda_checked_target(const void* function) {
 }
 
 void avx2cuda_checked_read(const void* start, std::size_t bytes) {
-  recording->note_read(range_at(start, bytes));
+  recording->note_read(span_at(start, bytes));
 }
 
 void avx2cuda_checked_write(const void* start, std::size_t bytes, std::size_t kind) {
-  recording->note_write(range_at(start, bytes), static_cast<ByteKind>(kind));
+  recording->note_write(span_at(start, bytes), static_cast<ByteKind>(kind));
 }
 
 void avx2cuda_checked_fill(void* start, std::size_t bytes) { recording->fill(start, bytes); }
@@ -197,7 +197,7 @@ void avx2cuda_checked_fill(void* start, std::size_t bytes) { recording->fill(sta
 void avx2cuda_checked_allocated(void* block, std::size_t bytes, std::size_t is_unset) {
   if (block == nullptr) return;
   if (is_unset != 0) recording->fill(block, bytes);
-  recording->add_block(range_at(block, bytes));
+  recording->add_block(span_at(block, bytes));
 }
 
 void avx2cuda_checked_freeing(void* block) {

@@ -2,12 +2,12 @@ find_package(Threads REQUIRED)
 
 # Each back end's archive holds these objects too, so that it is all the host code a port needs.
 add_library(avx2cuda_host_objects OBJECT
-  api.cpp argument_checks.cpp buffer.cpp bulk_copy.cpp byte_set.cpp call.cpp call_heap.cpp
+  api.cpp argument_checks.cpp buffer.cpp bulk_copy.cpp byte_set.cpp call_heap.cpp
   channel.cpp chunking.cpp crew.cpp decisions.cpp device_inspector.cpp device_memory.cpp
-  guarded_step.cpp heap.cpp host_services.cpp layout.cpp mirror_api.cpp mirror_placement.cpp
+  enqueued_call.cpp guarded_step.cpp heap.cpp host_services.cpp layout.cpp mirror_api.cpp mirror_placement.cpp
   mirror_table.cpp mirrors.cpp page_server.cpp placement.cpp process.cpp program.cpp
   repeated_copies.cpp residence.cpp returned_pointer.cpp safe_read.cpp search_windows.cpp stage.cpp
-  staged_call.cpp trace.cpp undo_log.cpp workspace.cpp
+  staged_call.cpp trace.cpp undo_log.cpp waiting_call.cpp workspace.cpp
   ../checked/checked_call.cpp ../checked/confinement.cpp ../checked/original_run.cpp
   ../checked/recording.cpp)
 # It stands in for memcpy, so it is optimised in debug builds too.

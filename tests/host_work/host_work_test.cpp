@@ -77,7 +77,8 @@ struct Expected {
   bool copies_nothing = false;  // Where the arguments are on the device.
   bool throws = false;          // Given a negative size.
   bool takes_zero = true;
-  bool is_one_sweep = false;  // Its launches take all rows at once.
+  bool takes_device_memory = true;  // Not if host code gets the arguments.
+  bool is_one_sweep = false;        // Its launches take all rows at once.
 };
 
 void compare(Case original, Case port, const Expected& expected) {
@@ -85,6 +86,7 @@ void compare(Case original, Case port, const Expected& expected) {
     if ((n == 0 && !expected.takes_zero) || (n < 0 && !expected.throws)) continue;
     const Outcome wanted = run(original, Memory::Plain, n);
     for (const Memory memory : {Memory::Plain, Memory::Mirrored, Memory::Device}) {
+      if (memory == Memory::Device && !expected.takes_device_memory) continue;
       SCOPED_TRACE(testing::Message() << "size " << n << ", memory " << static_cast<int>(memory));
       const Outcome found = run(port, memory, n);
       EXPECT_EQ(found.result, wanted.result);
@@ -127,7 +129,7 @@ COMPARE(text_and_locals)
 COMPARE(library_between_loops, .takes_zero = false)
 COMPARE(quiet_unless_asked, .copies_nothing = true)
 COMPARE(after_asking_the_cpu)
-COMPARE(library_given_a_table)
+COMPARE(library_given_a_table, .takes_device_memory = false)
 COMPARE(vector, .copies_nothing = true, .throws = true)
 COMPARE(algorithms, .copies_nothing = true)
 COMPARE(vectors_in_rounds, .copies_nothing = true, .throws = true)

@@ -245,6 +245,9 @@ void StepPrinter::print_slabs(const Step& step) {
 
 void StepPrinter::print(std::span<const Step> steps) {
   for (const Step& step : steps) {
+    // On the device, only the one thread that makes a block's checks may enter a loop.
+    const bool has_loop =
+        std::ranges::count(step.footprints, Footprint::Kind::Loop, &Footprint::kind) != 0;
     if (step.kind == Step::Kind::Parallel)
       code_.name_if_long(step.term, at_line("count_at", step.location));
     name_counts(step.footprints);
@@ -261,7 +264,7 @@ void StepPrinter::print(std::span<const Step> steps) {
       if (!step.otherwise.empty()) code_.block("else", [&] { print(step.otherwise); });
     } else if (step.kind == Step::Kind::Repeat) {
       print_slabs(step);
-    } else if (step.kind == Step::Kind::Require) {
+    } else if (step.kind == Step::Kind::Require && !(code_.is_for_device() && has_loop)) {
       print(step.footprints);
     } else if (step.launches.empty()) {
       const bool only_checks = step.kind == Step::Kind::Check && !code_.is_for_device();

@@ -59,9 +59,9 @@ class Inliner {
       const bool is_emulator =
           llvm::StringRef(name).contains("emulator") || name == "host/fault_trap.cpp";
       const bool is_foreign = on_gpu ? is_emulator : name.starts_with("host/cuda_");
-      // Only entry points need that one, and nvcc 13 crashes on it.
-      if (name.ends_with(".cpp") && !is_foreign && name != "host/program.cpp")
-        files.insert(entry.path());
+      // nvcc 13 crashes on the first of these.
+      const bool is_for_entry_points = name == "host/program.cpp" || name.starts_with("checked/");
+      if (name.ends_with(".cpp") && !is_foreign && !is_for_entry_points) files.insert(entry.path());
     }
     if (problem) return llvm::createFileError(sources_.string(), problem);
     for (const path& file : files) {

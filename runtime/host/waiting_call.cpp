@@ -1,81 +1,20 @@
-// The two ways to run a port: call it and wait, or enqueue it.
-#include <avx2cuda/port/erased_port.h>
-#include <avx2cuda/port/stream_memory.h>
-
+// Runs a port, and waits for its results.
 #include <cstring>
 #include <map>
 #include <optional>
 #include <utility>
 
 #include "host/argument_checks.h"
-#include "host/failure.h"
 #include "host/mirror_placement.h"
-#include "host/mirrors.h"
 #include "host/returned_pointer.h"
+#include "host/running_call.h"
 #include "host/safe_read.h"
 #include "host/search_windows.h"
 #include "host/staged_call.h"
-#include "host/trace.h"
 #include "host/undo_log.h"
-#include "host/workspace.h"
-#include "schedule/machine.h"
 
 namespace avx2cuda::detail {
 namespace {
-
-// What both kinds of call share.
-class RunningCall : public Machine {
- public:
-  RunningCall(Backend& backend, const ErasedPort& port, const void* arguments)
-      : trace_(backend, port.name),
-        lease_(backend),
-        workspace_(lease_.workspace()),
-        decision_(workspace_.decisions.of(port)),
-        queue_(decision_.queue),
-        call_{backend, port, arguments, queue_, workspace_.placement, trace_.tally()} {
-    request_.tally = trace_.tally();
-  }
-
-  bool is_survey() const override { return false; }
-  Range allocation(std::uintptr_t address) override {
-    return call_.backend.allocation(static_cast<Address>(address));
-  }
-
-  Range mapped(std::uintptr_t address, Range wanted) override {
-    return call_.backend.mapped(static_cast<Address>(address), wanted);
-  }
-
-  Range mirror(std::uintptr_t address) override {
-    return mirror_at(static_cast<Address>(address)).host;
-  }
-  bool has_any_mirror() override { return has_mirrors(); }
-
-  void refuse(const FallenLoop& loop) override {
-    trace_.note_fallbacks(queue_);
-    throw Failure{AVX2CUDA_ERROR_NOT_PARALLEL, "",
-                  describe(loop) + ", and --require-parallel forbids that"};
-  }
-
- protected:
-  ~RunningCall() = default;
-
-  void record() {
-    if (!decision_.recall(call_.port, call_.arguments))
-      record_call(call_.port, call_.arguments, *this, queue_);
-    trace_.note_fallbacks(queue_);
-    if (queue_.verdict == Verdict::Parallel || queue_.whole.fallback == Fallback::Allowed) return;
-    if (const std::vector<FallenLoop> loops = fallbacks_in(queue_); !loops.empty())
-      refuse(loops.front());
-  }
-
-  Trace trace_;
-  Lease lease_;
-  Workspace& workspace_;
-  Decision& decision_;
-  Queue& queue_;
-  Call call_;
-  LaunchRequest request_;
-};
 
 class WaitingCall final : public RunningCall {
  public:
@@ -389,104 +328,7 @@ class WaitingCall final : public RunningCall {
   bool was_staged_ = false;
 };
 
-class EnqueuedCall final : public RunningCall {
- public:
-  EnqueuedCall(Backend& backend, const ErasedPort& port, const void* arguments, void* result,
-               avx2cuda_stream stream)
-      : RunningCall(backend, port, arguments), stream_(stream) {
-    request_.stream = stream;
-    request_.result = result;
-  }
-
-  void run() {
-    record();
-    launch_early(queue_, true);
-  }
-
-  bool can_wait() const override { return false; }
-  bool peek(std::uintptr_t /*address*/, void* /*out*/, std::size_t /*bytes*/) override {
-    return false;
-  }
-
-  bool launch_early(Queue& /*queue*/, bool /*is_needed*/) override {
-    Backend& backend = call_.backend;
-    place_enqueued_call(backend, stream_, call_.port, queue_, workspace_.placement);
-    KnownAllocations allocations;
-    if (queue_.runs_on_device) prepare_schedule(allocations);
-    if (!memory_) reserve();
-    std::optional<StreamMemory> more;
-    if (queue_.partial_bytes > partial_bytes_)
-      more.emplace(backend, stream_, static_cast<std::int64_t>(queue_.partial_bytes));
-    LaunchRequest request = request_;
-    request.allocations = &allocations;
-    request.addresses = addresses_in_mirrors(queue_, workspace_.placement);
-    if (more) request.partials = more->data();
-    backend.launch(call_.port, call_.arguments, queue_, request);
-    return true;
-  }
-
- private:
-  void prepare_schedule(KnownAllocations& allocations) {
-    LaunchSite site;
-    call_.port.enqueue_schedule(site, allocations);
-    queue_.partial_bytes = site.partial_bytes;
-    for (int root = 0;
-         root < std::min<std::ptrdiff_t>(std::ssize(queue_.roots), KnownAllocations::kMost);
-         ++root) {
-      if (!workspace_.placement.roots[root].used) continue;
-      const Range bytes = allocation(queue_.roots[root].address);
-      allocations.begin[root] = bytes.begin;
-      allocations.end[root] = bytes.end;
-      const Range safe = site.searches ? mapped(queue_.roots[root].address, bytes) : Range{};
-      allocations.mapped_begin[root] = safe.begin;
-      allocations.mapped_end[root] = safe.end;
-    }
-  }
-
-  // One block holds the frame, the partial results so far, a result that nobody wants and the gate.
-  void reserve() {
-    Backend& backend = call_.backend;
-    if (const Address address = address_of(request_.result)) {
-      require_accessible_in(backend, stream_, backend.kind_of(address), address, "result");
-      if (const Mirror mirror = mirror_at(address); !mirror.host.empty()) {
-        const Range bytes{address, address + static_cast<Address>(call_.port.result_bytes)};
-        process().mirrors().note_write(common(bytes, mirror.host), backend.is_capturing(stream_));
-        request_.result = mirror.on_device(address);
-      }
-    }
-    const auto padded = [](std::size_t bytes) {
-      return round_up(static_cast<std::int64_t>(bytes), kDeviceAlignment);
-    };
-    partial_bytes_ = queue_.partial_bytes;
-    const std::int64_t scratch_bytes = padded(queue_.frame_bytes) + padded(partial_bytes_);
-    const std::int64_t unwanted_bytes =
-        request_.result == nullptr ? padded(call_.port.result_bytes) : 0;
-    const std::int64_t gate_bytes = queue_.runs_on_device ? sizeof(int) : 0;
-    std::byte* memory =
-        memory_.emplace(backend, stream_, scratch_bytes + unwanted_bytes + gate_bytes).data();
-    if (memory == nullptr) return;
-    if (gate_bytes > 0)
-      request_.gate = reinterpret_cast<int*>(memory + scratch_bytes + unwanted_bytes);
-    request_.frame = memory;
-    request_.partials = memory + padded(queue_.frame_bytes);
-    if (unwanted_bytes > 0) request_.result = memory + scratch_bytes;
-  }
-
-  avx2cuda_stream stream_;
-  std::optional<StreamMemory> memory_;
-  std::size_t partial_bytes_ = 0;
-};
-
 }  // namespace
-
-StreamMemory::StreamMemory(Backend& backend, avx2cuda_stream stream, std::int64_t bytes)
-    : backend_(backend),
-      stream_(stream),
-      data_(bytes > 0 ? backend.allocate_in(stream, bytes) : nullptr) {}
-
-StreamMemory::~StreamMemory() {
-  if (data_ != nullptr) backend_.release_in(stream_, data_);
-}
 
 void call_port(Backend& backend, const ErasedPort& port, const void* arguments, void* result) {
   if (result != nullptr) std::memset(result, 0, port.result_bytes);
@@ -497,12 +339,6 @@ void call_port(Backend& backend, const ErasedPort& port, const void* arguments, 
     thrown = WaitingCall(backend, port, arguments).run(result);
   });
   if (thrown) std::rethrow_exception(thrown);
-}
-
-avx2cuda_status enqueue_port(Backend& backend, const ErasedPort& port, const void* arguments,
-                             void* result, avx2cuda_stream stream) {
-  return attempt_and_report(port.name,
-                            [&] { EnqueuedCall(backend, port, arguments, result, stream).run(); });
 }
 
 }  // namespace avx2cuda::detail
