@@ -26,3 +26,18 @@ void triangle(const float* x, float* y, long n) {
     for (long i = 0; i < row; i += 8) _mm256_storeu_ps(y + row * n + i, _mm256_loadu_ps(x + i));
   }
 }
+
+// CHECK-LABEL: call cut_short:
+// CHECK-NEXT: loop at line [[@LINE+6]]: nest
+// CHECK: loop at line [[@LINE+7]]: map
+// CHECK: in parallel for #0 < steps(n, 4096):
+// CHECK: launch kernel 0 by 512
+// CHECK: set is_within_count to
+void cut_short(const float* x, float* y, long n) {
+  for (long first = 0; first < n; first += 4096) {
+    const long size = n - first < 4096 ? n - first : 4096;
+    for (long i = 0; i < size; i += 8) {
+      _mm256_storeu_ps(y + 2 * first + i, _mm256_loadu_ps(x + first + i));
+    }
+  }
+}
