@@ -4,7 +4,7 @@ option(AVX2CUDA_TRANSLATOR "Build the translator, which needs Clang 19" ON)
 option(AVX2CUDA_CUDA "Build the GPU back end if nvcc is present" ON)
 option(AVX2CUDA_WERROR "Treat warnings as errors" OFF)
 option(AVX2CUDA_NO_GPU_RUNS
-       "GPU tests are only compiled: each source at one width, without ptxas's optimisations" OFF)
+       "GPU tests are only compiled: each source at one width, without optimisation" OFF)
 option(AVX2CUDA_SANITIZE "Build the C++ code with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(AVX2CUDA_PREBUILT_PROGRAM "" CACHE FILEPATH
     "An avx2cuda program of this version, to be used instead of building the translator")
@@ -44,7 +44,7 @@ endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>")
 if(AVX2CUDA_NO_GPU_RUNS AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13.0)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--Ofast-compile=max>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=max>")
 endif()
 if(AVX2CUDA_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>"

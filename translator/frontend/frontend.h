@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "frontend/host/assembler.h"
 #include "frontend/parse/request.h"
 #include "ir/program.h"
 

@@ -4,6 +4,7 @@
 #include <llvm/IR/DebugInfo.h>
 
 #include "emit/assembly.h"
+#include "frontend/host/assembler.h"
 #include "verify/checked_hooks.h"
 #include "verify/imports.h"
 #include "verify/instrumentation.h"
