@@ -91,6 +91,13 @@ void require_accessible_in(Backend& backend, avx2cuda_stream stream, MemoryKind 
   require_accessible(kind, argument);
 }
 
+std::string overrun(Range touched, Range block, bool is_past, const char* name) {
+  const std::int64_t excess = is_past ? touched.end - block.end : block.begin - touched.begin;
+  return "the function would touch " + std::to_string(excess) + " bytes " +
+         (is_past ? "past the end" : "before the start") + " of " + name + " of " +
+         std::to_string(block.size()) + " bytes";
+}
+
 // Vector code may round an access up to its alignment, so only whole lines outside count.
 void check_bounds(Backend& backend, const Root& root, const RootPlacement& place, Address inside) {
   const Range lines{round_up(place.exact.begin, kDeviceAlignment),
@@ -106,12 +113,8 @@ void check_bounds(Backend& backend, const Root& root, const RootPlacement& place
        backend.kind_of(past ? lines.end - 1 : lines.begin) == MemoryKind::Device)) {
     return;
   }
-  const std::int64_t excess =
-      past ? place.exact.end - allocation.end : allocation.begin - place.exact.begin;
   throw Failure{AVX2CUDA_ERROR_INVALID_ARGUMENT, root.name,
-                "the function would touch " + std::to_string(excess) + " bytes " +
-                    (past ? "past the end" : "before the start") + " of its allocation of " +
-                    std::to_string(allocation.size()) + " bytes"};
+                overrun(place.exact, allocation, past, "its allocation")};
 }
 
 void check_extents(const Queue& queue, const Placement& placement) {

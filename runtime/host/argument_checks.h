@@ -15,6 +15,9 @@ void require_accessible(MemoryKind kind, const char* argument);
 void require_accessible_in(Backend& backend, avx2cuda_stream stream, MemoryKind kind,
                            Address address, const char* argument);
 
+// Says how far a call would leave `block`, at its end or else at its start.
+std::string overrun(Range touched, Range block, bool is_past, const char* name);
+
 // What the call surely touches must lie in the allocation that holds `inside`, if that is known.
 void check_bounds(Backend& backend, const Root& root, const RootPlacement& place, Address inside);
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "host/argument_checks.h"
 #include "host/failure.h"
 #include "host/mirrors.h"
 
@@ -12,13 +13,9 @@ namespace {
 void check_edges(const Root& root, const RootPlacement& place) {
   const Range mirror = first_mirror_in(place.exact).host;
   if (mirror.empty() || mirror.holds(place.exact)) return;
-  const bool is_past = place.exact.end > mirror.end;
-  const std::int64_t excess =
-      is_past ? place.exact.end - mirror.end : mirror.begin - place.exact.begin;
   throw Failure{AVX2CUDA_ERROR_INVALID_ARGUMENT, root.name,
-                "the function would touch " + std::to_string(excess) + " bytes " +
-                    (is_past ? "past the end" : "before the start") + " of a mirror of " +
-                    std::to_string(mirror.size()) + " bytes; mirror all that it touches"};
+                overrun(place.exact, mirror, place.exact.end > mirror.end, "a mirror") +
+                    "; mirror all that it touches"};
 }
 
 // Which of two neighbours a bound belongs to shows in the pointers that it is compared with.

@@ -65,9 +65,9 @@ TEST_F(Input, WhatCannotBeReadGetsItsCauseAndNothingIsWritten) {
 }
 
 TEST_F(Input, DiagnosticsPointAtTheRightColumnInAnyEncoding) {
-  write("a.c", "\xEF\xBB\xBFvoid g(void); void f(void) { /* \xE9 */ f(); }\r\n");
+  write("a.c", "\xEF\xBB\xBFvoid g(void); void f(void) { /* \xE9 */ asm(\"hlt\"); }\r\n");
   EXPECT_THAT(tool({"translate", "a.c", "-o", "out", "--function", "f"}),
-              fails_with(1, " */ f(); }\n      | " + std::string(37, ' ') + "^\n"));
+              fails_with(1, " */ asm(\"hlt\"); }\n      | " + std::string(37, ' ') + "^\n"));
 }
 
 }  // namespace
