@@ -1,7 +1,5 @@
 // Times the ports of samples/programs against the originals on all cores, and compares results.
 // Usage: programs_bench [transformer|sgemm|search|kmeans|dynamics]...
-#include <omp.h>
-
 #include <cstdio>
 #include <deque>
 #include <random>
@@ -245,8 +243,10 @@ constexpr Program kPrograms[] = {{"transformer", transformer, 4},
 
 int main(int argc, char** argv) {
   const std::vector<std::string> chosen(argv + 1, argv + argc);
-  std::printf("| Program | %d cores, ms | Port, ms | Speed-up | Target | Verdict |\n",
-              omp_get_max_threads());
+  int threads = 0;
+#pragma omp parallel reduction(+ : threads)
+  ++threads;
+  std::printf("| Program | %d cores, ms | Port, ms | Speed-up | Target | Verdict |\n", threads);
   std::puts("| --- | --- | --- | --- | --- | --- |");
   int status = 0;
   for (const auto& [name, run, target] : bench::kPrograms) {

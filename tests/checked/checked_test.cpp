@@ -28,33 +28,33 @@ class Checked : public PortTest {
   };
 
   void SetUp() override {
-    std::iota(values.begin(), values.end(), 1.0F);
+    std::iota(values_.begin(), values_.end(), 1.0F);
     avx2cuda_set_error_handler(
         [](const avx2cuda_error* error, void* list) {
           static_cast<std::vector<Error>*>(list)->push_back(
               {error->status, error->argument, error->cause});
         },
-        &errors);
+        &errors_);
     testing::internal::CaptureStderr();
   }
 
   void TearDown() override {
     avx2cuda_set_error_handler(nullptr, nullptr);
-    EXPECT_EQ(testing::internal::GetCapturedStderr(), warnings);
-    for (const Error& error : errors) ADD_FAILURE() << error.argument << ": " << error.cause;
+    EXPECT_EQ(testing::internal::GetCapturedStderr(), warnings_);
+    for (const Error& error : errors_) ADD_FAILURE() << error.argument << ": " << error.cause;
   }
 
   void expect_error(avx2cuda_status status, const std::string& argument, const std::string& cause) {
-    ASSERT_EQ(errors.size(), 1);
-    EXPECT_EQ(errors[0].status, status);
-    EXPECT_EQ(errors[0].argument, argument);
-    EXPECT_THAT(errors[0].cause, HasSubstr(cause));
-    errors.clear();
+    ASSERT_EQ(errors_.size(), 1);
+    EXPECT_EQ(errors_[0].status, status);
+    EXPECT_EQ(errors_[0].argument, argument);
+    EXPECT_THAT(errors_[0].cause, HasSubstr(cause));
+    errors_.clear();
   }
 
-  Floats values = Floats(kCount);
-  std::vector<Error> errors;
-  std::string warnings;
+  Floats values_ = Floats(kCount);
+  std::vector<Error> errors_;
+  std::string warnings_;
 };
 
 TEST_P(Checked, EachKindOfMemoryIsChangedOnce) {
@@ -63,7 +63,7 @@ TEST_P(Checked, EachKindOfMemoryIsChangedOnce) {
   void* pinned = avx2cuda_alloc(kBytes);
   Floats plain(kCount);
   for (void* memory : {static_cast<void*>(plain.data()), shared, device, pinned}) {
-    avx2cuda_copy(memory, values.data(), kBytes);
+    avx2cuda_copy(memory, values_.data(), kBytes);
     PORT(amplify)(static_cast<float*>(memory), static_cast<float*>(memory), kCount);
     Floats found(kCount);
     avx2cuda_copy(found.data(), memory, kBytes);
@@ -79,11 +79,11 @@ TEST_P(Checked, OutputAndCountsAreNotRepeated) {
   calls = 0;
   for (const int call : {1, 2}) {
     Summary summary{};
-    EXPECT_EQ(PORT(log_and_count)(values.data(), kCount, log, &summary), call);
-    EXPECT_EQ(2 * summary.copy[0], values[0]);
+    EXPECT_EQ(PORT(log_and_count)(values_.data(), kCount, log, &summary), call);
+    EXPECT_EQ(2 * summary.copy[0], values_[0]);
     std::free(summary.copy);
   }
-  EXPECT_THROW(PORT(log_and_count)(values.data(), -1, log, nullptr), std::length_error);
+  EXPECT_THROW(PORT(log_and_count)(values_.data(), -1, log, nullptr), std::length_error);
   char text[64] = {};
   EXPECT_GT(pread(fileno(log), text, sizeof text - 1, 0), 0);
   EXPECT_STREQ(text, "call 1\ncall 2\n");
@@ -95,8 +95,8 @@ TEST_P(Checked, InputIsLeftToThePort) {
   int ends[2];
   ASSERT_EQ(pipe(ends), 0);
   ASSERT_EQ(write(ends[1], "xy", 2), 2);
-  EXPECT_EQ(PORT(add_input)(values.data(), ends[0]), 'x');
-  warnings =
+  EXPECT_EQ(PORT(add_input)(values_.data(), ends[0]), 'x');
+  warnings_ =
       "avx2cuda: warning: add_input: --checked cannot compare a call, since the original needs "
       "the result of system call 0\n";
   for (const int end : ends) close(end);
@@ -108,7 +108,7 @@ TEST_P(Checked, AFalsePromiseIsADifference) {
   std::iota(picks.rbegin(), picks.rend(), 0);
   PORT(stir)(cells.data(), picks.data(), 8, Step());
   std::free(PORT(new_stirred)(picks.data(), 8));
-  EXPECT_TRUE(errors.empty());
+  EXPECT_TRUE(errors_.empty());
   std::ranges::fill(picks, 5);
   PORT(stir)(cells.data(), picks.data(), kCount, Step());
   expect_error(AVX2CUDA_ERROR_DIFFERENT, "cells", "the port differs from the original in byte 2");
@@ -118,29 +118,29 @@ TEST_P(Checked, AFalsePromiseIsADifference) {
 
 TEST_P(Checked, AStaleMirrorIsFoundWhereItIsRead) {
   Floats out(kCount);
-  avx2cuda_mirror(values.data(), kBytes);
-  values[100] = -1;
-  PORT(amplify)(out.data(), values.data(), 100);
-  EXPECT_TRUE(errors.empty());
-  PORT(amplify)(out.data(), values.data(), kCount);
+  avx2cuda_mirror(values_.data(), kBytes);
+  values_[100] = -1;
+  PORT(amplify)(out.data(), values_.data(), 100);
+  EXPECT_TRUE(errors_.empty());
+  PORT(amplify)(out.data(), values_.data(), kCount);
   expect_error(AVX2CUDA_ERROR_STALE_MIRROR, "in", "changed byte 40");
-  avx2cuda_update_device(&values[100], sizeof(float));
-  PORT(amplify)(out.data(), values.data(), kCount);
+  avx2cuda_update_device(&values_[100], sizeof(float));
+  PORT(amplify)(out.data(), values_.data(), kCount);
   EXPECT_EQ(out[100], -2);
-  avx2cuda_unmirror(values.data());
+  avx2cuda_unmirror(values_.data());
 }
 
 TEST_P(Checked, AMirrorThatPortsWriteIsStaleOnlyIfTheHostDoesToo) {
-  avx2cuda_mirror(values.data(), kBytes);
-  for (int call = 0; call < 2; ++call) PORT(amplify)(values.data(), values.data(), kCount);
-  avx2cuda_update_host(values.data(), kBytes);
-  EXPECT_EQ(values[0], 4);
-  PORT(amplify)(values.data(), values.data(), kCount);
-  EXPECT_TRUE(errors.empty());
-  values[0] = 4;
-  PORT(amplify)(values.data(), values.data(), kCount);
+  avx2cuda_mirror(values_.data(), kBytes);
+  for (int call = 0; call < 2; ++call) PORT(amplify)(values_.data(), values_.data(), kCount);
+  avx2cuda_update_host(values_.data(), kBytes);
+  EXPECT_EQ(values_[0], 4);
+  PORT(amplify)(values_.data(), values_.data(), kCount);
+  EXPECT_TRUE(errors_.empty());
+  values_[0] = 4;
+  PORT(amplify)(values_.data(), values_.data(), kCount);
   expect_error(AVX2CUDA_ERROR_STALE_MIRROR, "out", "is stale");
-  avx2cuda_unmirror(values.data());
+  avx2cuda_unmirror(values_.data());
 }
 
 AT_EVERY_WIDTH(Checked);

@@ -1,4 +1,5 @@
 // Loops whose iterations allocate memory and free it again. Those blocks move to their slots.
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
